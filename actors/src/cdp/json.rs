@@ -1,0 +1,205 @@
+//! A JSON reader for the few frames that come with every request.
+//!
+//! It steps over headers and stacks without building or checking them, which makes it several times faster than
+//! serde_json on these frames, and it accepts the lone surrogates that Chromium sends. It reads every valid document
+//! as serde_json does. It notices a document that is cut off, but is no validator.
+
+use std::borrow::Cow;
+
+/// The text is not JSON of the expected shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Malformed;
+
+pub type Read<T> = Result<T, Malformed>;
+
+/// The inside of a JSON string, with its escapes still in place.
+#[derive(Clone, Copy, Default)]
+pub struct Text<'a> {
+    raw: &'a str,
+    escaped: bool,
+}
+
+impl<'a> Text<'a> {
+    pub fn raw_len(self) -> usize {
+        self.raw.len()
+    }
+
+    /// A lone surrogate becomes U+FFFD.
+    #[inline]
+    pub fn decode(self) -> Cow<'a, str> {
+        if self.escaped { Cow::Owned(unescape(self.raw)) } else { Cow::Borrowed(self.raw) }
+    }
+}
+
+fn unescape(raw: &str) -> String {
+    let mut text = String::with_capacity(raw.len());
+    let mut rest = raw;
+    loop {
+        let plain = find_special(rest.as_bytes(), 0).unwrap_or(rest.len());
+        text.push_str(&rest[..plain]);
+        let mut escape = rest[plain..].chars();
+        let (Some(_backslash), Some(code)) = (escape.next(), escape.next()) else { return text };
+        rest = escape.as_str();
+        text.push(match code {
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            'b' => '\u{8}',
+            'f' => '\u{c}',
+            'u' => take_unicode_escape(&mut rest).unwrap_or(char::REPLACEMENT_CHARACTER),
+            itself => itself,
+        });
+    }
+}
+
+/// Reads the digits after `\u`, and the second half if they begin a surrogate pair. `None` is a lone surrogate.
+pub fn take_unicode_escape(rest: &mut &str) -> Option<char> {
+    let unit = |text: &str| u16::from_str_radix(text.get(..4)?, 16).ok();
+    let first = unit(rest)?;
+    *rest = &rest[4..];
+    if let Some(whole) = char::from_u32(first.into()) {
+        return Some(whole);
+    }
+    let second = unit(rest.strip_prefix("\\u")?)?;
+    let pair = char::decode_utf16([first, second]).next()?.ok()?;
+    *rest = &rest[6..];
+    Some(pair)
+}
+
+/// The next quote or backslash. Looks at eight bytes at a time: most strings are too short for `memchr` to pay off.
+#[inline(always)]
+fn find_special(bytes: &[u8], mut at: usize) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
+    while let Some(chunk) = bytes.get(at..)?.first_chunk() {
+        let word = u64::from_le_bytes(*chunk);
+        let found = zero_bytes(word ^ (ONES * u64::from(b'"'))) | zero_bytes(word ^ (ONES * u64::from(b'\\')));
+        if found != 0 {
+            return Some(at + found.trailing_zeros() as usize / 8);
+        }
+        at += 8;
+    }
+    bytes[at..].iter().position(|byte| matches!(byte, b'"' | b'\\')).map(|offset| at + offset)
+}
+
+pub struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    /// Calls `member` with each key. It must read or skip that key's value.
+    #[inline]
+    pub fn object(&mut self, mut member: impl FnMut(&str, &mut Self) -> Read<()>) -> Read<()> {
+        self.expect(b'{')?;
+        if self.peek()? == b'}' {
+            return self.expect(b'}');
+        }
+        loop {
+            let key = self.string()?;
+            self.expect(b':')?;
+            if self.peek()? == b'n' {
+                // A null member reads as an absent one.
+                self.skip()?;
+            } else {
+                member(&key.decode(), self)?;
+            }
+            if self.peek()? != b',' {
+                return self.expect(b'}');
+            }
+            self.at += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub fn string(&mut self) -> Read<Text<'a>> {
+        self.expect(b'"')?;
+        let start = self.at;
+        let escaped = self.finish_string()?;
+        Ok(Text { raw: self.text.get(start..self.at - 1).ok_or(Malformed)?, escaped })
+    }
+
+    pub fn number(&mut self) -> Read<f64> {
+        self.raw()?.parse().map_err(|_| Malformed)
+    }
+
+    pub fn boolean(&mut self) -> Read<bool> {
+        self.raw()?.parse().map_err(|_| Malformed)
+    }
+
+    /// The source text of the next value.
+    pub fn raw(&mut self) -> Read<&'a str> {
+        self.peek()?;
+        let start = self.at;
+        self.skip()?;
+        self.text.get(start..self.at).ok_or(Malformed)
+    }
+
+    #[inline]
+    pub fn skip(&mut self) -> Read<()> {
+        match self.peek()? {
+            b'"' => {
+                self.at += 1;
+                self.finish_string().map(drop)
+            }
+            b'{' | b'[' => self.skip_nested(),
+            _ => {
+                let ends = |byte: &u8| matches!(byte, b',' | b'}' | b']' | b'\0'..=b' ');
+                let length = self.text.as_bytes()[self.at..].iter().position(ends).ok_or(Malformed)?;
+                self.at += length;
+                if length == 0 { Err(Malformed) } else { Ok(()) }
+            }
+        }
+    }
+
+    fn skip_nested(&mut self) -> Read<()> {
+        let mut depth = 0usize;
+        loop {
+            let byte = *self.text.as_bytes().get(self.at).ok_or(Malformed)?;
+            self.at += 1;
+            match byte {
+                b'"' => drop(self.finish_string()?),
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' if depth == 1 => return Ok(()),
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+        }
+    }
+
+    /// Moves past the closing quote, and says whether there were escapes.
+    #[inline(always)]
+    fn finish_string(&mut self) -> Read<bool> {
+        let bytes = self.text.as_bytes();
+        let (mut at, mut escaped) = (self.at, false);
+        loop {
+            at = find_special(bytes, at).ok_or(Malformed)?;
+            if bytes[at] == b'"' {
+                self.at = at + 1;
+                return Ok(escaped);
+            }
+            (at, escaped) = (at + 2, true);
+        }
+    }
+
+    #[inline(always)]
+    fn peek(&mut self) -> Read<u8> {
+        loop {
+            match *self.text.as_bytes().get(self.at).ok_or(Malformed)? {
+                b'\0'..=b' ' => self.at += 1,
+                byte => return Ok(byte),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn expect(&mut self, wanted: u8) -> Read<()> {
+        let found = self.peek()?;
+        self.at += 1;
+        if found == wanted { Ok(()) } else { Err(Malformed) }
+    }
+}

@@ -1,0 +1,164 @@
+//! The events of the Network domain, read down to the fields that are needed.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::json::{Malformed, Read, Reader, Text};
+
+/// The Network events that say something about a request. Frames of all others are never parsed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Request,
+    SentHeaders,
+    ServedFromMemory,
+    Response,
+    Data,
+    Finished,
+    Failed,
+    SocketCreated,
+    SocketResponse,
+    SocketSent,
+    SocketError,
+    SocketClosed,
+}
+
+impl Topic {
+    #[inline]
+    pub fn of(method: &str) -> Option<Self> {
+        Some(match method.strip_prefix("Network.")? {
+            "requestWillBeSent" => Self::Request,
+            "requestWillBeSentExtraInfo" => Self::SentHeaders,
+            "requestServedFromCache" => Self::ServedFromMemory,
+            "responseReceived" => Self::Response,
+            "dataReceived" => Self::Data,
+            "loadingFinished" => Self::Finished,
+            "loadingFailed" => Self::Failed,
+            "webSocketCreated" => Self::SocketCreated,
+            "webSocketHandshakeResponseReceived" => Self::SocketResponse,
+            "webSocketFrameSent" => Self::SocketSent,
+            "webSocketFrameError" => Self::SocketError,
+            "webSocketClosed" => Self::SocketClosed,
+            _ => return None,
+        })
+    }
+}
+
+/// The `params` of any such event. What an event does not have keeps its default.
+#[derive(Default)]
+pub struct Params<'a> {
+    pub request_id: Text<'a>,
+    /// Seconds on the device's monotonic clock.
+    pub timestamp: Option<f64>,
+    pub wall_time: Option<f64>,
+    pub resource_type: Text<'a>,
+    pub url: Option<Text<'a>>,
+    pub request: RequestParams<'a>,
+    /// `response`, or `redirectResponse` in the event of the next hop.
+    pub response: Option<ResponseParams<'a>>,
+    pub error_text: Text<'a>,
+    /// The browser refused the request before it reached the network.
+    pub blocked: bool,
+    pub data_length: u64,
+}
+
+#[derive(Default)]
+pub struct RequestParams<'a> {
+    pub method: Option<Text<'a>>,
+    pub post_data: Option<Text<'a>>,
+    pub has_post_data: bool,
+    /// The source text of the object.
+    pub headers: &'a str,
+}
+
+#[derive(Default)]
+pub struct ResponseParams<'a> {
+    pub url: Text<'a>,
+    pub status: u16,
+    pub from_cache: bool,
+    pub from_service_worker: bool,
+    /// When the request began, on the clock of `timestamp`.
+    pub request_time: Option<f64>,
+    /// The source text of the object.
+    pub headers: &'a str,
+}
+
+impl<'a> Params<'a> {
+    pub fn of(frame: &'a str) -> Read<Self> {
+        let mut params = Self::default();
+        Reader::new(frame).object(|key, value| if key == "params" { params.read(value) } else { value.skip() })?;
+        if params.request_id.raw_len() == 0 { Err(Malformed) } else { Ok(params) }
+    }
+
+    fn read(&mut self, params: &mut Reader<'a>) -> Read<()> {
+        params.object(|key, value| {
+            match key {
+                "requestId" => self.request_id = value.string()?,
+                "timestamp" => self.timestamp = Some(value.number()?),
+                "wallTime" => self.wall_time = Some(value.number()?),
+                "type" => self.resource_type = value.string()?,
+                "url" => self.url = Some(value.string()?),
+                "request" => self.read_request(value)?,
+                "response" | "redirectResponse" => self.response = Some(ResponseParams::read(value)?),
+                "errorText" | "errorMessage" => self.error_text = value.string()?,
+                "blockedReason" => self.blocked |= value.string()?.raw_len() > 0,
+                "corsErrorStatus" => self.blocked |= value.raw()?.contains("Preflight"),
+                "dataLength" => self.data_length = value.number()? as u64,
+                _ => value.skip()?,
+            }
+            Ok(())
+        })
+    }
+
+    fn read_request(&mut self, request: &mut Reader<'a>) -> Read<()> {
+        request.object(|key, value| {
+            match key {
+                "url" => self.url = Some(value.string()?),
+                "method" => self.request.method = Some(value.string()?),
+                "postData" => self.request.post_data = Some(value.string()?),
+                "hasPostData" => self.request.has_post_data = value.boolean()?,
+                "headers" => self.request.headers = value.raw()?,
+                _ => value.skip()?,
+            }
+            Ok(())
+        })
+    }
+}
+
+impl<'a> ResponseParams<'a> {
+    fn read(response: &mut Reader<'a>) -> Read<Self> {
+        let mut this = Self::default();
+        response.object(|key, value| {
+            match key {
+                "url" => this.url = value.string()?,
+                "status" => this.status = value.number()? as u16,
+                "fromDiskCache" | "fromPrefetchCache" => this.from_cache |= value.boolean()?,
+                "fromServiceWorker" => this.from_service_worker = value.boolean()?,
+                "headers" => this.headers = value.raw()?,
+                "timing" => value.object(|key, value| match key {
+                    "requestTime" => value.number().map(|time| this.request_time = Some(time)),
+                    _ => value.skip(),
+                })?,
+                _ => value.skip()?,
+            }
+            Ok(())
+        })?;
+        Ok(this)
+    }
+}
+
+/// The request id and `Content-Length` in a `requestWillBeSentExtraInfo` frame, as Chromium lays it out.
+///
+/// The size only spares fetching a body that is too large, so a frame in another layout can go unread.
+pub fn sent_body_size(frame: &str) -> Option<(Text<'_>, usize)> {
+    const KEY: &str = r#""content-length":""#;
+    const KEY_END: &str = r#"ength":""#;
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEY_END));
+    let start = frame.strip_prefix(r#"{"method":"Network.requestWillBeSentExtraInfo","params":{"requestId":"#)?;
+    let size = FINDER.find_iter(frame.as_bytes()).find_map(|at| {
+        let (before, value) = frame.split_at(at + KEY_END.len());
+        let key = before.get(before.len().checked_sub(KEY.len())?..)?;
+        key.eq_ignore_ascii_case(KEY).then(|| value.split_once('"')?.0.parse().ok())?
+    })?;
+    Some((Reader::new(start).string().ok()?, size))
+}

@@ -1,0 +1,138 @@
+//! The WebSocket: one task that writes commands and hands frames to a dispatcher.
+
+use std::time::Duration;
+
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{FutureExt, SinkExt, StreamExt};
+use tokio::net::TcpStream;
+use tokio::sync::mpsc;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::{Error, Message};
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
+
+use super::dispatch::Dispatcher;
+use super::{Endpoint, Envelope, Link};
+use crate::DeviceError;
+
+/// A larger frame ends the connection. Form posts and `data:` URLs come whole, whatever `maxPostDataSize` says.
+const MAX_FRAME_BYTES: usize = 128 << 20;
+const READ_BUFFER_BYTES: usize = 64 << 10;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(2);
+
+type Stream = WebSocketStream<MaybeTlsStream<TcpStream>>;
+
+/// Why a connection ended.
+#[derive(Debug, thiserror::Error)]
+pub enum Ending {
+    /// With the reason in the close frame.
+    #[error("it closed the connection")]
+    Closed(String),
+    #[error("it sent a frame of over {} MiB", MAX_FRAME_BYTES >> 20)]
+    FrameTooLarge,
+    #[error("the connection dropped")]
+    Dropped,
+}
+
+/// An open connection that nothing reads yet.
+pub struct Socket {
+    stream: Stream,
+    link: Link,
+    to_write: mpsc::Receiver<String>,
+}
+
+impl Socket {
+    pub async fn open(endpoint: &Endpoint, origin: Option<&str>) -> Result<Self, DeviceError> {
+        let mut request = endpoint.url().as_str().into_client_request().map_err(|_| endpoint.unreachable("bad URL"))?;
+        if let Some(origin) = origin.and_then(|origin| origin.parse().ok()) {
+            request.headers_mut().insert("Origin", origin);
+        }
+        let config = WebSocketConfig::default()
+            .read_buffer_size(READ_BUFFER_BYTES)
+            .max_frame_size(Some(MAX_FRAME_BYTES))
+            .max_message_size(Some(MAX_FRAME_BYTES));
+        let handshake = tokio_tungstenite::connect_async_with_config(request, Some(config), true);
+        // The library's own messages can quote the URL, so only their kind is passed on.
+        let cause = match tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await {
+            Ok(Ok((stream, _))) => {
+                let (link, to_write) = Link::new();
+                return Ok(Self { stream, link, to_write });
+            }
+            Ok(Err(Error::Io(error))) => error.kind().to_string(),
+            Ok(Err(Error::Http(response))) => format!("it answered {}", response.status()),
+            Ok(Err(_)) => "it does not speak WebSocket".into(),
+            Err(_) => "it did not answer".into(),
+        };
+        Err(endpoint.unreachable(cause))
+    }
+
+    pub fn link(&self) -> Link {
+        self.link.clone()
+    }
+
+    /// Runs until the connection ends. Every frame before that has been dispatched.
+    pub async fn run(self, mut dispatcher: Dispatcher) -> Ending {
+        let (sink, source) = self.stream.split();
+        let ending = tokio::select! {
+            biased;
+            ending = read(source, &self.link, &mut dispatcher) => ending,
+            () = write(sink, self.to_write) => Ending::Dropped,
+            () = self.link.close_requested() => Ending::Dropped,
+        };
+        self.link.close();
+        dispatcher.flush().await;
+        ending
+    }
+}
+
+async fn read(mut source: SplitStream<Stream>, link: &Link, dispatcher: &mut Dispatcher) -> Ending {
+    loop {
+        // Frames that are already here travel together. The batch goes as soon as the socket has nothing more.
+        let message = match source.next().now_or_never() {
+            Some(message) => message,
+            None => {
+                dispatcher.flush().await;
+                source.next().await
+            }
+        };
+        match message {
+            Some(Ok(Message::Text(frame))) => dispatcher.dispatch(frame, Some(link)).await,
+            Some(Ok(Message::Close(close))) => {
+                return Ending::Closed(close.map(|close| close.reason.to_string()).unwrap_or_default());
+            }
+            Some(Ok(Message::Binary(_))) => dispatcher.report_unreadable().await,
+            Some(Ok(_)) => {}
+            Some(Err(Error::Capacity(_))) => return Ending::FrameTooLarge,
+            Some(Err(_)) | None => return Ending::Dropped,
+        }
+    }
+}
+
+async fn write(mut sink: SplitSink<Stream, Message>, mut to_write: mpsc::Receiver<String>) {
+    while let Some(command) = to_write.recv().await {
+        if sink.feed(Message::text(command)).await.is_err() || to_write.is_empty() && sink.flush().await.is_err() {
+            break;
+        }
+    }
+    // The reader sees the same failure, after the frames and the close reason that came before it.
+    std::future::pending().await
+}
+
+/// A short-lived connection to a browser that ignores events, for set-up before a pipeline exists.
+pub async fn connect_for_calls(endpoint: &Endpoint) -> Result<Link, DeviceError> {
+    let Socket { stream, link, to_write } = Socket::open(&endpoint.browser_socket().await?, None).await?;
+    let (sink, mut source) = stream.split();
+    let caller = link.clone();
+    tokio::spawn(async move {
+        let replies = async {
+            while let Some(Ok(Message::Text(frame))) = source.next().await {
+                if let Ok(Envelope { id: Some(id), .. }) = Envelope::of(&frame) {
+                    link.complete(id, &frame);
+                }
+            }
+        };
+        tokio::select! { () = replies => {}, () = write(sink, to_write) => {}, () = link.close_requested() => {} }
+        link.close();
+    });
+    Ok(caller)
+}

@@ -1,0 +1,97 @@
+//! Everything that can put a window in doubt, with the gap that it opens and the words for it.
+
+use crate::TargetKind;
+use crate::request::Unreadable;
+use crate::summary::GapReason;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Disconnected,
+    Crashed,
+    Stopped,
+    ReportedLost,
+    NoAnswer,
+    NoBarrier,
+    UnreadableFrame,
+    UnseenRequest,
+    QueueFull,
+    TooManyTargets,
+    ActorPanicked,
+    MaxRequests,
+    MaxBytes,
+    MaxDuration,
+    Body(Unreadable),
+    Closed,
+    RanEarly,
+    Unloaded,
+    Download,
+}
+
+impl Cause {
+    pub fn reason(self) -> GapReason {
+        match self {
+            Self::Disconnected | Self::Crashed | Self::Stopped | Self::ReportedLost => GapReason::TargetLost,
+            Self::NoAnswer | Self::NoBarrier => GapReason::TargetUnresponsive,
+            Self::UnreadableFrame
+            | Self::UnseenRequest
+            | Self::QueueFull
+            | Self::TooManyTargets
+            | Self::ActorPanicked => GapReason::EventsLost,
+            Self::MaxRequests => GapReason::MaxRequests,
+            Self::MaxBytes => GapReason::MaxBytes,
+            Self::MaxDuration => GapReason::MaxDuration,
+            Self::Body(_) => GapReason::BodyUninspectable,
+            Self::Closed => GapReason::TargetClosed,
+            Self::RanEarly => GapReason::TargetLate,
+            Self::Unloaded => GapReason::DocumentUnloaded,
+            Self::Download => GapReason::UnreportedRequest,
+        }
+    }
+
+    /// What happened, and what the user can do about it.
+    pub fn message(self, target: Option<TargetKind>) -> String {
+        const NARROW: &str = "narrow the window with url_includes or url_excludes";
+        const RERUN: &str = "run the flow again";
+        let (happened, advice) = match self {
+            Self::Disconnected => {
+                ("the connection to the device was down", "keep the device running for the whole window")
+            }
+            Self::Crashed => ("the {} crashed", RERUN),
+            Self::Stopped => ("the {} stopped", "start the window after any stop or reload"),
+            Self::ReportedLost => ("the host reported that it lost the {}", RERUN),
+            Self::NoAnswer => ("the {} did not answer in time", "dismiss any dialog first, or raise edge_timeout_ms"),
+            Self::NoBarrier => ("the feed has no barrier, so events may be on their way", "give the feed a barrier"),
+            Self::UnreadableFrame => ("a frame from the {} could not be read", RERUN),
+            Self::UnseenRequest => ("the {} got a response to a request that it never reported", RERUN),
+            Self::QueueFull => ("frames came faster than they could be read", "feed fewer frames, or more slowly"),
+            Self::TooManyTargets => ("the device has more targets than can be observed", "close some and reconnect"),
+            Self::ActorPanicked => ("netproof had an internal fault", "please report it"),
+            Self::MaxRequests => ("more requests matched than max_requests allows", "raise it, or add a URL filter"),
+            Self::MaxBytes => ("the summary reached its size limit", NARROW),
+            Self::MaxDuration => ("the window closed itself at max_duration_ms", "raise it, or end the window sooner"),
+            Self::Body(Unreadable::TooLarge) => ("a request body was too large to read", NARROW),
+            Self::Body(Unreadable::NotJson) => ("a request body was not JSON", NARROW),
+            Self::Body(Unreadable::NotRetrievable) => ("the device did not give a request body", NARROW),
+            Self::Body(Unreadable::UnsafeValue) => (
+                "a wanted body field was an object, a list, repeated, too long or secret-shaped",
+                "ask for fields that hold short, plain values",
+            ),
+            Self::Closed => {
+                ("a {} closed, and Chromium does not report what it sent last", "end the window before it closes")
+            }
+            Self::RanEarly => ("a new {} may have run before it was observed", "create it before the window starts"),
+            Self::Unloaded => (
+                "a document navigated away, and Chromium does not report what it sent last",
+                "set ignore_unload to leave those requests out of the claim",
+            ),
+            Self::Download => ("a download started, which Chromium does not report", "keep it outside the window"),
+        };
+        let noun = match target {
+            None => "device".into(),
+            Some(TargetKind::Other) => "target".into(),
+            Some(TargetKind::Offscreen) => "hidden offscreen document".into(),
+            Some(kind) => kind.name().replace('_', " "),
+        };
+        format!("{}: {}; {advice}", self.reason(), happened.replace("{}", &noun))
+    }
+}

@@ -1,0 +1,206 @@
+//! Whether a window saw everything. Nothing here knows what was observed, only when observing was in doubt.
+
+mod cause;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub use cause::Cause;
+
+use crate::TargetKind;
+use crate::clock::millis_between;
+use crate::summary::{Gap, Status};
+
+/// How long after an unload a page's last request can still go out.
+pub const UNLOAD_TAIL: Duration = Duration::from_millis(500);
+/// Past this many gaps, a new one widens an earlier one of the same cause.
+const MAX_SEPARATE_GAPS: usize = 16;
+/// Doubts of one cause that are this close are one gap.
+const SAME_GAP: Duration = Duration::from_millis(100);
+
+/// A stretch of time in which requests may have gone unseen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Doubt {
+    pub cause: Cause,
+    pub target: Option<TargetKind>,
+    pub from: Instant,
+    /// Can lie in the future.
+    pub until: Instant,
+}
+
+impl Doubt {
+    pub fn new(cause: Cause, target: Option<TargetKind>, now: Instant) -> Self {
+        let tail = if matches!(cause, Cause::Closed | Cause::Unloaded) { UNLOAD_TAIL } else { Duration::ZERO };
+        Self { cause, target, from: now, until: now + tail }
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.cause == other.cause && self.target == other.target
+    }
+}
+
+/// How much of a device is in view. The text says why, for a window that never sees more.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Presence {
+    Observed,
+    /// There is no owned target, and one that appeared would be seen.
+    Empty(Arc<str>),
+    /// Whatever happens goes unseen.
+    Unreachable(Arc<str>),
+}
+
+/// What a supervisor reports about its device.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    Doubt(Doubt),
+    /// A doubt that also counts in `reconnects`.
+    Loss(Doubt),
+    Presence(Presence, Instant),
+}
+
+/// The coverage of one window.
+pub struct Coverage {
+    start: Instant,
+    ignore_unload: bool,
+    observed: bool,
+    why_unobserved: Vec<Arc<str>>,
+    unreachable_since: Option<Instant>,
+    gaps: Vec<Doubt>,
+    losses: u64,
+}
+
+/// The part of a summary that coverage decides.
+pub struct Verdict {
+    pub status: Status,
+    pub gaps: Vec<Gap>,
+    pub gap_reasons: Vec<String>,
+    pub unavailable_reasons: Vec<String>,
+    pub losses: u64,
+}
+
+impl Coverage {
+    pub fn new(start: Instant, ignore_unload: bool) -> Self {
+        let (why_unobserved, gaps) = (Vec::new(), Vec::new());
+        Self { start, ignore_unload, observed: false, why_unobserved, unreachable_since: None, gaps, losses: 0 }
+    }
+
+    pub fn handle_notice(&mut self, notice: Notice) {
+        match notice {
+            Notice::Doubt(doubt) => self.open(doubt),
+            Notice::Loss(doubt) => {
+                self.losses += 1;
+                self.open(doubt);
+            }
+            Notice::Presence(presence, at) => self.handle_presence(presence, at),
+        }
+    }
+
+    /// Something of an owned target arrived, whatever the supervisor thinks of the device.
+    pub fn handle_activity(&mut self) {
+        self.observed = true;
+    }
+
+    fn handle_presence(&mut self, presence: Presence, at: Instant) {
+        self.end_outage(at);
+        self.unreachable_since = matches!(presence, Presence::Unreachable(_)).then_some(at);
+        match presence {
+            Presence::Observed => self.observed = true,
+            Presence::Empty(why) | Presence::Unreachable(why) => {
+                if self.why_unobserved.len() < 4 && !self.why_unobserved.contains(&why) {
+                    self.why_unobserved.push(why);
+                }
+            }
+        }
+    }
+
+    fn end_outage(&mut self, until: Instant) {
+        if let Some(from) = self.unreachable_since.take() {
+            self.open(Doubt { cause: Cause::Disconnected, target: None, from, until });
+        }
+    }
+
+    pub fn open(&mut self, doubt: Doubt) {
+        if self.ignore_unload && doubt.cause == Cause::Unloaded {
+            return;
+        }
+        let is_full = self.gaps.len() >= MAX_SEPARATE_GAPS;
+        match self.gaps.iter_mut().rfind(|gap| gap.is_like(&doubt)) {
+            Some(gap) if is_full || doubt.from <= gap.until + SAME_GAP => {
+                (gap.from, gap.until) = (gap.from.min(doubt.from), gap.until.max(doubt.until));
+            }
+            _ => self.gaps.push(doubt),
+        }
+    }
+
+    pub fn finish(mut self, end: Instant) -> Verdict {
+        self.end_outage(end);
+        let (status, why_unobserved) = match (self.observed, self.gaps.is_empty()) {
+            (false, _) => (Status::Unavailable, self.why_unobserved),
+            (true, false) => (Status::Partial, Vec::new()),
+            (true, true) => (Status::Complete, Vec::new()),
+        };
+        // With nothing ever in view, the outage is the reason already given and no gap beside it.
+        self.gaps.retain(|gap| self.observed || gap.cause != Cause::Disconnected);
+        let is_first_of_its_cause =
+            |index: usize, gap: &Doubt| !self.gaps[..index].iter().any(|seen| seen.cause == gap.cause);
+        let firsts = self.gaps.iter().enumerate().filter(|(index, gap)| is_first_of_its_cause(*index, gap));
+        let millis = |moment: Instant| millis_between(self.start, moment.min(end));
+        let show = |gap: &Doubt| Gap {
+            reason: gap.cause.reason(),
+            target: gap.target.map(|kind| kind.name().into()),
+            from_ms: millis(gap.from),
+            to_ms: millis(gap.until),
+        };
+        Verdict {
+            status,
+            gaps: self.gaps.iter().map(show).collect(),
+            gap_reasons: firsts.map(|(_, gap)| gap.cause.message(gap.target)).collect(),
+            unavailable_reasons: why_unobserved.iter().map(|why| why.to_string()).collect(),
+            losses: self.losses,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(presences: &[Presence]) -> Verdict {
+        let start = Instant::now();
+        let mut coverage = Coverage::new(start, false);
+        for (second, presence) in presences.iter().enumerate() {
+            coverage.handle_notice(Notice::Presence(presence.clone(), start + Duration::from_secs(second as u64)));
+        }
+        coverage.finish(start + Duration::from_secs(9))
+    }
+
+    #[test]
+    fn device_that_appears_late_is_partial_until_then() {
+        let verdict = after(&[Presence::Unreachable("down".into()), Presence::Observed]);
+        assert_eq!(verdict.status, Status::Partial);
+        assert_eq!((verdict.gaps[0].from_ms, verdict.gaps[0].to_ms), (0, 1000));
+    }
+
+    #[test]
+    fn first_target_of_an_empty_device_raises_no_doubt() {
+        assert_eq!(after(&[Presence::Empty("none".into()), Presence::Observed]).status, Status::Complete);
+    }
+
+    #[test]
+    fn device_that_never_appears_is_unavailable_with_the_reason() {
+        let verdict = after(&[Presence::Unreachable("down".into()), Presence::Unreachable("down".into())]);
+        assert_eq!((verdict.status, verdict.unavailable_reasons), (Status::Unavailable, vec!["down".to_string()]));
+    }
+
+    #[test]
+    fn endless_doubts_stay_a_short_list_that_spans_them_all() {
+        let start = Instant::now();
+        let mut coverage = Coverage::new(start, false);
+        for second in 0..1000 {
+            coverage.open(Doubt::new(Cause::Crashed, None, start + Duration::from_secs(second)));
+        }
+        let verdict = coverage.finish(start + Duration::from_secs(1000));
+        assert_eq!((verdict.gaps.len(), verdict.gap_reasons.len()), (MAX_SEPARATE_GAPS, 1));
+        assert_eq!(verdict.gaps.last().unwrap().to_ms, 999_000);
+    }
+}

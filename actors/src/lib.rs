@@ -1,0 +1,34 @@
+//! The actor pipeline behind `netproof`: CDP frames in, summaries out.
+//!
+//! This crate is internal. Only what `netproof` exports is a promise.
+//!
+//! It launches no browser, writes no file and prints nothing. Everything runs on the
+//! thread that calls [`Pipeline::spawn`]. Each actor is a thin shell around a plain struct that
+//! has no I/O and takes `now` as an argument.
+
+pub mod cdp;
+mod clock;
+mod containment;
+mod coverage;
+mod limits;
+mod pipeline;
+pub mod request;
+mod router;
+mod stats;
+pub mod summary;
+mod supervisor;
+mod target;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod window;
+
+pub use limits::Limits;
+pub use pipeline::{Pipeline, Source};
+pub use stats::{Latency, Stats, WindowStats};
+pub use supervisor::browser::{BrowserSource, ExtensionId};
+pub use supervisor::feed::{Barrier, Feed, FeedSource};
+pub use supervisor::{DeviceError, TargetInfo};
+pub use target::TargetKind;
+pub use thread::{ActorThread, Stopped};
+pub use window::{WindowError, WindowSpec};

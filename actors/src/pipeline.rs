@@ -1,0 +1,134 @@
+//! One device's actors, and the order in which a window's edges go through them.
+
+use actix::{Actor, Addr, Recipient};
+use tokio::sync::oneshot;
+
+use crate::cdp::{Link, Taps};
+use crate::coverage::{Cause, Doubt};
+use crate::router::{Input, Query, Router, Standing};
+use crate::stats::Meter;
+use crate::summary::Summary;
+use crate::supervisor::absent::AbsentSupervisor;
+use crate::supervisor::browser::BrowserSupervisor;
+use crate::supervisor::feed::FeedSupervisor;
+use crate::supervisor::{Ask, Wiring};
+use crate::window::Claim;
+use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
+
+/// Where a device's frames come from.
+pub enum Source {
+    Browser(BrowserSource),
+    Feed(FeedSource),
+    /// A device that could not be set up. Its windows are `unavailable`, for this reason.
+    Absent {
+        device: &'static str,
+        reason: String,
+    },
+}
+
+impl Source {
+    fn claim(&self) -> Claim {
+        match self {
+            Self::Browser(browser) => browser.claim(),
+            Self::Feed(_) => Claim { device: "feed", not_covered: &["websocket_messages", "unreported_by_the_host"] },
+            Self::Absent { device, .. } => Claim { device, not_covered: &[] },
+        }
+    }
+}
+
+/// A handle to one device's actors.
+#[derive(Clone)]
+pub struct Pipeline {
+    router: Addr<Router>,
+    supervisor: Recipient<Ask>,
+    limits: Limits,
+    meter: Meter,
+    taps: Taps,
+}
+
+impl Pipeline {
+    /// Starts the actors on the current actix thread. Nothing is connected until it is needed.
+    pub fn spawn(source: Source, limits: Limits) -> Self {
+        let (meter, taps, claim) = (Meter::default(), Taps::default(), source.claim());
+        let router = Router::new(claim, limits, meter.clone()).start();
+        let wiring = Wiring::new(claim.device, router.clone(), limits, taps.clone());
+        let supervisor = match source {
+            Source::Browser(source) => BrowserSupervisor::new(source, wiring).start().recipient(),
+            Source::Feed(source) => FeedSupervisor::new(source, wiring, meter.clone()).start().recipient(),
+            Source::Absent { reason, .. } => AbsentSupervisor::new(reason, &wiring).start().recipient(),
+        };
+        Self { router, supervisor, limits, meter, taps }
+    }
+
+    /// Returns once every owned target reports requests, and earlier ones are out of the way.
+    pub async fn start(&self, spec: WindowSpec) -> Result<(), WindowError> {
+        let began = clock::now();
+        self.limits.check(&spec)?;
+        self.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
+        let mut doubts = self.barrier().await;
+        let calm_at = self.route(|reply| Query::CalmAt { ignore_unload: spec.ignore_unload, reply }).await?;
+        if let Some(calm_at) = calm_at.filter(|calm_at| *calm_at > clock::now() && doubts.is_empty()) {
+            tokio::time::sleep_until(calm_at.into()).await;
+            doubts = self.barrier().await;
+        }
+        self.route(|opened| Input::Open { spec, doubts, opened }).await?;
+        self.meter.lock().edge_latency.record(clock::now() - began);
+        Ok(())
+    }
+
+    /// Returns once every request made before the call is in the summary.
+    pub async fn end(&self, id: &str) -> Result<Summary, WindowError> {
+        let began = clock::now();
+        let not_open = || WindowError::NotOpen { id: format!("{id:.100}") };
+        let standing = self.route(|reply| Query::Standing(id.into(), reply)).await?.ok_or_else(not_open)?;
+        let doubts = if standing == Standing::Open { self.barrier().await } else { Vec::new() };
+        let summary = self.route(|ended| Input::End { id: id.into(), doubts, ended }).await?.ok_or_else(not_open)?;
+        let summary = summary.await.map_err(|_| WindowError::Stopped)?;
+        self.meter.lock().edge_latency.record(clock::now() - began);
+        Ok(summary)
+    }
+
+    /// What would be observed. Enables nothing.
+    pub async fn targets(&self) -> Result<Vec<TargetInfo>, DeviceError> {
+        self.supervise(Ask::Targets).await.unwrap_or(Err(DeviceError::Closed))
+    }
+
+    /// The device's one connection, which is made now if there is none.
+    pub async fn link(&self) -> Result<Link, DeviceError> {
+        self.supervise(Ask::Link).await.unwrap_or(Err(DeviceError::Closed))
+    }
+
+    /// Lets go of every target and closes the connection.
+    pub async fn shutdown(&self) {
+        self.supervise(Ask::Shutdown).await;
+    }
+
+    pub fn taps(&self) -> Taps {
+        self.taps.clone()
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.meter.snapshot()
+    }
+
+    async fn barrier(&self) -> Vec<Doubt> {
+        let doubts = self.supervise(Ask::Barrier).await;
+        doubts.unwrap_or_else(|| vec![Doubt::new(Cause::Disconnected, None, clock::now())])
+    }
+
+    async fn supervise<T>(&self, ask: impl FnOnce(oneshot::Sender<T>) -> Ask) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        self.supervisor.do_send(ask(reply));
+        answer.await.ok()
+    }
+
+    async fn route<T, M>(&self, message: impl FnOnce(oneshot::Sender<T>) -> M) -> Result<T, WindowError>
+    where
+        M: actix::Message<Result = ()> + Send + 'static,
+        Router: actix::Handler<M> + Actor<Context = actix::Context<Router>>,
+    {
+        let (reply, answer) = oneshot::channel();
+        self.router.do_send(message(reply));
+        answer.await.map_err(|_| WindowError::Stopped)
+    }
+}

@@ -1,0 +1,208 @@
+//! The one redacted record of a request, which all windows share.
+
+use std::time::Instant;
+
+use compact_str::CompactString;
+use parking_lot::Mutex;
+use serde_json::{Map, Value};
+
+use super::fields::FieldId;
+use super::projection::{FieldValue, Projection, Unreadable};
+use super::redact::{REDACTED, host_and_path};
+use super::secrets::is_safe_segment;
+use super::sieve::RawRequest;
+use crate::clock::millis_between;
+use crate::{TargetKind, summary};
+
+const MAX_ERROR_BYTES: usize = 48;
+/// All that a record can add to a summary besides its host, path, method and fields: the keys, the longest values
+/// of the other keys, and the punctuation of its entries in the count maps.
+const FIXED_BYTES: usize = r#"{"elapsedMs":3600000,"host":,"path":,"method":,"batch":[],"target":"service_worker","resourceType":"","status":65535,"durationMs":3600000,"error":"","servedBy":"service_worker"},:1,:1,"#.len() + MAX_ERROR_BYTES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ServedBy {
+    Cache,
+    ServiceWorker,
+}
+
+/// What became of a request. The router fills it in after the windows have the record.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub status: Option<u16>,
+    pub served_by: Option<ServedBy>,
+    pub error: Option<Box<str>>,
+    pub finished_at: Option<Instant>,
+}
+
+#[derive(Debug)]
+pub enum BodyReading {
+    NoBody,
+    /// There is a body, but no window that has the record wants a field.
+    Unread,
+    Read(Projection),
+    Unreadable(Unreadable),
+}
+
+/// Only [`Sieve`](super::Sieve) can make one, so whatever holds a record holds nothing raw.
+#[derive(Debug)]
+pub struct Record {
+    pub at: Instant,
+    host: CompactString,
+    path: CompactString,
+    method: CompactString,
+    /// `None` for a request that only the witness saw.
+    target: Option<TargetKind>,
+    resource_type: Option<&'static str>,
+    pub body: BodyReading,
+    /// An upper bound on its share of a summary, without its fields.
+    base_bytes: usize,
+    pub outcome: Mutex<Outcome>,
+}
+
+impl Record {
+    #[inline]
+    pub(super) fn redact(request: &RawRequest<'_>, body: BodyReading) -> Self {
+        let (host, path) = host_and_path(request.url);
+        let method = redact_method(request.method);
+        let counted_twice = json_string_len(&host) + json_string_len(&method);
+        Self {
+            at: request.at,
+            base_bytes: FIXED_BYTES
+                + 2 * counted_twice
+                + json_string_len(&path)
+                + request.resource_type.map_or(0, str::len),
+            host,
+            path,
+            method,
+            target: request.target,
+            resource_type: request.resource_type,
+            body,
+            outcome: Mutex::default(),
+        }
+    }
+
+    pub fn is_witnessed(&self) -> bool {
+        self.target.is_none()
+    }
+
+    /// What the record costs a window that wants `fields`: its bytes at most, and any reason why it is uninspectable.
+    #[inline]
+    pub fn cost(&self, fields: &[(FieldId, String)], type_field: Option<FieldId>) -> (usize, Option<Unreadable>) {
+        let projection = match &self.body {
+            BodyReading::Read(projection) if !fields.is_empty() => projection,
+            BodyReading::Unreadable(why) if !fields.is_empty() => return (self.base_bytes, Some(*why)),
+            _ => return (self.base_bytes, None),
+        };
+        // An element is charged more than its three bytes of text, to bound the memory of a summary too.
+        let mut bytes = self.base_bytes + 16 * projection.batch.unwrap_or_default() as usize;
+        let mut unreadable = None;
+        for found in &projection.found {
+            let Some((_, name)) = fields.iter().find(|(id, _)| *id == found.field) else { continue };
+            let value_bytes = usize::from(found.json_len);
+            bytes += name.len() + value_bytes + r#""":,"#.len();
+            if type_field == Some(found.field) {
+                bytes += value_bytes + r#""":1,"#.len();
+            }
+            if matches!(found.value, FieldValue::Unsafe) {
+                unreadable = Some(Unreadable::UnsafeValue);
+            }
+        }
+        (bytes, unreadable)
+    }
+
+    /// The record as a window that wants `fields` shows it.
+    pub fn show(&self, fields: &[(FieldId, String)], window_start: Instant) -> summary::Record {
+        let (body, batch) = match &self.body {
+            BodyReading::Read(projection) if !fields.is_empty() => {
+                let mut elements = own_fields(projection, fields);
+                if projection.batch.is_some() { (None, Some(elements)) } else { (elements.pop(), None) }
+            }
+            _ => (Some(Map::new()), None),
+        };
+        let outcome = self.outcome.lock();
+        summary::Record {
+            elapsed_ms: millis_between(window_start, self.at),
+            host: self.host.to_string(),
+            path: self.path.to_string(),
+            method: self.method.to_string(),
+            body,
+            batch,
+            target: self.target.map(|kind| kind.name().into()),
+            resource_type: self.resource_type.map(Into::into),
+            status: outcome.status,
+            duration_ms: outcome.finished_at.map(|finished| millis_between(self.at, finished)),
+            error: outcome.error.as_deref().map(Into::into),
+            served_by: outcome
+                .served_by
+                .map(|by| if by == ServedBy::Cache { "cache" } else { "service_worker" }.into()),
+            source: self.is_witnessed().then(|| "witness".into()),
+            node: None,
+        }
+    }
+}
+
+fn own_fields(projection: &Projection, fields: &[(FieldId, String)]) -> Vec<Map<String, Value>> {
+    let mut elements = vec![Map::new(); projection.batch.unwrap_or(1) as usize];
+    for (id, name) in fields {
+        for found in projection.found.iter().filter(|found| found.field == *id) {
+            if let Some(value) = found.value.to_json() {
+                elements[found.element as usize].insert(name.clone(), value);
+            }
+        }
+    }
+    elements
+}
+
+/// A script can send any word as a method.
+#[inline]
+fn redact_method(method: &str) -> CompactString {
+    match method {
+        "GET" | "POST" => method.into(),
+        _ if is_safe_segment(method) => method.to_ascii_uppercase().into(),
+        _ => REDACTED.into(),
+    }
+}
+
+/// Chromium's name for a network error. Other texts can quote a URL, and become `failed`.
+pub fn error_name(text: &str) -> Box<str> {
+    let name = text.find("net::ERR_").map(|at| &text[at..]).filter(|name| {
+        name.len() <= MAX_ERROR_BYTES && name[5..].bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+    });
+    name.unwrap_or("failed").into()
+}
+
+/// At least the length of `text` as a JSON string.
+#[inline]
+pub fn json_string_len(text: &str) -> usize {
+    let escapes = text.bytes().filter(|byte| matches!(byte, 0..b' ' | b'"' | b'\\')).count();
+    text.len() + 5 * escapes + 2
+}
+
+pub const WEBSOCKET: &str = "websocket";
+
+/// The summary's name for a CDP `ResourceType`.
+#[inline]
+pub fn resource_type(cdp_name: &str) -> Option<&'static str> {
+    const KNOWN: &[&str] = &[
+        "fetch",
+        "xhr",
+        "document",
+        "script",
+        "image",
+        "stylesheet",
+        "font",
+        "preflight",
+        "ping",
+        "media",
+        "texttrack",
+        "prefetch",
+        "eventsource",
+        WEBSOCKET,
+        "manifest",
+        "signedexchange",
+        "cspviolationreport",
+        "fedcm",
+    ];
+    let known = KNOWN.iter().copied().find(|name| name.eq_ignore_ascii_case(cdp_name));
+    known.or((!cdp_name.is_empty()).then_some("other"))
+}

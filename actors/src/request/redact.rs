@@ -1,0 +1,179 @@
+//! What is kept of a URL.
+
+use compact_str::CompactString;
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::secrets::is_safe_segment;
+
+pub const REDACTED: &str = "<redacted>";
+const MAX_PATH_CHARS: usize = 1_024;
+const MAX_HOST_BYTES: usize = 253;
+
+/// Whether loading `url` is a request. `data:`, `blob:` and extension URLs are not.
+#[inline]
+pub fn is_network_url(url: &str) -> bool {
+    let starts_with = |scheme: &str| url.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    url.starts_with("http") && (starts_with("https:") || starts_with("http:"))
+        || ["http:", "https:", "ws:", "wss:"].into_iter().any(starts_with)
+}
+
+/// The host without its port, and the redacted path.
+#[inline]
+pub fn host_and_path(url: &str) -> (CompactString, CompactString) {
+    if let Some((host, rest)) = split_plain(url) {
+        return (host.into(), redact_path(rest));
+    }
+    match Url::parse(url) {
+        Ok(url) => (
+            url.host_str().filter(|host| host.len() <= MAX_HOST_BYTES).unwrap_or(REDACTED).into(),
+            redact_path(url.path()),
+        ),
+        Err(_) => (REDACTED.into(), REDACTED.into()),
+    }
+}
+
+pub fn host_of(url: &str) -> CompactString {
+    host_and_path(url).0
+}
+
+/// Splits a URL that has a lower-case host and no credentials, as nearly all do. The `url` crate is 20 times slower.
+#[inline]
+fn split_plain(url: &str) -> Option<(&str, &str)> {
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
+    let (host, rest) =
+        rest.split_at(rest.bytes().position(|byte| !matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))?);
+    let rest =
+        rest.strip_prefix(':').map_or(rest, |port| port.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+    (rest.starts_with('/') && (1..=MAX_HOST_BYTES).contains(&host.len())).then_some((host, rest))
+}
+
+/// Drops the query, the fragment and `;` parameters, and replaces segments that could be secrets.
+#[inline]
+fn redact_path(rest: &str) -> CompactString {
+    let path = &rest[..memchr::memchr2(b'?', b'#', rest.as_bytes()).unwrap_or(rest.len())];
+    if is_plainly_safe(path) {
+        return path.into();
+    }
+    let mut redacted = String::new();
+    for (index, segment) in path.split('/').enumerate() {
+        redacted.push_str(if index == 0 { "" } else { "/" });
+        redacted.push_str(redact_segment(segment));
+        if redacted.len() > 4 * MAX_PATH_CHARS {
+            break;
+        }
+    }
+    redacted.chars().take(MAX_PATH_CHARS).collect()
+}
+
+/// Short segments of plain characters can hold no secret shape.
+#[inline]
+fn is_plainly_safe(path: &str) -> bool {
+    let mut segment = 0;
+    path.len() <= MAX_PATH_CHARS
+        && path.bytes().all(|byte| {
+            segment = if byte == b'/' { 0 } else { segment + 1 };
+            segment < 20 && !matches!(byte, b';' | b'%' | b'@' | b'J')
+        })
+}
+
+fn redact_segment(segment: &str) -> &str {
+    let segment = segment.split(';').next().unwrap_or_default();
+    if is_safe_segment(&percent_decode_str(segment).decode_utf8_lossy()) { segment } else { REDACTED }
+}
+
+/// A whole URL as it may be shown: scheme, host, port and redacted path.
+pub fn redact_url(text: &str) -> String {
+    match Url::parse(text) {
+        Ok(url) if url.has_authority() => {
+            let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+            format!("{}://{}{port}{}", url.scheme(), url.host_str().unwrap_or_default(), redact_path(url.path()))
+        }
+        Ok(url) if url.scheme() == "about" => format!("about:{}", redact_path(url.path())),
+        Ok(url) => format!("{}:{REDACTED}", url.scheme()),
+        Err(_) => redact_filter(text),
+    }
+}
+
+/// Any piece of a URL as it may be shown. The piece need not show which part of the URL it is from.
+pub fn redact_filter(filter: &str) -> String {
+    let (before, tail) = filter.split_at(filter.find(['?', '#']).unwrap_or(filter.len()));
+    let mut shown = Vec::new();
+    for segment in before.split('/') {
+        let segment = match segment.rsplit_once('@') {
+            // In the place of a host, this is credentials or an e-mail address.
+            Some((_, host)) if shown.last() == Some(&"") && shown.len() == 2 => host,
+            Some(_) => REDACTED,
+            None => segment,
+        };
+        if redact_segment(segment).contains(['=', '&']) {
+            shown.push(REDACTED);
+            return shown.join("/");
+        }
+        shown.push(redact_segment(segment));
+    }
+    shown.join("/") + &tail.get(..1).map(|mark| format!("{mark}{REDACTED}")).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn only_host_and_path_are_kept() {
+        for (url, host, path) in [
+            ("https://api.test:8443/a/b?token=x#y", "api.test", "/a/b"),
+            ("https://me:pw@API.test/a;jsessionid=1/b;x", "api.test", "/a/b"),
+            ("https://me:12@api.test", "api.test", "/"),
+            ("http://[::1]:80/v3/0123456789abcdefghij/x", "[::1]", "/v3/<redacted>/x"),
+            ("wss://feed.test/u/a%40b.co", "feed.test", "/u/<redacted>"),
+            ("http://me:pass/word@host/", "<redacted>", "<redacted>"),
+        ] {
+            assert_eq!(host_and_path(url), (host.into(), path.into()), "{url}");
+        }
+    }
+
+    #[test]
+    fn long_path_is_cut() {
+        assert_eq!(host_and_path(&format!("http://a.test{}", "/abc".repeat(9_000))).1.len(), MAX_PATH_CHARS);
+    }
+
+    #[test]
+    fn filters_are_redacted_like_urls() {
+        for (filter, shown) in [
+            ("api.test/info", "api.test/info"),
+            ("https://me:pw@api.test/x?key=1", "https://api.test/x?<redacted>"),
+            ("token=abc/def", "<redacted>"),
+            ("me:pw@api.test", "<redacted>"),
+            ("/v3/0123456789abcdefghij", "/v3/<redacted>"),
+        ] {
+            assert_eq!(redact_filter(filter), shown);
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn short_cut_agrees_with_the_url_crate(url in "https?://[a-z]{1,5}(\\.[a-w]{1,4})?(:[1-9][0-9]{0,3})?(/[a-zJ0-9@;=_-]{0,24}){1,4}(\\?[a-z/=]*)?") {
+            let parsed = Url::parse(&url).unwrap();
+            let path: Vec<_> = parsed.path().split('/').map(redact_segment).collect();
+            prop_assert_eq!(host_and_path(&url), (parsed.host_str().unwrap().into(), path.join("/").into()));
+        }
+
+        #[test]
+        fn planted_secret_never_survives(before in "[ -~é]{0,20}", after in "[ -~é]{0,20}") {
+            let secret = "Zq7Rk2Lm9Xw4Tb8Yn3Vc6Hd1Js5";
+            let url = format!("https://a.test/{before}x{secret}{after}");
+            let shown = format!("{:?} {} {}", host_and_path(&url), redact_url(&url), redact_filter(&url));
+            prop_assert!(!shown.contains(secret), "{shown}");
+        }
+
+        #[test]
+        fn any_text_is_read_without_a_panic(scheme in "(https?://)?", rest in "\\PC{0,60}") {
+            let url = scheme + &rest;
+            prop_assert!(!host_and_path(&url).1.contains(['?', '#', ';']));
+            let _ = (is_network_url(&url), redact_url(&url), redact_filter(&url));
+        }
+    }
+}

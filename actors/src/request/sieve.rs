@@ -1,0 +1,104 @@
+//! Filters, redacts and reads a request once, for all open windows together.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use compact_str::CompactString;
+
+use super::fields::{FieldId, Fields};
+use super::filter::Filter;
+use super::projection::{Projection, Unreadable};
+use super::record::{BodyReading, Record};
+use crate::{TargetKind, WindowSpec};
+
+/// One bit for each of a device's window slots.
+pub type WindowSet = u16;
+
+/// A request body as the device gave it. Like the rest of a raw request, it has no `Debug`.
+#[derive(Clone)]
+pub enum Body {
+    None,
+    Text(String),
+    /// Not in the frame, and to be had from the device under this request id.
+    Withheld(CompactString),
+    Unreadable(Unreadable),
+}
+
+impl Body {
+    pub(crate) fn of_text(text: String, max_bytes: usize) -> Self {
+        if text.len() > max_bytes { Self::Unreadable(Unreadable::TooLarge) } else { Self::Text(text) }
+    }
+}
+
+pub struct RawRequest<'a> {
+    pub at: Instant,
+    pub method: &'a str,
+    pub url: &'a str,
+    pub body: &'a Body,
+    /// `None` for a request that only the witness saw.
+    pub target: Option<TargetKind>,
+    pub resource_type: Option<&'static str>,
+}
+
+#[derive(Default)]
+pub struct Sieve {
+    unfiltered: WindowSet,
+    filters: Vec<(WindowSet, Filter)>,
+    reading_bodies: WindowSet,
+    fields: Fields,
+}
+
+impl Sieve {
+    /// Adds the window in `slot`, and returns the ids of its body fields.
+    pub fn add(&mut self, slot: usize, spec: &WindowSpec) -> Vec<FieldId> {
+        let window = 1 << slot;
+        match Filter::of(spec) {
+            Some(filter) => self.filters.push((window, filter)),
+            None => self.unfiltered |= window,
+        }
+        if !spec.body_json_fields.is_empty() {
+            self.reading_bodies |= window;
+        }
+        self.fields.acquire(&spec.body_json_fields)
+    }
+
+    pub fn remove(&mut self, slot: usize, fields: &[FieldId]) {
+        let window = 1 << slot;
+        self.filters.retain(|(owner, _)| *owner != window);
+        self.unfiltered &= !window;
+        self.reading_bodies &= !window;
+        self.fields.release(fields);
+    }
+
+    pub fn reads_bodies(&self) -> bool {
+        self.reading_bodies != 0
+    }
+
+    pub fn wants_body(&self, method: &str, url: &str) -> bool {
+        self.matching(method, url) & self.reading_bodies != 0
+    }
+
+    /// The request's record and the windows that want it, if any does.
+    pub fn sift(&self, request: &RawRequest<'_>) -> Option<(WindowSet, Arc<Record>)> {
+        let windows = self.matching(request.method, request.url);
+        if windows == 0 {
+            return None;
+        }
+        let body = match request.body {
+            Body::None => BodyReading::NoBody,
+            _ if windows & self.reading_bodies == 0 => BodyReading::Unread,
+            Body::Text(text) => {
+                Projection::of(text, self.fields.root()).map_or_else(BodyReading::Unreadable, BodyReading::Read)
+            }
+            Body::Withheld(_) => BodyReading::Unreadable(Unreadable::NotRetrievable),
+            Body::Unreadable(why) => BodyReading::Unreadable(*why),
+        };
+        Some((windows, Arc::new(Record::redact(request, body))))
+    }
+
+    #[inline]
+    fn matching(&self, method: &str, url: &str) -> WindowSet {
+        let matches = self.filters.iter().filter(|(_, filter)| filter.matches(method, url));
+        matches.fold(self.unfiltered, |windows, (window, _)| windows | window)
+    }
+}

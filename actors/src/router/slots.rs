@@ -1,0 +1,166 @@
+//! A device's windows, from the moment that one is asked for until its summary is taken.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+use actix::{Actor, Addr};
+use tokio::sync::oneshot;
+
+use crate::coverage::{Cause, Doubt, Notice, Presence};
+use crate::request::{FieldId, Sieve};
+use crate::stats::Meter;
+use crate::summary::Summary;
+use crate::window::{Claim, Delivery, Ledger, Update, Window};
+use crate::{Limits, WindowError, WindowSpec, clock};
+
+/// Windows that closed themselves and wait for an end. One more pushes out the oldest.
+const MAX_EXPIRED: usize = 16;
+
+struct Open {
+    id: String,
+    window: Addr<Window>,
+    field_ids: Vec<FieldId>,
+    expires: Instant,
+}
+
+/// Where a window stands.
+#[derive(PartialEq)]
+pub enum Standing {
+    Open,
+    Expired,
+}
+
+pub struct Slots {
+    pub sieve: Sieve,
+    /// The ids of windows whose start is waiting for its barrier.
+    reserved: Vec<String>,
+    open: Vec<Option<Open>>,
+    expired: VecDeque<(String, Addr<Window>)>,
+    presence: Presence,
+    /// The latest doubt of each kind, which may reach into a window that has yet to open.
+    tails: Vec<Doubt>,
+    claim: Claim,
+    limits: Limits,
+    meter: Meter,
+}
+
+impl Slots {
+    pub fn new(claim: Claim, limits: Limits, meter: Meter) -> Self {
+        Self {
+            sieve: Sieve::default(),
+            reserved: Vec::new(),
+            open: (0..limits.max_open_windows).map(|_| None).collect(),
+            expired: VecDeque::new(),
+            presence: Presence::Unreachable("the device did not answer in time".into()),
+            tails: Vec::new(),
+            claim,
+            limits,
+            meter,
+        }
+    }
+
+    fn slot_of(&self, id: &str) -> Option<usize> {
+        self.open.iter().position(|slot| slot.as_ref().is_some_and(|open| open.id == id))
+    }
+
+    pub fn reserve(&mut self, id: String) -> Result<(), WindowError> {
+        if self.slot_of(&id).is_some() || self.reserved.contains(&id) {
+            return Err(WindowError::AlreadyOpen { id });
+        }
+        if self.open.iter().flatten().count() + self.reserved.len() >= self.open.len() {
+            return Err(WindowError::TooMany { limit: self.open.len() });
+        }
+        self.reserved.push(id);
+        Ok(())
+    }
+
+    pub fn release(&mut self, id: &str) {
+        self.reserved.retain(|reserved| reserved != id);
+    }
+
+    /// Opens a window that was reserved, with the doubts from its barrier.
+    pub fn open(&mut self, spec: WindowSpec, doubts: Vec<Doubt>, now: Instant) {
+        let Some(slot) = self.open.iter().position(Option::is_none) else { return };
+        let id = spec.id.clone();
+        self.expired.retain(|(expired, _)| *expired != id);
+        let field_ids = self.sieve.add(slot, &spec);
+        let mut ledger = Ledger::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
+        ledger.coverage.handle_notice(Notice::Presence(self.presence.clone(), now));
+        for doubt in doubts.into_iter().chain(self.tails.iter().copied().filter(|tail| tail.until > now)) {
+            ledger.coverage.open(doubt);
+        }
+        self.meter.lock().open_windows.push((id.clone(), ledger.progress.clone()));
+        let expires = now + ledger.max_duration();
+        self.open[slot] = Some(Open { id, window: Window::new(ledger).start(), field_ids, expires });
+    }
+
+    /// When the last request of an earlier unload will be out of the way.
+    pub fn calm_at(&self, ignore_unload: bool) -> Option<Instant> {
+        let matters = |tail: &&Doubt| !(ignore_unload && tail.cause == Cause::Unloaded);
+        self.tails.iter().filter(matters).map(|tail| tail.until).max()
+    }
+
+    pub fn standing(&self, id: &str) -> Option<Standing> {
+        let expired = || self.expired.iter().any(|(expired, _)| expired == id).then_some(Standing::Expired);
+        self.slot_of(id).map(|_| Standing::Open).or_else(expired)
+    }
+
+    pub fn notify(&mut self, notice: Notice) {
+        match &notice {
+            Notice::Presence(presence, _) => self.presence = presence.clone(),
+            Notice::Doubt(doubt) if doubt.until > doubt.from => {
+                self.tails.retain(|tail| !tail.is_like(doubt));
+                self.tails.push(*doubt);
+            }
+            Notice::Doubt(_) | Notice::Loss(_) => {}
+        }
+        self.deliver(Delivery { notices: vec![notice], ..Delivery::default() });
+    }
+
+    pub fn deliver(&self, delivery: Delivery) {
+        if !delivery.is_empty() {
+            let delivery = Arc::new(delivery);
+            self.open.iter().flatten().for_each(|open| open.window.do_send(Update::Deliver(delivery.clone())));
+        }
+    }
+
+    pub fn next_expiry(&self) -> Option<Instant> {
+        self.open.iter().flatten().map(|open| open.expires).min()
+    }
+
+    /// Closes the windows whose time was up at `now`.
+    pub fn expire(&mut self, now: Instant) {
+        for slot in 0..self.open.len() {
+            if self.open[slot].as_ref().is_some_and(|open| open.expires <= now)
+                && let Some(open) = self.free(slot)
+            {
+                open.window.do_send(Update::Expire(open.expires));
+                if self.expired.len() == MAX_EXPIRED {
+                    self.expired.pop_front();
+                }
+                self.expired.push_back((open.id, open.window));
+            }
+        }
+    }
+
+    /// Ends a window with the doubts from its barrier. The receiver gives the summary.
+    pub fn end(&mut self, id: &str, doubts: Vec<Doubt>, now: Instant) -> Option<oneshot::Receiver<Summary>> {
+        let window = match self.slot_of(id) {
+            Some(slot) => self.free(slot)?.window,
+            None => self.expired.remove(self.expired.iter().position(|(expired, _)| expired == id)?)?.1,
+        };
+        let notices = doubts.into_iter().map(Notice::Doubt).collect();
+        window.do_send(Update::Deliver(Arc::new(Delivery { notices, ..Delivery::default() })));
+        let (reply, summary) = oneshot::channel();
+        window.do_send(Update::End(now, reply));
+        Some(summary)
+    }
+
+    fn free(&mut self, slot: usize) -> Option<Open> {
+        let open = self.open[slot].take()?;
+        self.sieve.remove(slot, &open.field_ids);
+        self.meter.lock().open_windows.retain(|(id, _)| *id != open.id);
+        Some(open)
+    }
+}

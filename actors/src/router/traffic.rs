@@ -1,0 +1,107 @@
+//! Follows a device's requests from event to event, and makes each one's record.
+
+use std::hash::BuildHasher;
+use std::time::Instant;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
+
+use super::flights::{Flight, Flights};
+use crate::coverage::{Cause, Doubt, Notice};
+use crate::request::{RawRequest, Record, ServedBy, Sieve, WEBSOCKET, host_of};
+use crate::target::{Event, Profile, Request, RequestKey, Response};
+use crate::window::Delivery;
+
+/// The host of a socket past this many is unknown.
+const MAX_SOCKETS: usize = 4_096;
+
+#[derive(Default)]
+pub struct Traffic {
+    flights: Flights,
+    socket_hosts: HashMap<RequestKey, CompactString>,
+    hasher: RandomState,
+}
+
+impl Traffic {
+    pub fn unanswered(&self) -> u64 {
+        self.flights.unanswered()
+    }
+
+    #[inline]
+    pub fn handle_event(&mut self, event: Event, from: &Profile, at: Instant, sieve: &Sieve, delivery: &mut Delivery) {
+        let mut doubt = |cause: Cause| delivery.notices.push(Notice::Doubt(Doubt::new(cause, Some(from.kind), at)));
+        match event {
+            Event::Request(key, request) => self.handle_request(key, &request, from, at, sieve, delivery),
+            Event::Response(key, response) => match self.flights.answer(key) {
+                Some(flight) => flight.record.iter().for_each(|record| note_response(record, response)),
+                None => response.if_unseen.into_iter().for_each(doubt),
+            },
+            Event::ServedFromMemory(key) => {
+                if let Some(Flight { record: Some(record), .. }) = self.flights.get(key) {
+                    record.outcome.lock().served_by = Some(ServedBy::Cache);
+                }
+            }
+            Event::Finished(key) => self.finish(key, None, at),
+            Event::Failed(key, error) => self.finish(key, Some(error), at),
+            Event::SocketSent(key) => delivery.socket_messages.push((key, self.socket_hosts.get(&key).cloned())),
+            Event::SocketClosed(key) => {
+                self.socket_hosts.remove(&key);
+                self.flights.answer(key);
+            }
+            Event::BodySize(..) => {}
+            Event::Doubt(cause) => doubt(cause),
+        }
+    }
+
+    #[inline]
+    fn handle_request(
+        &mut self,
+        key: RequestKey,
+        request: &Request,
+        from: &Profile,
+        at: Instant,
+        sieve: &Sieve,
+        delivery: &mut Delivery,
+    ) {
+        let (session, mut first_url) = (self.hasher.hash_one(&from.session), self.hasher.hash_one(&request.url));
+        let mut echoed = false;
+        if let Some(known) = self.flights.get(key) {
+            let is_same = if request.redirected_by.is_some() { known.echoed } else { known.first_url == first_url };
+            if known.session != session && is_same {
+                known.echoed = true;
+                return;
+            }
+            if let Some(response) = request.redirected_by {
+                (first_url, echoed) = (known.first_url, known.echoed);
+                known.record.iter().for_each(|record| note_response(record, response));
+                self.finish(key, None, at);
+            }
+        }
+        if request.resource_type == Some(WEBSOCKET) && self.socket_hosts.len() < MAX_SOCKETS {
+            self.socket_hosts.insert(key, host_of(&request.url));
+        }
+        let Request { method, url, body, resource_type, .. } = request;
+        let raw = RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type };
+        let sifted = sieve.sift(&raw);
+        let record = sifted.as_ref().map(|(_, record)| record.clone());
+        self.flights.insert(key, Flight { record, session, first_url, echoed, answered: false });
+        delivery.requests += 1;
+        delivery.records.extend(sifted);
+    }
+
+    #[inline]
+    fn finish(&mut self, key: RequestKey, error: Option<Box<str>>, at: Instant) {
+        if let Some(record) = self.flights.answer(key).and_then(|flight| flight.record.take()) {
+            let mut outcome = record.outcome.lock();
+            (outcome.error, outcome.finished_at) = (error, Some(at));
+        }
+    }
+}
+
+#[inline]
+fn note_response(record: &Record, response: Response) {
+    let mut outcome = record.outcome.lock();
+    outcome.status = Some(response.status).filter(|status| *status != 0);
+    outcome.served_by = response.served_by.or(outcome.served_by);
+}

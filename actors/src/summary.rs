@@ -1,0 +1,316 @@
+//! The summary of a window, as it is written to a file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// The format that this version writes, and the newest that it reads.
+pub const SCHEMA_VERSION: u32 = 1;
+/// The key in `requestsByType` of a request that has no type.
+pub const UNKNOWN_TYPE: &str = "unknown";
+/// The body field that names a request's type, unless a window chooses another.
+pub const DEFAULT_TYPE_FIELD: &str = "type";
+
+/// The requests of one window, and whether the list is whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Summary {
+    /// The version of this format.
+    pub schema_version: u32,
+    /// The window's id.
+    pub id: String,
+    /// Whether the list is whole.
+    pub status: Status,
+    /// When the window started, in milliseconds since 1970.
+    pub started_at_epoch_ms: u64,
+    /// When the window ended, in milliseconds since 1970.
+    pub ended_at_epoch_ms: u64,
+    /// The window's duration cap.
+    pub max_duration_ms: u64,
+    /// How often a target was lost during the window.
+    pub reconnects: u64,
+    /// Matching requests that a cap refused.
+    pub dropped_requests: u64,
+    /// Why nothing was observed.
+    pub unavailable_reasons: Vec<String>,
+    /// For each kind of gap, what happened and what to do about it.
+    pub coverage_gap_reasons: Vec<String>,
+    /// Requests whose wanted body fields could not be read or kept.
+    pub uninspectable_body_requests: u64,
+    /// The body fields that the window asked for.
+    pub projected_body_fields: Vec<String>,
+    /// The number of records.
+    pub total_requests: u64,
+    /// Records by HTTP method.
+    pub requests_by_method: BTreeMap<String, u64>,
+    /// Records by host.
+    pub requests_by_host: BTreeMap<String, u64>,
+    /// Records by the value of the type field. Each element of a batch counts.
+    pub requests_by_type: BTreeMap<String, u64>,
+    /// The records, oldest first.
+    pub requests: Vec<Record>,
+    /// Requests that had a body but no type. Absent in the summaries of other hosts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untyped_body_requests: Option<u64>,
+    /// The reasons why the list may not be whole, with their times.
+    #[serde(default)]
+    pub gaps: Vec<Gap>,
+    /// The WebSockets that sent in the window.
+    #[serde(default)]
+    pub sockets: Vec<Socket>,
+    /// The exact claim. Absent in the summaries of other hosts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+    /// The check against the browser's network log, if the witness was on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+    /// The recipe nodes of a run, on the same time axis as the requests. Only in a run summary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node_events: Option<Vec<NodeEvent>>,
+}
+
+impl Summary {
+    /// The body field that names a request's type.
+    pub fn type_field(&self) -> &str {
+        self.scope.as_ref().map_or(DEFAULT_TYPE_FIELD, |scope| &scope.type_field)
+    }
+}
+
+/// Whether a summary's list of requests is whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// Owned targets were observed from start to end, and there is no gap.
+    Complete,
+    /// What is listed happened. What is not listed may have.
+    Partial,
+    /// Nothing was observed.
+    Unavailable,
+}
+
+/// One attempt at an HTTP request, redacted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Record {
+    /// Milliseconds from the start of the window.
+    pub elapsed_ms: u64,
+    /// The host, without its port.
+    pub host: String,
+    /// The path, with secret-shaped segments replaced.
+    pub path: String,
+    /// The HTTP method.
+    pub method: String,
+    /// The wanted body fields that the request had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Map<String, Value>>,
+    /// In place of `body` when the body is a JSON array: the wanted fields of each element.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Vec<Map<String, Value>>>,
+    /// The kind of target that made the request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// What the browser used the request for, such as `fetch` or `document`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource_type: Option<String>,
+    /// The HTTP status of the response.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// Absent if the request had not finished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+    /// Why the request failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// `cache` or `service_worker`, if the request was answered without the network.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served_by: Option<String>,
+    /// `witness`, if only the browser's network log had the request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The recipe node that was running. Only in a run summary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+}
+
+impl Record {
+    /// The request's type, or one for each element of a batch. `None` stands for one without a type.
+    pub fn types(&self, type_field: &str) -> Vec<Option<String>> {
+        let type_of = |fields: &Map<String, Value>| match fields.get(type_field)? {
+            Value::Null => None,
+            Value::String(name) => Some(name.clone()),
+            other => Some(other.to_string()),
+        };
+        match &self.batch {
+            Some(batch) if !batch.is_empty() => batch.iter().map(type_of).collect(),
+            _ => vec![self.body.as_ref().and_then(type_of)],
+        }
+    }
+}
+
+/// A reason why a summary may not be whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Gap {
+    /// What kind of gap it is.
+    pub reason: GapReason,
+    /// The kind of target concerned, unless it was the whole device or the window itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// When it opened, in milliseconds from the start of the window.
+    pub from_ms: u64,
+    /// When it ended, in milliseconds from the start of the window.
+    pub to_ms: u64,
+}
+
+/// The kinds of gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GapReason {
+    /// A target crashed, stopped or rotated, or the connection dropped.
+    TargetLost,
+    /// A target refused or did not answer at the start or the end.
+    TargetUnresponsive,
+    /// Events were dropped or could not be read.
+    EventsLost,
+    /// The request cap was passed.
+    MaxRequests,
+    /// The size cap was passed.
+    MaxBytes,
+    /// The duration cap was passed.
+    MaxDuration,
+    /// Wanted body fields could not be read or kept.
+    BodyUninspectable,
+    /// A tab, frame or offscreen document closed in order.
+    TargetClosed,
+    /// A new target may have run before it was observed.
+    TargetLate,
+    /// A document navigated away.
+    DocumentUnloaded,
+    /// Something started that Chromium does not report, such as a download.
+    UnreportedRequest,
+    /// A kind that a later version wrote.
+    #[serde(other)]
+    Unknown,
+}
+
+/// A WebSocket that sent messages in the window.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Socket {
+    /// Null if the socket opened before collection began.
+    pub host: Option<String>,
+    /// How many messages it sent.
+    pub messages_sent: u64,
+}
+
+/// What a summary makes its claim about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Scope {
+    /// `browser`, `extension`, `mobile` or `feed`.
+    pub device: String,
+    /// The window's `url_includes`, redacted.
+    pub url_includes: Vec<String>,
+    /// The window's `url_excludes`, redacted.
+    pub url_excludes: Vec<String>,
+    /// The window's `methods`.
+    pub methods: Vec<String>,
+    /// The body field that names a request's type.
+    pub type_field: String,
+    /// Whether requests that a document sends as it navigates away are outside the claim.
+    pub ignore_unload: bool,
+    /// Whether the window was checked against the browser's network log.
+    pub witnessed: bool,
+    /// What this device cannot show.
+    pub not_covered: Vec<String>,
+}
+
+/// What the check against the browser's network log found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Witness {
+    /// Owned requests that the log held during the window.
+    pub checked: u64,
+    /// Records that only the log had.
+    pub added: u64,
+    /// The parts of the window that the log does not cover.
+    pub blind_intervals: Vec<BlindInterval>,
+}
+
+/// A part of a window that the browser's network log does not cover.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BlindInterval {
+    /// When it began, in milliseconds from the start of the window.
+    pub from_ms: u64,
+    /// When it ended, in milliseconds from the start of the window.
+    pub to_ms: u64,
+    /// Why the log is missing there.
+    pub reason: String,
+}
+
+/// A recipe node starting or ending.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct NodeEvent {
+    /// The node's action.
+    pub action: String,
+    /// Milliseconds from the start of the window.
+    pub elapsed_ms: u64,
+    /// The node's id.
+    pub node_id: String,
+    /// `running`, `passed` or `failed`.
+    pub status: String,
+}
+
+/// Not a method, because `NodeEvent` is public in `netproof` and this is not.
+pub fn node_event(node_id: &str, action: &str, status: &str, elapsed_ms: u64) -> NodeEvent {
+    NodeEvent { action: action.into(), elapsed_ms, node_id: node_id.into(), status: status.into() }
+}
+
+/// The count maps that a list of records gives.
+#[derive(Debug, Default)]
+pub struct Counts {
+    pub by_method: BTreeMap<String, u64>,
+    pub by_host: BTreeMap<String, u64>,
+    pub by_type: BTreeMap<String, u64>,
+}
+
+impl Counts {
+    pub fn of(records: &[Record], type_field: &str) -> Self {
+        let mut counts = Self::default();
+        for record in records {
+            *counts.by_method.entry(record.method.clone()).or_default() += 1;
+            *counts.by_host.entry(record.host.clone()).or_default() += 1;
+            for name in record.types(type_field) {
+                *counts.by_type.entry(name.unwrap_or_else(|| UNKNOWN_TYPE.into())).or_default() += 1;
+            }
+        }
+        counts
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for GapReason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}

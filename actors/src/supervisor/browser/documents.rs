@@ -1,0 +1,73 @@
+//! The documents in one target, followed far enough to know when one goes away.
+//!
+//! Chromium does not report what a document sends as it unloads, so each one that goes is a doubt.
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::source::{is_blank, text};
+use crate::coverage::Cause;
+
+/// Past this many frames, any frame that is not known counts as one with an owned document.
+const MAX_FRAMES: usize = 1_024;
+
+#[derive(Clone, Default)]
+struct Document {
+    loader: CompactString,
+    blank: bool,
+    owned: bool,
+}
+
+#[derive(Default)]
+pub struct Documents {
+    by_frame: HashMap<CompactString, Document>,
+    overflowed: bool,
+    /// The top frame is on its way to another document, so frames that go are part of that unload.
+    pub navigating: bool,
+    /// A frame went during that navigation. If the navigation comes to nothing, the frame simply closed.
+    pub lost_a_frame: bool,
+}
+
+impl Documents {
+    pub fn add(&mut self, frame_id: &str, url: &str, owned: bool) {
+        self.replace(frame_id, Document { loader: CompactString::default(), blank: is_blank(url), owned });
+    }
+
+    /// Takes in a CDP `FrameTree`.
+    pub fn add_tree(&mut self, tree: &Value, owned: bool) {
+        self.navigate(&tree["frame"], owned);
+        tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.add_tree(child, owned));
+    }
+
+    /// Takes in the CDP `Frame` of a new document, and says whether an owned one made way for it.
+    pub fn navigate(&mut self, frame: &Value, owned: bool) -> bool {
+        let loader = CompactString::from(text(&frame["loaderId"]));
+        let document = Document { loader: loader.clone(), blank: is_blank(text(&frame["url"])), owned };
+        self.replace(text(&frame["id"]), document).is_some_and(|old| old.owned && !old.blank && old.loader != loader)
+    }
+
+    /// A frame was removed, or moved to another process.
+    pub fn detach(&mut self, frame_id: &str, swapped: bool) -> Option<Cause> {
+        let document = self.by_frame.remove(frame_id).or_else(|| self.unknown()).filter(|document| document.owned)?;
+        if swapped { (!document.blank).then_some(Cause::Unloaded) } else { Some(Cause::Closed) }
+    }
+
+    pub fn keep_only(&mut self, frame_id: &str) {
+        self.by_frame.retain(|id, _| id == frame_id);
+        self.overflowed = false;
+    }
+
+    fn replace(&mut self, frame_id: &str, document: Document) -> Option<Document> {
+        let is_known = self.by_frame.contains_key(frame_id);
+        if is_known || self.by_frame.len() < MAX_FRAMES {
+            return self.by_frame.insert(frame_id.into(), document).or_else(|| self.unknown());
+        }
+        self.overflowed = true;
+        self.unknown()
+    }
+
+    fn unknown(&self) -> Option<Document> {
+        self.overflowed.then(|| Document { owned: true, ..Document::default() })
+    }
+}

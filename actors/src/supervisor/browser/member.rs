@@ -1,0 +1,63 @@
+//! What the roster knows about one attached target.
+
+use std::time::Instant;
+
+use compact_str::CompactString;
+
+use super::documents::Documents;
+use crate::TargetKind;
+use crate::cdp::SessionId;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Life {
+    Running,
+    /// Crashed or stopped. It answers nothing until it restarts.
+    Stopped,
+    /// A worker that was found in the list of targets, and may or may not be running.
+    Dormant,
+}
+
+pub struct Member {
+    pub target_id: CompactString,
+    pub parent: SessionId,
+    pub kind: TargetKind,
+    pub life: Life,
+    pub owned: bool,
+    /// Its parent or opener was owned when it attached.
+    pub inherits: bool,
+    /// The URL that the browser last listed for it, as a hash.
+    pub listed_url: u64,
+    pub is_new: bool,
+    /// It was held at its start, and so it will be at a restart.
+    pub was_held: bool,
+    /// It may have run unobserved, which becomes a doubt if it turns out to be owned.
+    pub ran_early: bool,
+    pub collecting_since: Option<Instant>,
+    /// Set-up commands that it has not answered.
+    pub setting_up: u8,
+    pub documents: Documents,
+    /// The newest barrier that it has answered, or that does not concern it.
+    pub confirmed: u64,
+    /// The command id of the barrier that it has been asked and has not answered.
+    pub asked: Option<i64>,
+    /// Errors in answer to the newest barrier.
+    pub refusals: u8,
+}
+
+impl Member {
+    pub fn has_documents(&self) -> bool {
+        matches!(self.kind, TargetKind::Page | TargetKind::Frame | TargetKind::Offscreen | TargetKind::Other)
+    }
+
+    pub fn set_owned(&mut self, owned: bool, now: Instant) {
+        // Its frames were dropped until now, so a response can be to a request that nobody read.
+        if owned && !self.owned {
+            self.collecting_since = self.collecting_since.and(Some(now));
+        }
+        self.owned = owned;
+    }
+
+    pub fn holds_up(&self, barrier: u64) -> bool {
+        self.owned && self.life == Life::Running && self.confirmed < barrier
+    }
+}

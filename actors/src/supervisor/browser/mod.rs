@@ -1,0 +1,240 @@
+//! The supervisor of a browser: keeps one connection, and carries out what its roster decides.
+
+mod attach;
+mod barrier;
+mod documents;
+mod lifecycle;
+mod member;
+mod roster;
+mod source;
+
+use std::time::{Duration, Instant};
+
+use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
+use foldhash::HashMap;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use roster::{Action, Roster};
+pub use source::{BrowserSource, ExtensionId};
+
+use super::{Ask, DeviceError, Wiring};
+use crate::cdp::Link;
+use crate::cdp::dispatch::Control;
+use crate::cdp::socket::{Ending, Socket};
+use crate::clock;
+use crate::containment::contain;
+use crate::coverage::{Cause, Doubt, Notice, Presence};
+use crate::target::Profile;
+
+const FIRST_RETRY: Duration = Duration::from_millis(25);
+/// How long a shutdown waits for held targets to be let go.
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
+
+enum Connection {
+    Down,
+    /// With the questions that wait for the outcome.
+    Opening(Vec<Ask>),
+    /// With a roster once collection has begun.
+    Up(Link, Option<Box<Roster>>),
+}
+
+#[derive(Message)]
+#[rtype(result = "()")]
+struct Ended(Ending);
+
+pub struct BrowserSupervisor {
+    source: BrowserSource,
+    wiring: Wiring,
+    connection: Connection,
+    /// From the first barrier on, a lost connection is made again without being asked for.
+    collecting: bool,
+    retry: Option<SpawnHandle>,
+    retry_delay: Duration,
+    barriers: HashMap<u64, (oneshot::Sender<Vec<Doubt>>, SpawnHandle)>,
+    barriers_begun: u64,
+    shutdown: Option<oneshot::Sender<()>>,
+}
+
+impl BrowserSupervisor {
+    pub fn new(source: BrowserSource, wiring: Wiring) -> Self {
+        Self {
+            source,
+            wiring,
+            connection: Connection::Down,
+            collecting: false,
+            retry: None,
+            retry_delay: FIRST_RETRY,
+            barriers: HashMap::default(),
+            barriers_begun: 0,
+            shutdown: None,
+        }
+    }
+
+    fn connect(&mut self, waiting: Vec<Ask>, context: &mut Context<Self>) {
+        self.retry.take().map(|retry| context.cancel_future(retry));
+        self.connection = Connection::Opening(waiting);
+        let endpoint = self.source.endpoint.clone();
+        let opening = async move { Socket::open(&endpoint.browser_socket().await?, None).await };
+        context.spawn(opening.into_actor(self).map(|opened, this, context| this.handle_opened(opened, context)));
+    }
+
+    fn handle_opened(&mut self, opened: Result<Socket, DeviceError>, context: &mut Context<Self>) {
+        let Connection::Opening(waiting) = std::mem::replace(&mut self.connection, Connection::Down) else { return };
+        match opened {
+            Ok(socket) => {
+                self.connection = Connection::Up(socket.link(), None);
+                let supervisor = context.address();
+                let dispatcher = self.wiring.dispatcher(supervisor.clone().recipient(), lifecycle::EVENTS);
+                actix::spawn(async move { supervisor.do_send(Ended(socket.run(dispatcher).await)) });
+                self.collect(context);
+                waiting.into_iter().for_each(|ask| self.handle(ask, context));
+            }
+            Err(error) => {
+                self.handle_outage(error.to_string(), context);
+                waiting.into_iter().for_each(|ask| ask.refuse(&error));
+            }
+        }
+    }
+
+    fn handle_outage(&mut self, why: String, context: &mut Context<Self>) {
+        self.wiring.report(Notice::Presence(Presence::Unreachable(why.into()), clock::now()));
+        if self.collecting {
+            let delay = self.retry_delay.min(self.wiring.limits.max_reconnect_delay);
+            self.retry_delay = delay * 2;
+            self.retry = Some(context.run_later(delay, |this, context| this.connect(Vec::new(), context)));
+        }
+    }
+
+    fn collect(&mut self, context: &mut Context<Self>) {
+        if self.collecting
+            && let Connection::Up(_, roster @ None) = &mut self.connection
+        {
+            *roster = Some(Box::new(Roster::new(self.source.clone())));
+            self.drive(context, |roster, _| roster.begin());
+        }
+    }
+
+    /// Gives the roster an input, and carries out what comes of it.
+    fn drive(&mut self, context: &mut Context<Self>, input: impl FnOnce(&mut Roster, Instant)) {
+        let Connection::Up(link, Some(roster)) = &mut self.connection else { return };
+        if contain("supervisor", || input(roster, clock::now())).is_none() {
+            return link.close();
+        }
+        while let Some(action) = roster.poll_action() {
+            match action {
+                Action::Send(command) => link.send(command),
+                Action::Observe(profile) => self.wiring.observe(Profile { link: Some(link.clone()), ..profile }),
+                Action::Forget(session) => {
+                    self.wiring.forget(&session);
+                    link.abandon(&session);
+                }
+                Action::Report(notice) => {
+                    if matches!(notice, Notice::Presence(..)) {
+                        self.retry_delay = FIRST_RETRY;
+                    }
+                    self.wiring.report(notice);
+                }
+                Action::Settle(barrier, doubts) => {
+                    if let Some((reply, deadline)) = self.barriers.remove(&barrier) {
+                        context.cancel_future(deadline);
+                        let _ = reply.send(doubts);
+                    }
+                }
+                Action::Released => context.stop(),
+                Action::Reconnect => link.close(),
+            }
+        }
+    }
+
+    fn begin_barrier(&mut self, reply: oneshot::Sender<Vec<Doubt>>, context: &mut Context<Self>) {
+        self.collect(context);
+        self.barriers_begun += 1;
+        let (barrier, began) = (self.barriers_begun, clock::now());
+        let deadline = context.run_later(self.wiring.limits.edge_timeout, move |this, context| {
+            this.drive(context, |roster, now| roster.expire_barrier(barrier, began, now));
+        });
+        self.barriers.insert(barrier, (reply, deadline));
+        self.drive(context, |roster, now| roster.begin_barrier(barrier, now));
+    }
+}
+
+impl Actor for BrowserSupervisor {
+    type Context = Context<Self>;
+
+    fn stopped(&mut self, _: &mut Context<Self>) {
+        if let Connection::Up(link, _) = &self.connection {
+            link.close();
+        }
+        self.wiring
+            .report(Notice::Presence(Presence::Unreachable(DeviceError::Closed.to_string().into()), clock::now()));
+        self.shutdown.take().map(|reply| reply.send(()));
+    }
+}
+
+impl Handler<Ask> for BrowserSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, ask: Ask, context: &mut Context<Self>) {
+        self.collecting |= matches!(ask, Ask::Barrier(_));
+        match (&mut self.connection, ask) {
+            (Connection::Up(_, Some(_)), Ask::Shutdown(reply)) => {
+                self.shutdown = Some(reply);
+                context.run_later(RELEASE_TIMEOUT, |_, context| context.stop());
+                self.drive(context, |roster, _| roster.release());
+            }
+            (_, Ask::Shutdown(reply)) => {
+                self.shutdown = Some(reply);
+                context.stop();
+            }
+            (Connection::Down, ask) => self.connect(vec![ask], context),
+            (Connection::Opening(waiting), ask) => waiting.push(ask),
+            (Connection::Up(..), Ask::Barrier(reply)) => self.begin_barrier(reply, context),
+            (Connection::Up(link, _), Ask::Link(reply)) => drop(reply.send(Ok(link.clone()))),
+            (Connection::Up(link, _), Ask::Targets(reply)) => {
+                let (link, source, timeout) = (link.clone(), self.source.clone(), self.wiring.limits.edge_timeout);
+                actix::spawn(async move {
+                    let listed = link.call("", "Target.getTargets", json!({}), timeout).await;
+                    let listing = listed.map(|listed| source.listing(&listed));
+                    reply.send(listing.map_err(|error| source.endpoint.unreachable(error))).ok()
+                });
+            }
+        }
+    }
+}
+
+impl Handler<Control> for BrowserSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, control: Control, context: &mut Context<Self>) {
+        match control {
+            Control::Event { method, session, params } => {
+                self.drive(context, |roster, now| roster.handle_event(method, &session, &params, now));
+            }
+            Control::Reply { id, frame } => self.drive(context, |roster, now| roster.handle_reply(id, frame, now)),
+            // It may have been an attach, so only a new connection makes the roster whole again.
+            Control::Unreadable => {
+                self.wiring.report(Notice::Doubt(Doubt::new(Cause::UnreadableFrame, None, clock::now())));
+                self.drive(context, |roster, _| roster.act(Action::Reconnect));
+            }
+        }
+    }
+}
+
+impl Handler<Ended> for BrowserSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, Ended(ending): Ended, context: &mut Context<Self>) {
+        if self.shutdown.is_some() {
+            return context.stop();
+        }
+        self.connection = Connection::Down;
+        self.wiring.forget_all();
+        self.wiring.report(Notice::Loss(Doubt::new(Cause::Disconnected, None, clock::now())));
+        self.handle_outage(self.source.endpoint.unreachable(ending).to_string(), context);
+        for (_, (reply, deadline)) in self.barriers.drain() {
+            context.cancel_future(deadline);
+            let _ = reply.send(vec![Doubt::new(Cause::Disconnected, None, clock::now())]);
+        }
+    }
+}

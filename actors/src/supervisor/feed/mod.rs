@@ -1,0 +1,186 @@
+//! The supervisor of a host that owns the CDP connection and feeds its frames in.
+
+mod door;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
+use crossbeam_channel::Receiver;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+
+pub use door::{Barrier, Feed, FeedSource};
+use door::{Item, Shared};
+
+use super::{Ask, DeviceError, MAX_TARGETS, TargetInfo, Wiring};
+use crate::cdp::SessionId;
+use crate::cdp::dispatch::{Control, Dispatcher};
+use crate::containment::contain;
+use crate::coverage::{Cause, Doubt, Notice, Presence};
+use crate::stats::Meter;
+use crate::target::Profile;
+use crate::{TargetKind, clock};
+
+const NO_TARGET: &str = "the host has attached no target to the feed";
+
+#[derive(Message)]
+#[rtype(result = "()")]
+enum Report {
+    Attached(SessionId, TargetKind),
+    Lost(SessionId),
+    Dropped(u64),
+}
+
+pub struct FeedSupervisor {
+    source: FeedSource,
+    wiring: Wiring,
+    meter: Meter,
+    targets: BTreeMap<SessionId, TargetKind>,
+    pump: Option<JoinHandle<()>>,
+}
+
+impl FeedSupervisor {
+    pub fn new(source: FeedSource, wiring: Wiring, meter: Meter) -> Self {
+        Self { source, wiring, meter, targets: BTreeMap::new(), pump: None }
+    }
+
+    /// A feed with no target is out of reach and not empty, because nothing holds a new target until it is fed.
+    fn report_presence(&self) {
+        let presence =
+            if self.targets.is_empty() { Presence::Unreachable(NO_TARGET.into()) } else { Presence::Observed };
+        self.wiring.report(Notice::Presence(presence, clock::now()));
+    }
+
+    fn barrier(&self, reply: oneshot::Sender<Vec<Doubt>>) {
+        let (barrier, passing) = self.source.feed.barrier();
+        let mut causes = Vec::new();
+        match &self.source.on_barrier {
+            Some(on_barrier) => drop(contain("barrier", || on_barrier(barrier))),
+            None => {
+                causes.push(Cause::NoBarrier);
+                barrier.reached();
+            }
+        }
+        let (timeout, shared) = (self.wiring.limits.edge_timeout, self.source.shared.clone());
+        actix::spawn(async move {
+            if !matches!(tokio::time::timeout(timeout, passing).await, Ok(Ok(()))) {
+                causes.push(Cause::NoAnswer);
+            }
+            if shared.missed_targets.load(SeqCst) > 0 {
+                causes.push(Cause::TooManyTargets);
+            }
+            reply.send(causes.into_iter().map(|cause| Doubt::new(cause, None, clock::now())).collect()).ok()
+        });
+    }
+}
+
+/// Moves the queue's items to the actors, in order.
+async fn pump(
+    queue: Receiver<Item>,
+    shared: Arc<Shared>,
+    mut dispatcher: Dispatcher,
+    supervisor: Addr<FeedSupervisor>,
+) {
+    loop {
+        let item = queue.try_recv().ok();
+        // A drop is reported before any barrier that was queued after it.
+        if shared.dropped.load(SeqCst) > 0 {
+            let _ = supervisor.send(Report::Dropped(shared.dropped.swap(0, SeqCst))).await;
+        }
+        if !matches!(item, Some(Item::Frame(_))) {
+            dispatcher.flush().await;
+        }
+        match item {
+            Some(Item::Frame(frame)) => {
+                shared.queued_bytes.fetch_sub(frame.len(), SeqCst);
+                dispatcher.dispatch(frame, None).await;
+                tokio::task::coop::consume_budget().await;
+            }
+            Some(Item::Attached(session, kind)) => drop(supervisor.send(Report::Attached(session, kind)).await),
+            Some(Item::Lost(session)) => drop(supervisor.send(Report::Lost(session)).await),
+            Some(Item::Barrier(passed)) => drop(passed.send(())),
+            None => shared.arrived.notified().await,
+        }
+    }
+}
+
+impl Actor for FeedSupervisor {
+    type Context = Context<Self>;
+
+    fn started(&mut self, context: &mut Context<Self>) {
+        self.report_presence();
+        let dispatcher = self.wiring.dispatcher(context.address().recipient(), &[]);
+        let FeedSource { queue, shared, .. } = &self.source;
+        self.pump = Some(actix::spawn(pump(queue.clone(), shared.clone(), dispatcher, context.address())));
+    }
+
+    fn stopped(&mut self, _: &mut Context<Self>) {
+        self.pump.iter().for_each(JoinHandle::abort);
+    }
+}
+
+impl Handler<Report> for FeedSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, report: Report, _: &mut Context<Self>) {
+        let now = clock::now();
+        match report {
+            Report::Attached(..) if self.targets.len() >= MAX_TARGETS => {
+                self.source.shared.missed_targets.fetch_add(1, SeqCst);
+            }
+            Report::Attached(session, kind) => {
+                self.targets.insert(session.clone(), kind);
+                let collecting_since = Some(now);
+                self.wiring.observe(Profile {
+                    session,
+                    kind,
+                    owned: true,
+                    is_new: false,
+                    collecting_since,
+                    link: None,
+                });
+                self.report_presence();
+            }
+            Report::Lost(session) => {
+                self.wiring.forget(&session);
+                self.wiring.report(Notice::Loss(Doubt::new(Cause::ReportedLost, self.targets.remove(&session), now)));
+                self.report_presence();
+            }
+            Report::Dropped(count) => {
+                self.meter.lock().dropped_frames += count;
+                self.wiring.report(Notice::Doubt(Doubt::new(Cause::QueueFull, None, now)));
+            }
+        }
+    }
+}
+
+impl Handler<Control> for FeedSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, control: Control, _: &mut Context<Self>) {
+        if matches!(control, Control::Unreadable) {
+            self.wiring.report(Notice::Doubt(Doubt::new(Cause::UnreadableFrame, None, clock::now())));
+        }
+    }
+}
+
+impl Handler<Ask> for FeedSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, ask: Ask, context: &mut Context<Self>) {
+        match ask {
+            Ask::Barrier(reply) => self.barrier(reply),
+            Ask::Targets(reply) => {
+                let info = |&kind| TargetInfo { kind, url: String::new(), devtools_url: None };
+                let _ = reply.send(Ok(self.targets.values().map(info).collect()));
+            }
+            Ask::Link(_) => ask.refuse(&DeviceError::Absent { reason: "the host owns a feed's connection".into() }),
+            Ask::Shutdown(reply) => {
+                context.stop();
+                let _ = reply.send(());
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Supervisors: each finds one device's targets, decides which are owned, answers the barrier and reports loss.
+
+pub mod absent;
+pub mod browser;
+pub mod feed;
+
+use actix::{Actor, Addr, Message, Recipient};
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
+
+use crate::cdp::dispatch::{Control, Dispatcher, Route, Routes};
+use crate::cdp::{Link, Taps};
+use crate::coverage::{Doubt, Notice};
+use crate::router::{Input, Router};
+use crate::target::{Profile, Target};
+use crate::{Limits, TargetKind};
+
+/// A session past this many is not observed, and opens a gap.
+const MAX_TARGETS: usize = 1_024;
+
+/// Why a device cannot be talked to.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    /// Nothing usable answers at the address.
+    #[error("cannot reach a debugger at {address}: {cause}; check that it is running and that the address is right")]
+    Unreachable {
+        /// The host and port.
+        address: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// There is no connection to make.
+    #[error("{reason}")]
+    Absent {
+        /// Why there is none.
+        reason: String,
+    },
+    /// The observer was closed.
+    #[error("the observer was closed")]
+    Closed,
+}
+
+/// A target that windows would observe.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct TargetInfo {
+    /// What kind of target it is.
+    pub kind: TargetKind,
+    /// Its URL, redacted as in a summary.
+    pub url: String,
+    /// A link that opens DevTools on it.
+    pub devtools_url: Option<String>,
+}
+
+/// What every kind of supervisor answers.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub enum Ask {
+    /// Answered once every request made so far is with the router, with a doubt for each target that cannot say so.
+    /// The first one begins collection.
+    Barrier(oneshot::Sender<Vec<Doubt>>),
+    Targets(oneshot::Sender<Result<Vec<TargetInfo>, DeviceError>>),
+    Link(oneshot::Sender<Result<Link, DeviceError>>),
+    Shutdown(oneshot::Sender<()>),
+}
+
+impl Ask {
+    /// The answer of a device that is out of reach. Its presence says why, so a barrier has nothing to add.
+    fn refuse(self, error: &DeviceError) {
+        match self {
+            Self::Barrier(reply) => drop(reply.send(Vec::new())),
+            Self::Targets(reply) => drop(reply.send(Err(error.clone()))),
+            Self::Link(reply) => drop(reply.send(Err(error.clone()))),
+            Self::Shutdown(reply) => drop(reply.send(())),
+        }
+    }
+}
+
+/// A supervisor's ties to the rest of its pipeline.
+pub struct Wiring {
+    router: Addr<Router>,
+    routes: Routes,
+    taps: Taps,
+    limits: Limits,
+    span: tracing::Span,
+}
+
+impl Wiring {
+    pub fn new(device: &'static str, router: Addr<Router>, limits: Limits, taps: Taps) -> Self {
+        Self { router, routes: Routes::default(), taps, limits, span: tracing::debug_span!("device", kind = device) }
+    }
+
+    fn dispatcher(&self, supervisor: Recipient<Control>, lifecycle: &'static [&'static str]) -> Dispatcher {
+        Dispatcher::new(self.routes.clone(), supervisor, lifecycle, self.taps.clone())
+    }
+
+    fn report(&self, notice: Notice) {
+        tracing::debug!(parent: &self.span, notice = ?notice, "coverage");
+        self.router.do_send(Input::Notice(notice));
+    }
+
+    /// Starts a target actor for the session, or tells the one that there is.
+    fn observe(&self, profile: Profile) {
+        let _entered = self.span.enter();
+        let mut routes = self.routes.borrow_mut();
+        if let Some(route) = routes.get(&profile.session) {
+            return route.target.do_send(profile);
+        }
+        let session = profile.session.clone();
+        let target = Target::new(profile, self.limits.max_body_bytes, self.router.clone()).start();
+        routes.insert(session, Route { target, wants_data: false });
+    }
+
+    fn forget(&self, session: &str) {
+        self.routes.borrow_mut().remove(session);
+    }
+
+    fn forget_all(&self) {
+        self.routes.borrow_mut().clear();
+    }
+}

@@ -1,0 +1,61 @@
+//! What a target actor tells the router. These types hold raw text, so none has `Debug`.
+
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::time::Instant;
+
+use compact_str::CompactString;
+
+use super::Profile;
+use crate::coverage::Cause;
+use crate::request::{Body, ServedBy};
+
+/// Stands for a CDP request id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RequestKey(pub u64);
+
+impl RequestKey {
+    #[inline]
+    pub fn of(request_id: &str) -> Self {
+        Self(foldhash::quality::FixedState::default().hash_one(request_id))
+    }
+}
+
+pub struct Events {
+    pub from: Arc<Profile>,
+    pub at: Instant,
+    pub events: VecDeque<Event>,
+}
+
+pub enum Event {
+    Request(RequestKey, Request),
+    /// The `Content-Length` that a request went out with.
+    BodySize(RequestKey, usize),
+    ServedFromMemory(RequestKey),
+    Response(RequestKey, Response),
+    Finished(RequestKey),
+    Failed(RequestKey, Box<str>),
+    SocketSent(RequestKey),
+    SocketClosed(RequestKey),
+    Doubt(Cause),
+}
+
+pub struct Request {
+    pub method: CompactString,
+    pub url: String,
+    pub body: Body,
+    pub resource_type: Option<&'static str>,
+    /// The answer to the hop before, if this is a redirect.
+    pub redirected_by: Option<Response>,
+    /// Seconds since 1970 on the device's clock.
+    pub wall_time: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Response {
+    pub status: u16,
+    pub served_by: Option<ServedBy>,
+    /// What it means if the request was never seen. `None` if it may have begun before collection did.
+    pub if_unseen: Option<Cause>,
+}

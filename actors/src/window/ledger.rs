@@ -1,0 +1,187 @@
+//! One window's books: its caps, its records and its coverage.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::sockets::Sockets;
+use super::spec::redacted;
+use super::{Delivery, WindowSpec};
+use crate::Limits;
+use crate::clock::millis_between;
+use crate::coverage::{Cause, Coverage, Doubt};
+use crate::request::{BodyReading, FieldId, Record, WindowSet, json_string_len};
+use crate::stats::Progress;
+use crate::summary::{Counts, SCHEMA_VERSION, Scope, Summary};
+
+/// Room in a summary for its fixed keys, and for the longest lists of gaps, reasons and sockets.
+const ENVELOPE_BYTES: usize = 24 << 10;
+
+/// What a device's summaries say about it in `scope`.
+#[derive(Clone, Copy)]
+pub struct Claim {
+    pub device: &'static str,
+    pub not_covered: &'static [&'static str],
+}
+
+pub struct Ledger {
+    spec: WindowSpec,
+    scope: Scope,
+    slot: WindowSet,
+    fields: Vec<(FieldId, String)>,
+    type_field: Option<FieldId>,
+    start: Instant,
+    started_at_epoch: Duration,
+    max_requests: u64,
+    max_duration_ms: u64,
+    bytes_left: usize,
+    records: Vec<Arc<Record>>,
+    filtered: u64,
+    dropped: u64,
+    uninspectable: u64,
+    sockets: Sockets,
+    pub coverage: Coverage,
+    pub progress: Arc<Progress>,
+}
+
+impl Ledger {
+    /// `field_ids` has one id for each of the window's body fields. `start` is now, on both clocks.
+    pub fn new(
+        spec: WindowSpec,
+        slot: usize,
+        field_ids: &[FieldId],
+        claim: Claim,
+        limits: &Limits,
+        start: (Instant, Duration),
+    ) -> Self {
+        let scope = Scope {
+            device: claim.device.into(),
+            url_includes: redacted(&spec.url_includes),
+            url_excludes: redacted(&spec.url_excludes),
+            methods: spec.methods.iter().map(|method| method.to_ascii_uppercase()).collect(),
+            type_field: spec.type_path().into(),
+            ignore_unload: spec.ignore_unload,
+            witnessed: false,
+            not_covered: claim.not_covered.iter().map(ToString::to_string).collect(),
+        };
+        let fields: Vec<_> = field_ids.iter().copied().zip(spec.body_json_fields.iter().map(String::clone)).collect();
+        let echoed = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
+        let echoed = echoed.into_iter().flatten().chain([&scope.type_field]);
+        let echoed_bytes: usize = echoed.map(|text| json_string_len(text) + 1).sum();
+        Self {
+            slot: 1 << slot,
+            type_field: fields.iter().find(|(_, path)| path == spec.type_path()).map(|(id, _)| *id),
+            fields,
+            start: start.0,
+            started_at_epoch: start.1,
+            max_requests: spec.max_requests.unwrap_or(limits.default_max_requests),
+            max_duration_ms: spec.max_duration_ms.unwrap_or(limits.default_max_duration_ms),
+            bytes_left: limits.max_summary_bytes.saturating_sub(ENVELOPE_BYTES + echoed_bytes),
+            records: Vec::new(),
+            filtered: 0,
+            dropped: 0,
+            uninspectable: 0,
+            sockets: Sockets::default(),
+            coverage: Coverage::new(start.0, spec.ignore_unload),
+            progress: Arc::default(),
+            scope,
+            spec,
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.spec.id
+    }
+
+    pub fn max_duration(&self) -> Duration {
+        Duration::from_millis(self.max_duration_ms)
+    }
+
+    pub fn handle_delivery(&mut self, delivery: &Delivery) {
+        if delivery.requests > 0 {
+            self.coverage.handle_activity();
+        }
+        self.filtered += delivery.requests;
+        for (windows, record) in &delivery.records {
+            if windows & self.slot != 0 {
+                self.filtered -= 1;
+                self.admit(record);
+            }
+        }
+        for (key, host) in &delivery.socket_messages {
+            self.sockets.count_message(*key, host.as_ref());
+        }
+        for notice in &delivery.notices {
+            self.coverage.handle_notice(notice.clone());
+        }
+        self.progress.kept.store(self.records.len() as u64, Relaxed);
+        self.progress.filtered.store(self.filtered, Relaxed);
+        self.progress.dropped.store(self.dropped, Relaxed);
+    }
+
+    /// Keeps `record` if every cap allows it. A refused record is counted and opens a gap.
+    #[inline]
+    fn admit(&mut self, record: &Arc<Record>) {
+        if self.records.len() as u64 >= self.max_requests {
+            return self.refuse(Cause::MaxRequests, record.at);
+        }
+        let (bytes, unreadable) = record.cost(&self.fields, self.type_field);
+        let Some(bytes_left) = self.bytes_left.checked_sub(bytes) else {
+            return self.refuse(Cause::MaxBytes, record.at);
+        };
+        self.bytes_left = bytes_left;
+        self.records.push(record.clone());
+        if let Some(why) = unreadable {
+            self.uninspectable += 1;
+            if !self.spec.tolerates_unreadable_bodies {
+                self.coverage.open(Doubt::new(Cause::Body(why), None, record.at));
+            }
+        }
+    }
+
+    fn refuse(&mut self, cap: Cause, at: Instant) {
+        self.dropped += 1;
+        self.coverage.open(Doubt::new(cap, None, at));
+    }
+
+    pub fn expire(mut self, now: Instant) -> Summary {
+        self.coverage.open(Doubt::new(Cause::MaxDuration, None, now));
+        self.finish(now)
+    }
+
+    pub fn finish(self, now: Instant) -> Summary {
+        let requests: Vec<_> = self.records.iter().map(|record| record.show(&self.fields, self.start)).collect();
+        let type_field = self.spec.type_path();
+        let with_body =
+            self.records.iter().zip(&requests).filter(|(kept, _)| !matches!(kept.body, BodyReading::NoBody));
+        let untyped = with_body.filter(|(_, shown)| shown.types(type_field).contains(&None)).count();
+        let counts = Counts::of(&requests, type_field);
+        let verdict = self.coverage.finish(now);
+        let started_at_epoch_ms = self.started_at_epoch.as_millis() as u64;
+        Summary {
+            schema_version: SCHEMA_VERSION,
+            id: self.spec.id,
+            status: verdict.status,
+            started_at_epoch_ms,
+            ended_at_epoch_ms: started_at_epoch_ms + millis_between(self.start, now),
+            max_duration_ms: self.max_duration_ms,
+            reconnects: verdict.losses,
+            dropped_requests: self.dropped,
+            unavailable_reasons: verdict.unavailable_reasons,
+            coverage_gap_reasons: verdict.gap_reasons,
+            uninspectable_body_requests: self.uninspectable,
+            projected_body_fields: self.spec.body_json_fields,
+            total_requests: requests.len() as u64,
+            requests_by_method: counts.by_method,
+            requests_by_host: counts.by_host,
+            requests_by_type: counts.by_type,
+            requests,
+            untyped_body_requests: Some(untyped as u64),
+            gaps: verdict.gaps,
+            sockets: self.sockets.into_list(),
+            scope: Some(self.scope),
+            witness: None,
+            node_events: None,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The window actor: keeps one window's records and gaps, and gives its summary.
+
+mod ledger;
+mod sockets;
+mod spec;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use actix::{Actor, ActorContext, Context, Handler, Message};
+use compact_str::CompactString;
+use tokio::sync::oneshot;
+
+pub use ledger::{Claim, Ledger};
+pub use spec::{WindowError, WindowSpec};
+
+use crate::containment::contain;
+use crate::coverage::Notice;
+use crate::request::{Record, WindowSet};
+use crate::summary::Summary;
+use crate::target::RequestKey;
+
+/// What one batch of events means for the windows. They all share it, and each takes its own part.
+#[derive(Default)]
+pub struct Delivery {
+    /// Requests in the batch, whether or not any window wants them.
+    pub requests: u64,
+    pub records: Vec<(WindowSet, Arc<Record>)>,
+    /// One entry for each WebSocket message, with the socket's host if that is known.
+    pub socket_messages: Vec<(RequestKey, Option<CompactString>)>,
+    pub notices: Vec<Notice>,
+}
+
+impl Delivery {
+    pub fn is_empty(&self) -> bool {
+        self.requests == 0 && self.socket_messages.is_empty() && self.notices.is_empty()
+    }
+}
+
+#[derive(Message)]
+#[rtype(result = "()")]
+pub enum Update {
+    Deliver(Arc<Delivery>),
+    /// The window ran out of time. It keeps its summary for an `End`.
+    Expire(Instant),
+    End(Instant, oneshot::Sender<Summary>),
+}
+
+pub struct Window {
+    ledger: Option<Ledger>,
+    summary: Option<Summary>,
+    span: tracing::Span,
+}
+
+impl Window {
+    pub fn new(ledger: Ledger) -> Self {
+        Self { span: tracing::debug_span!("window", id = ledger.id()), ledger: Some(ledger), summary: None }
+    }
+
+    fn update(&mut self, update: Update) {
+        match update {
+            Update::Deliver(delivery) => self.ledger.iter_mut().for_each(|ledger| ledger.handle_delivery(&delivery)),
+            Update::Expire(now) => self.summary = self.ledger.take().map(|ledger| ledger.expire(now)),
+            Update::End(now, reply) => {
+                if let Some(summary) = self.ledger.take().map(|ledger| ledger.finish(now)).or(self.summary.take()) {
+                    tracing::debug!(status = %summary.status, requests = summary.total_requests, "ended");
+                    let _ = reply.send(summary);
+                }
+            }
+        }
+    }
+}
+
+impl Actor for Window {
+    type Context = Context<Self>;
+}
+
+impl Handler<Update> for Window {
+    type Result = ();
+
+    fn handle(&mut self, update: Update, context: &mut Context<Self>) {
+        let _entered = self.span.clone().entered();
+        if contain("window", || self.update(update)).is_none() {
+            // Its books cannot be trusted now, so its end is an error.
+            context.stop();
+        }
+    }
+}
