@@ -1,0 +1,83 @@
+//! `netproof record` with a browser of its own, of which nothing is ever left behind.
+
+use std::os::unix::fs::PermissionsExt;
+
+use rustix::process::Signal;
+
+use crate::support::{Sandbox, Server, assert_complete, fixture, listed, wait_until};
+
+#[test]
+fn recorded_page_passes_its_assertion() {
+    let (server, sandbox) = (Server::start(), Sandbox::new());
+    let script = r#"fetch('/info', {method: 'POST', body: '{"type": "candles"}'}).then(() => fetch('/next'))"#;
+    let page = server.page("app.test/index.html", &format!("<script>{script}</script>"));
+    sandbox.run(&format!("record --launch --out s.json --body-json-fields type --url {page}")).exits(0);
+    sandbox.assert_nothing_left();
+
+    let summary = sandbox.summary("s.json");
+    assert_complete(&summary);
+    assert_eq!(listed(&summary), ["GET app.test/index.html", "GET app.test/next", "POST app.test/info"]);
+    assert_eq!(listed(&summary), server.listed());
+    sandbox.run("assert s.json --required-status complete --required-types candles --forbidden-types order").exits(0);
+}
+
+#[test]
+fn loaded_extension_is_the_device() {
+    let sandbox = Sandbox::new();
+    let extension = [fixture("extension")];
+    sandbox.run_with("devices --launch --load-extension", &extension).exits(0).says("fixture-worker.js");
+    sandbox.run_with("record --launch --out s.json --for-ms 1 --load-extension", &extension).exits(0);
+    assert_eq!(sandbox.summary("s.json").scope.unwrap().device, "extension");
+    sandbox.assert_nothing_left();
+}
+
+#[test]
+fn signal_during_the_capture() {
+    let (server, sandbox) = (Server::start(), Sandbox::new());
+    for signal in [Signal::INT, Signal::TERM] {
+        server.clear_log();
+        let page = server.page("app.test/index.html", "<script>fetch('/loaded')</script>");
+        let recording = sandbox.spawn(&format!("record --launch --out s.json --for-ms 200000 --url {page}"));
+        server.wait_for("/loaded");
+        assert!(sandbox.browser_processes() > 0);
+        recording.signal(signal);
+        recording.finish().exits(0);
+        sandbox.assert_nothing_left();
+        assert_eq!(listed(&sandbox.summary("s.json")), server.listed());
+    }
+}
+
+#[test]
+fn signal_while_the_browser_starts() {
+    let sandbox = Sandbox::new();
+    let recording = sandbox.spawn("record --launch --out s.json");
+    wait_until("the browser's process", || sandbox.browser_processes() > 0);
+    assert!(recording.interrupt().code.is_some(), "the signal was not handled");
+    sandbox.assert_nothing_left();
+}
+
+#[test]
+fn error_before_or_after_the_launch() {
+    let sandbox = Sandbox::new();
+    sandbox.run("record --launch --out s.json --max-requests 0").exits(2);
+    sandbox.assert_nothing_left();
+    sandbox.run("record --launch --out s.json --load-extension missing").exits(2).says("missing");
+    sandbox.assert_nothing_left();
+    let failed = sandbox.run("record --launch --out s.json -- ./no-such-command").says("no-such-command");
+    assert!(matches!(failed.code, Some(1 | 2)), "{failed:?}");
+    sandbox.assert_nothing_left();
+}
+
+#[test]
+fn browser_that_exits_or_never_listens() {
+    let sandbox = Sandbox::new();
+    sandbox.write("quick.toml", "launch_timeout_ms = 500");
+    for script in ["exit 1", "while :; do sleep 1; done"] {
+        sandbox.write("browser", format!("#!/bin/sh\n{script}\n"));
+        std::fs::set_permissions(sandbox.path("browser"), PermissionsExt::from_mode(0o700)).unwrap();
+        let failed =
+            sandbox.run("record --config quick.toml --browser ./browser --out s.json --for-ms 1").says("browser");
+        assert!(matches!(failed.code, Some(2 | 3)), "{failed:?}");
+        sandbox.assert_nothing_left();
+    }
+}

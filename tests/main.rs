@@ -1,0 +1,22 @@
+//! Behaviour through the public API and the real binary. One test binary, so that it is linked once.
+
+mod support;
+
+mod bad_input;
+mod bodies;
+mod caps;
+mod cli_assert;
+mod cli_launch;
+mod cli_record;
+mod edges;
+mod embedding;
+mod extension;
+mod feed;
+mod losses;
+mod new_targets;
+mod requests;
+mod schema;
+mod secrets;
+mod unavailable;
+mod unseen_requests;
+mod windows;
