@@ -1,0 +1,43 @@
+//! `netproof devices`: what would be observed.
+
+use super::device_flags::DeviceFlags;
+use super::interrupts::Interrupts;
+use super::terminal::{self, printable};
+use super::{CliError, Exit};
+use crate::{Error, Observer, Settings, TargetInfo};
+
+const AFTER_HELP: &str = "\
+Examples:
+  netproof devices --cdp http://127.0.0.1:9222
+  netproof devices --load-extension dist/chrome
+
+Exits with 3 if the device cannot be reached or has nothing to observe.";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
+    let listing = async { Observer::new(args.device.device(), settings).await?.targets().await };
+    let unavailable = |message: &str| CliError::new(Exit::Unproven, message);
+    match Interrupts::catch()?.race(listing).await {
+        None => Err(unavailable("interrupted before the device answered")),
+        Some(Err(error @ (Error::Launch(_) | Error::Device(_)))) => Err(unavailable(&error.to_string())),
+        Some(Err(error)) => Err(error.into()),
+        Some(Ok(targets)) if targets.is_empty() => Err(unavailable(
+            "nothing to observe. Open a tab, or check --extension-id and that the extension is running",
+        )),
+        Some(Ok(targets)) => {
+            terminal::print(&targets.iter().map(describe).collect::<String>())?;
+            Ok(Exit::Done)
+        }
+    }
+}
+
+fn describe(target: &TargetInfo) -> String {
+    let row = |kind: &str, text: &str| format!("{kind:<16}{}\n", printable(text));
+    row(target.kind.name(), &target.url) + &target.devtools_url.as_deref().map(|link| row("", link)).unwrap_or_default()
+}

@@ -1,0 +1,111 @@
+//! The command line. It is public only so that the binary can call it.
+
+mod assert;
+mod device_flags;
+mod devices;
+mod exit;
+mod interrupts;
+mod record;
+pub(crate) mod terminal;
+mod window_flags;
+
+use std::io;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+pub use self::exit::{CliError, Exit};
+use crate::Settings;
+
+const AFTER_HELP: &str = "\
+Examples:
+  netproof record --url http://localhost:3000 --body-json-fields type --out home.json
+  netproof assert home.json --required-status complete --forbidden-types candles
+
+Exit codes:
+  0  Done, or passed
+  1  An assertion or COMMAND failed
+  2  Invalid input or usage
+  3  Unproven, or the device is unavailable";
+
+/// Records an app's HTTP requests, says whether the list is whole, and asserts on it
+#[derive(Parser)]
+#[command(name = "netproof", version, after_help = AFTER_HELP, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// A TOML file of settings that override the defaults
+    #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
+    config: Option<PathBuf>,
+
+    /// How much to log on standard error. No level shows a secret
+    #[arg(long, global = true, value_name = "LEVEL", help_heading = "General", default_value = "warn")]
+    #[arg(value_parser = log_levels())]
+    log_level: LevelFilter,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Record one window of a browser's requests into a summary file
+    Record(Box<record::Args>),
+    /// Check a summary file: passed, failed or unproven
+    Assert(assert::Args),
+    /// List the targets that would be observed, with DevTools links
+    Devices(devices::Args),
+}
+
+/// Does what the process's arguments say.
+pub fn run() -> Result<Exit, CliError> {
+    let cli = Cli::parse();
+    log_to_stderr(cli.log_level);
+    let settings = cli.config.map(Settings::from_file).transpose()?.unwrap_or_default();
+    match cli.command {
+        Command::Record(args) => block_on(record::run(*args, settings)),
+        Command::Assert(args) => assert::run(args),
+        Command::Devices(args) => block_on(devices::run(args, settings)),
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<Exit, CliError>>) -> Result<Exit, CliError> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
+}
+
+fn log_levels() -> impl TypedValueParser<Value = LevelFilter> {
+    PossibleValuesParser::new(["off", "error", "warn", "info", "debug", "trace"]).try_map(|level| level.parse())
+}
+
+/// Only netproof's own events pass. Those of the WebSocket and HTTP libraries hold raw traffic.
+fn log_to_stderr(level: LevelFilter) {
+    let own = Targets::new().with_targets([("netproof", level), ("netproof_actors", level)]);
+    let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(own).with(output));
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn flags_do_not_clash() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn every_example_in_the_help_parses() {
+        let cli = Cli::command();
+        let helps = cli.get_subcommands().chain([&cli]).filter_map(|command| command.get_after_help());
+        let help = helps.map(|help| format!("{help}\n")).collect::<String>().replace("\\\n", "");
+        let examples: Vec<_> = help.lines().map(str::trim).filter(|line| line.starts_with("netproof ")).collect();
+        assert!(!examples.is_empty());
+        for example in examples {
+            assert!(Cli::try_parse_from(example.split_whitespace()).is_ok(), "{example}");
+        }
+    }
+}

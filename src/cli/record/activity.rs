@@ -1,0 +1,132 @@
+//! What happens while the window is open, and when that is over.
+
+use std::ffi::OsString;
+use std::future::pending;
+use std::time::Duration;
+
+use netproof_actors::request::redact_url;
+use tokio::time::{Instant, sleep, timeout};
+use url::Url;
+
+use super::command::UserCommand;
+use super::display::LiveCount;
+use crate::Observer;
+use crate::cli::interrupts::Interrupts;
+use crate::cli::terminal::counted;
+use crate::driver::{Driver, DriverError, Tab};
+
+const LOAD_LIMIT: Duration = Duration::from_secs(30);
+/// A page is quiet when no request has begun, or been waiting for its answer, for this long.
+const QUIET_PERIOD: Duration = Duration::from_millis(500);
+/// A page that polls is never quiet.
+const QUIET_LIMIT: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+
+pub struct Plan {
+    pub url: Option<Url>,
+    pub duration: Option<Duration>,
+    pub command: Vec<OsString>,
+}
+
+impl Plan {
+    /// What ends the window, to follow "until".
+    pub fn ending(&self) -> String {
+        match (self.command.is_empty(), self.duration, &self.url) {
+            (false, Some(duration), _) => format!("the command exits or {} ms pass", duration.as_millis()),
+            (false, None, _) => "the command exits".into(),
+            (true, Some(duration), _) => format!("{} ms pass", duration.as_millis()),
+            (true, None, Some(_)) => "the page has loaded and gone quiet".into(),
+            (true, None, None) => "you press Ctrl-C".into(),
+        }
+    }
+}
+
+/// Owns the tab and the command, so that both can be cleaned up however the window ends.
+pub struct Activity<'a> {
+    observer: &'a Observer,
+    plan: &'a Plan,
+    live: LiveCount,
+    tab: Option<Tab>,
+    command: UserCommand,
+}
+
+impl<'a> Activity<'a> {
+    pub fn new(observer: &'a Observer, plan: &'a Plan) -> Self {
+        // A command shares the terminal, and a line that redraws itself would garble its output.
+        let live = LiveCount::new(plan.command.is_empty());
+        Self { observer, plan, live, tab: None, command: UserCommand::default() }
+    }
+
+    /// Returns when the window should end.
+    pub async fn run(&mut self, interrupts: &mut Interrupts) {
+        let (observer, plan, live) = (self.observer, self.plan, self.live.clone());
+        let time_is_up = sleep(plan.duration.unwrap_or(Duration::MAX));
+        // This is not interrupted, because a tab whose id never arrived could not be closed.
+        if plan.url.is_some() {
+            let opened = async { Driver::connect(observer).await?.open_tab().await }.await;
+            self.tab = opened.map_err(|error| self.warn_of_page(&error)).ok();
+        }
+        let over = async {
+            tokio::select! {
+                () = time_is_up => {}
+                () = self.carry_out_plan() => {}
+                // A command is not cut short just because the window reached its duration cap.
+                () = follow_window(observer, &live), if plan.command.is_empty() => {}
+            }
+        };
+        interrupts.race(over).await;
+        live.clear();
+    }
+
+    /// Stops the command and closes the tab. Returns whether the command failed by itself.
+    pub async fn finish(self) -> bool {
+        let failed = self.command.finish().await;
+        if let Some(tab) = self.tab {
+            tab.close().await;
+        }
+        failed
+    }
+
+    async fn carry_out_plan(&mut self) {
+        if let (Some(tab), Some(url)) = (&self.tab, &self.plan.url)
+            && let Err(error) = tab.navigate(url.as_str(), LOAD_LIMIT).await
+        {
+            self.warn_of_page(&error);
+        }
+        if let Some((program, arguments)) = self.plan.command.split_first() {
+            self.command.run(program, arguments, self.observer.cdp_url().unwrap_or_default()).await;
+        } else if self.plan.duration.is_some() || self.plan.url.is_none() {
+            pending().await
+        } else if self.tab.is_some() && timeout(QUIET_LIMIT, quiet(self.observer)).await.is_err() {
+            let waited = counted(QUIET_LIMIT.as_secs(), "second");
+            self.live
+                .note(format_args!("warning: the page was still busy after {waited}. Use --for-ms to choose the end"));
+        }
+    }
+
+    fn warn_of_page(&self, error: &DriverError) {
+        let url = self.plan.url.as_ref().map(|url| redact_url(url.as_str())).unwrap_or_default();
+        self.live.note(format_args!("warning: {url} did not load: {error}"));
+    }
+}
+
+/// Keeps the count up to date, and returns if the window closes itself.
+async fn follow_window(observer: &Observer, live: &LiveCount) {
+    while let Some(window) = observer.stats().open_windows.first() {
+        live.show(window);
+        sleep(POLL_INTERVAL).await;
+    }
+}
+
+async fn quiet(observer: &Observer) {
+    let (mut requests, mut last_busy) = (observer.stats().requests, Instant::now());
+    loop {
+        sleep(POLL_INTERVAL).await;
+        let stats = observer.stats();
+        if stats.requests != requests || stats.unanswered_requests > 0 {
+            (requests, last_busy) = (stats.requests, Instant::now());
+        } else if last_busy.elapsed() >= QUIET_PERIOD {
+            return;
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What a person sees of a recording: a live count, then a short table.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use indicatif::ProgressBar;
+
+use crate::cli::terminal::{self, counted};
+use crate::{Summary, WindowStats};
+
+const MAX_ROWS: usize = 8;
+
+/// A line on standard error that redraws itself. It shows only on a terminal.
+#[derive(Clone)]
+pub struct LiveCount(ProgressBar);
+
+impl LiveCount {
+    pub fn new(visible: bool) -> Self {
+        Self(if visible { ProgressBar::new_spinner() } else { ProgressBar::hidden() })
+    }
+
+    pub fn show(&self, window: &WindowStats) {
+        let extras = [(window.filtered, "filtered out"), (window.dropped, "past a cap")];
+        let extras = extras.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}"));
+        self.0.set_message(counted(window.kept, "request") + &extras.collect::<String>());
+        self.0.tick();
+    }
+
+    /// Writes a line that stays, above the count.
+    pub fn note(&self, line: impl Display) {
+        self.0.suspend(|| terminal::note(line));
+    }
+
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+}
+
+/// The status, the busiest hosts and types, and every reason for doubt.
+pub fn table(summary: &Summary) -> Vec<String> {
+    let requests = counted(summary.total_requests, "request");
+    let duration = summary.ended_at_epoch_ms.saturating_sub(summary.started_at_epoch_ms);
+    let mut lines = vec![format!("{}: {}, {requests} in {duration} ms", summary.id, summary.status)];
+    lines.extend(rows("host", &summary.requests_by_host));
+    // Without the type field, every request would be listed as unknown.
+    if summary.projected_body_fields.iter().any(|field| field == summary.type_field()) {
+        lines.extend(rows("type", &summary.requests_by_type));
+    }
+    lines.extend(summary.unavailable_reasons.iter().map(|reason| format!("  why   {reason}")));
+    lines.extend(summary.coverage_gap_reasons.iter().map(|reason| format!("  gap   {reason}")));
+    lines
+}
+
+fn rows(heading: &str, counts: &BTreeMap<String, u64>) -> Vec<String> {
+    let mut busiest: Vec<_> = counts.iter().map(|(name, count)| (*count, name.clone())).collect();
+    busiest.sort_by_key(|(count, _)| Reverse(*count));
+    if busiest.len() > MAX_ROWS {
+        let rest = busiest.split_off(MAX_ROWS - 1);
+        busiest.push((rest.iter().map(|(count, _)| count).sum(), format!("({} others)", rest.len())));
+    }
+    let headings = [heading].into_iter().chain(std::iter::repeat(""));
+    headings.zip(busiest).map(|(heading, (count, name))| format!("  {heading:<4} {count:>5}  {name}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_list_shows_the_busiest_and_sums_the_rest() {
+        let lines = rows("host", &(1..=10).map(|count| (format!("h{count}"), count)).collect());
+        assert_eq!(lines.len(), MAX_ROWS);
+        assert_eq!(lines[0], "  host    10  h10");
+        assert_eq!(lines[MAX_ROWS - 1], "           6  (3 others)");
+    }
+}

@@ -1,0 +1,120 @@
+//! `netproof record`: one window, from a device to a file.
+
+mod activity;
+mod command;
+mod display;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use url::Url;
+
+use self::activity::{Activity, Plan};
+use super::device_flags::DeviceFlags;
+use super::interrupts::Interrupts;
+use super::window_flags::WindowFlags;
+use super::{CliError, Exit, terminal};
+use crate::artifact::Destination;
+use crate::{Error, Observer, Settings, Status, WindowSpec};
+
+const AFTER_HELP: &str = "\
+The window ends when COMMAND exits, when --for-ms passes, or on Ctrl-C or SIGTERM. With --url alone it ends once the \
+page has loaded and gone quiet. The summary is written in every case, even if the browser cannot be reached.
+
+Examples:
+  netproof record --url http://localhost:3000 --out home.json
+  netproof record --url-includes /rpc --body-json-fields method --type-field method --out rpc.json -- npm test
+  netproof record --load-extension dist/chrome --for-ms 5000 --out idle.json
+  netproof record --cdp http://127.0.0.1:9222 --out session.json
+
+Exit codes:
+  0  The summary is complete or partial
+  1  COMMAND failed
+  2  Invalid input or usage
+  3  The summary is unavailable";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// Where to write the summary, as JSON
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    /// Open this page in a new tab, once the window has started
+    #[arg(long)]
+    url: Option<String>,
+
+    /// End the window after this many milliseconds
+    #[arg(long, value_name = "MS")]
+    for_ms: Option<u64>,
+
+    /// A program to run inside the window. It finds the browser in NETPROOF_CDP_URL
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+
+    #[command(flatten)]
+    device: DeviceFlags,
+
+    #[command(flatten)]
+    window: WindowFlags,
+}
+
+pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
+    let mut interrupts = Interrupts::catch()?;
+    let window = args.window.into_spec();
+    settings.limits.check(&window)?;
+    let url = args.url.as_deref().map(parse_page_url).transpose()?;
+    let plan = Plan { url, duration: args.for_ms.map(Duration::from_millis), command: args.command };
+    let output = Output { destination: Destination::reserve(&args.out)?, path: &args.out };
+
+    let reason = match interrupts.race(Observer::new(args.device.device(), settings.clone())).await {
+        Some(Ok(observer)) => return record(&observer, window, &plan, output, &mut interrupts).await,
+        Some(Err(Error::Launch(error))) => error.to_string(),
+        Some(Err(error)) => return Err(error.into()),
+        None => "netproof was interrupted before the browser was ready".into(),
+    };
+    let observer = Observer::new(args.device.device().absent(reason), settings).await?;
+    observer.start(window.clone()).await?;
+    output.end_and_write(&observer, window.id()).await
+}
+
+async fn record(
+    observer: &Observer,
+    window: WindowSpec,
+    plan: &Plan,
+    output: Output<'_>,
+    interrupts: &mut Interrupts,
+) -> Result<Exit, CliError> {
+    observer.start(window.clone()).await?;
+    terminal::note(format_args!("recording {} until {}", window.id(), plan.ending()));
+    let mut activity = Activity::new(observer, plan);
+    activity.run(interrupts).await;
+    // The window ends first, so that closing the tab and stopping the command leave no gap in it.
+    let written = output.end_and_write(observer, window.id()).await;
+    let command_failed = activity.finish().await;
+    written.map(|exit| if command_failed { Exit::Failed } else { exit })
+}
+
+struct Output<'a> {
+    destination: Destination,
+    path: &'a Path,
+}
+
+impl Output<'_> {
+    async fn end_and_write(self, observer: &Observer, id: &str) -> Result<Exit, CliError> {
+        let summary = observer.end(id).await?;
+        let written = self.destination.write_json(&summary);
+        display::table(&summary).iter().for_each(terminal::note);
+        written?;
+        terminal::note(format_args!("wrote {}", self.path.display()));
+        Ok(if summary.status == Status::Unavailable { Exit::Unproven } else { Exit::Done })
+    }
+}
+
+/// Not left to clap, whose error would quote the URL with any secret in it.
+fn parse_page_url(text: &str) -> Result<Url, CliError> {
+    let is_page = |url: &Url| matches!(url.scheme(), "http" | "https" | "file" | "data" | "about" | "chrome-extension");
+    let problem = "--url must be a whole URL with its scheme, such as http://localhost:3000/";
+    Url::parse(text).ok().filter(is_page).ok_or_else(|| CliError::new(Exit::Invalid, problem))
+}

@@ -1,0 +1,108 @@
+//! Loads an unpacked extension into a launched browser.
+
+use std::path::Path;
+
+use netproof_actors::ExtensionId;
+use netproof_actors::cdp::{CallError, Endpoint, Link, connect_for_calls};
+use regex::Regex;
+use serde_json::{Value, json};
+use tokio::time::{Duration, Instant, sleep, timeout_at};
+
+use super::{LaunchError, POLL_INTERVAL};
+use crate::Error;
+use crate::text_file::read_text;
+
+const MAX_MANIFEST_BYTES: u64 = 1 << 20;
+/// A worker that stops while it is being asked never answers.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// A directory that holds a manifest.
+pub(super) struct Unpacked {
+    directory: String,
+    has_service_worker: bool,
+}
+
+impl Unpacked {
+    pub fn read(directory: &Path) -> Result<Self, Error> {
+        let path = directory.join("manifest.json");
+        let invalid = |problem: String| {
+            Error::invalid_device(format!("{}: {problem}. Name the directory of an unpacked extension", path.display()))
+        };
+        let text = read_text(&path, MAX_MANIFEST_BYTES).map_err(|error| invalid(error.to_string()))?;
+        let has_service_worker = names_a_service_worker(&text).map_err(|error| invalid(error.to_string()))?;
+        let directory = directory.canonicalize().map_err(|error| invalid(error.to_string()))?;
+        let directory = directory.to_str().ok_or_else(|| invalid("the path is not UTF-8".into()))?.to_owned();
+        Ok(Self { directory, has_service_worker })
+    }
+
+    /// Returns the extension's id once its service worker, if it has one, has run its script.
+    pub async fn load(&self, endpoint: &Endpoint, deadline: Instant) -> Result<ExtensionId, LaunchError> {
+        let link = connect_for_calls(endpoint).await.map_err(failed)?;
+        let loaded = self.load_over(&link, deadline).await;
+        link.close();
+        loaded
+    }
+
+    async fn load_over(&self, link: &Link, deadline: Instant) -> Result<ExtensionId, LaunchError> {
+        let params = json!({"path": self.directory});
+        let loaded =
+            link.call("", "Extensions.loadUnpacked", params, deadline - Instant::now()).await.map_err(failed)?;
+        let id =
+            loaded["id"].as_str().and_then(ExtensionId::parse).ok_or_else(|| failed("the browser gave it no id"))?;
+        if self.has_service_worker {
+            let late = "its service worker did not start. Check its script for an error, or raise launch_timeout_ms";
+            timeout_at(deadline, wait_for_worker(link, &id)).await.map_err(|_| failed(late))??;
+        }
+        Ok(id)
+    }
+}
+
+fn failed(problem: impl ToString) -> LaunchError {
+    LaunchError::Extension { problem: problem.to_string() }
+}
+
+/// Chromium allows comments in a manifest.
+fn names_a_service_worker(manifest: &str) -> serde_json::Result<bool> {
+    let string_or_comment =
+        Regex::new(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).expect("the pattern is a constant");
+    let manifest: Value = serde_json::from_str(&string_or_comment.replace_all(manifest, "$1"))?;
+    Ok(manifest["background"]["service_worker"].is_string())
+}
+
+async fn wait_for_worker(link: &Link, id: &ExtensionId) -> Result<(), LaunchError> {
+    loop {
+        match worker_has_run(link, id).await {
+            Ok(true) => return Ok(()),
+            Err(closed @ CallError::Closed) => return Err(failed(closed)),
+            Ok(false) | Err(_) => sleep(POLL_INTERVAL).await,
+        }
+    }
+}
+
+/// A worker is listed before its script runs. Its state leaves `parsed` only after that.
+async fn worker_has_run(link: &Link, id: &ExtensionId) -> Result<bool, CallError> {
+    let origin = format!("chrome-extension://{}/", id.as_str());
+    let params = json!({"filter": [{"type": "service_worker"}]});
+    let workers = link.call("", "Target.getTargets", params, PROBE_TIMEOUT).await?;
+    let is_ours = |worker: &&Value| worker["url"].as_str().is_some_and(|url| url.starts_with(&origin));
+    let Some(worker) = workers["targetInfos"].as_array().into_iter().flatten().find(is_ours) else { return Ok(false) };
+    let params = json!({"targetId": worker["targetId"], "flatten": true});
+    let attached = link.call("", "Target.attachToTarget", params, PROBE_TIMEOUT).await?;
+    let session = attached["sessionId"].as_str().unwrap_or_default();
+    let params = json!({"expression": "self.serviceWorker.state", "silent": true});
+    let state = link.call(session, "Runtime.evaluate", params, PROBE_TIMEOUT).await;
+    link.call("", "Target.detachFromTarget", json!({"sessionId": session}), PROBE_TIMEOUT).await?;
+    Ok(matches!(state?["result"]["value"].as_str(), Some("installing" | "installed" | "activating" | "activated")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_in_a_manifest_are_skipped_and_urls_are_not() {
+        let with = r#"{"homepage_url": "https://a.test/*", /* one */ "background": {"service_worker": "w.js"}} // two"#;
+        assert!(names_a_service_worker(with).unwrap());
+        assert!(!names_a_service_worker("{\n// \"background\": {\"service_worker\": \"w.js\"}\n}").unwrap());
+    }
+}

@@ -1,0 +1,178 @@
+//! Starts a Chromium that nothing else uses, and makes sure that it goes away again.
+
+mod extension;
+mod process;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use netproof_actors::ExtensionId;
+use netproof_actors::cdp::Endpoint;
+use tokio::time::{Instant, timeout_at};
+
+use self::extension::Unpacked;
+pub(crate) use self::process::Browser;
+use crate::{Error, Settings};
+
+const BROWSER_VARIABLE: &str = "NETPROOF_BROWSER";
+const USUAL_BROWSERS: [&str; 7] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+/// No traffic of the browser's own, no prompts, and no slowing of tabs that are out of sight.
+const QUIET_FLAGS: [&str; 14] = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--disable-background-timer-throttling",
+    "--disable-renderer-backgrounding",
+];
+
+/// Why there is no browser to observe.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LaunchError {
+    /// No browser was named, and none is on `PATH`.
+    #[error(
+        "no Chromium or Chrome is on PATH. Install one (apt install chromium), \
+         or name yours with --browser or NETPROOF_BROWSER"
+    )]
+    NoBrowser,
+    /// The browser that was named is not a program.
+    #[error("the browser {} was not found or is not executable. Correct {named_by}", .path.display())]
+    #[non_exhaustive]
+    NotExecutable {
+        /// The path or name as it was given.
+        path: PathBuf,
+        /// The flag, variable or setting that gave it.
+        named_by: &'static str,
+    },
+    /// The profile directory could not be made.
+    #[error("cannot make a browser profile: {0}. Set TMPDIR to a directory that you can write to")]
+    Profile(io::Error),
+    /// The operating system refused to start the process.
+    #[error("cannot start the browser: {0}")]
+    Spawn(io::Error),
+    /// The browser ended while it was starting.
+    #[error(
+        "the browser ended before it was ready ({outcome}). Check --browser and --browser-arg; \
+         --headed needs a display, and a container may need --browser-arg=--no-sandbox"
+    )]
+    #[non_exhaustive]
+    Exited {
+        /// Its exit status and its last words.
+        outcome: String,
+    },
+    /// The browser runs, but did not open its debugging port.
+    #[error(
+        "the browser opened no debugging port within {} ms. Check that it is a Chromium, or raise launch_timeout_ms",
+        .timeout.as_millis()
+    )]
+    #[non_exhaustive]
+    TimedOut {
+        /// How long it was given.
+        timeout: Duration,
+    },
+    /// The extension did not load, or its service worker did not start.
+    #[error("the extension did not load: {problem}")]
+    #[non_exhaustive]
+    Extension {
+        /// What went wrong.
+        problem: String,
+    },
+}
+
+#[derive(Default, PartialEq)]
+pub(crate) struct LaunchOptions {
+    pub browser: Option<PathBuf>,
+    pub arguments: Vec<OsString>,
+    pub headed: bool,
+    pub extension: Option<PathBuf>,
+}
+
+pub(crate) struct Launched {
+    pub browser: Browser,
+    pub endpoint: Endpoint,
+    pub cdp_url: String,
+    pub extension: Option<ExtensionId>,
+}
+
+/// Returns once the browser takes connections and its extension runs.
+pub(crate) async fn launch(options: &LaunchOptions, settings: &Settings) -> Result<Launched, Error> {
+    let unpacked = options.extension.as_deref().map(Unpacked::read).transpose()?;
+    let timeout = settings.launch_timeout;
+    let deadline = Instant::now() + timeout;
+    let mut browser = Browser::spawn(&find_browser(options, settings)?, &arguments(options))?;
+    let listening = timeout_at(deadline, wait_for_port(&mut browser)).await;
+    let (endpoint, cdp_url) = listening.map_err(|_| LaunchError::TimedOut { timeout })??;
+    let extension = match unpacked {
+        Some(unpacked) => Some(unpacked.load(&endpoint, deadline).await?),
+        None => None,
+    };
+    Ok(Launched { browser, endpoint, cdp_url, extension })
+}
+
+fn find_browser(options: &LaunchOptions, settings: &Settings) -> Result<PathBuf, LaunchError> {
+    let from_environment = std::env::var_os(BROWSER_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let choices = [
+        (options.browser.clone(), "--browser"),
+        (from_environment, BROWSER_VARIABLE),
+        (settings.browser.clone(), "the browser setting"),
+    ];
+    match choices.into_iter().find_map(|(path, named_by)| Some((path?, named_by))) {
+        Some((path, named_by)) => which::which(&path).map_err(|_| LaunchError::NotExecutable { path, named_by }),
+        None => USUAL_BROWSERS.iter().find_map(|name| which::which(name).ok()).ok_or(LaunchError::NoBrowser),
+    }
+}
+
+/// The user's arguments come last, because Chromium takes the last value of a repeated flag.
+fn arguments(options: &LaunchOptions) -> Vec<OsString> {
+    let conditional = [
+        (!options.headed, "--headless"),
+        // Chromium refuses to run its sandbox as root.
+        (rustix::process::geteuid().is_root(), "--no-sandbox"),
+        (options.extension.is_some(), "--enable-unsafe-extension-debugging"),
+    ];
+    let wanted = conditional.into_iter().filter_map(|(wanted, flag)| wanted.then_some(flag));
+    let own = QUIET_FLAGS.into_iter().chain(wanted).chain(["--remote-debugging-port=0", "about:blank"]);
+    own.map(OsString::from).chain(options.arguments.iter().cloned()).collect()
+}
+
+async fn wait_for_port(browser: &mut Browser) -> Result<(Endpoint, String), LaunchError> {
+    loop {
+        if let Some(addresses) = read_active_port(browser.profile()) {
+            return Ok(addresses);
+        }
+        if browser.has_exited() {
+            return Err(LaunchError::Exited { outcome: browser.outcome() });
+        }
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+}
+
+/// The file holds the port, then the socket's path. The path names this very browser, so a reconnect cannot reach
+/// another one that took over the port.
+fn read_active_port(profile: &Path) -> Option<(Endpoint, String)> {
+    let text = std::fs::read_to_string(profile.join("DevToolsActivePort")).ok()?;
+    let (port, path) = text.split_once('\n')?;
+    let port: u16 = port.parse().ok()?;
+    Some((Endpoint::parse(&format!("ws://127.0.0.1:{port}{path}"))?, format!("http://127.0.0.1:{port}")))
+}

@@ -1,0 +1,140 @@
+//! A browser's processes and its profile, which end together.
+
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+use std::{fs, io, thread};
+
+use netproof_actors::request::redact_url;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use tempfile::TempDir;
+
+use super::LaunchError;
+
+/// Chromium quits when the debugging pipe on descriptor 3 closes. Only this process holds the other end, so the
+/// browser ends with it even after a SIGKILL. The shell sets up descriptors that `Command` cannot without `unsafe`.
+const WITH_LIFELINE: &str = r#"exec "$0" "$@" 3<&0 4>/dev/null </dev/null"#;
+const MAX_LINE_BYTES: u64 = 512;
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Dropping it kills the browser's process group and removes the profile.
+pub(crate) struct Browser {
+    child: Child,
+    /// Set once the child is reaped. From then on its id can belong to another process.
+    ending: Option<Ending>,
+    /// Answers when every process of the browser has closed its standard error.
+    last_words: Option<Receiver<String>>,
+    profile: TempDir,
+}
+
+struct Ending {
+    status: io::Result<ExitStatus>,
+    last_words: String,
+}
+
+impl Browser {
+    pub(super) fn spawn(program: &Path, arguments: &[OsString]) -> Result<Self, LaunchError> {
+        // The name is short because Chromium makes a socket in here, and a socket's path holds about 100 bytes.
+        let private = fs::Permissions::from_mode(0o700);
+        let profile = tempfile::Builder::new().prefix("netproof-").permissions(private).tempdir();
+        let profile = profile.map_err(LaunchError::Profile)?;
+        let mut profile_flag = OsString::from("--user-data-dir=");
+        profile_flag.push(profile.path());
+        let child = Command::new("/bin/sh")
+            .args(["-c", WITH_LIFELINE])
+            .arg(program)
+            .arg(profile_flag)
+            .arg("--remote-debugging-pipe")
+            .args(arguments)
+            .env("TMPDIR", profile.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .process_group(0)
+            .spawn()
+            .map_err(LaunchError::Spawn)?;
+        tracing::debug!(pid = child.id(), program = %program.display(), "launched a browser");
+        let mut browser = Self { child, ending: None, last_words: None, profile };
+        browser.last_words = browser.child.stderr.take().map(drain).transpose().map_err(LaunchError::Spawn)?;
+        Ok(browser)
+    }
+
+    pub(super) fn profile(&self) -> &Path {
+        self.profile.path()
+    }
+
+    /// Does not reap the child, so that its id stays safe to signal.
+    pub(super) fn has_exited(&self) -> bool {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        !matches!(waitid(WaitId::Pid(Pid::from_child(&self.child)), peek), Ok(None))
+    }
+
+    /// Stops what is left of the browser, and says how it ended.
+    pub(super) fn outcome(&mut self) -> String {
+        let Ending { status, last_words } = self.stop();
+        let status = status.as_ref().map_or_else(ToString::to_string, ToString::to_string);
+        if last_words.is_empty() { status } else { format!("{status}; it said: {last_words}") }
+    }
+
+    fn stop(&mut self) -> &Ending {
+        self.ending.get_or_insert_with(|| {
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            let status = self.child.wait();
+            // Until its other processes are gone too, they could write to the profile while it is being removed.
+            let last_words = self.last_words.take().and_then(|words| words.recv_timeout(EXIT_TIMEOUT).ok());
+            Ending { status, last_words: last_words.unwrap_or_default() }
+        })
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// Keeps the pipe from filling up, and at its end hands over the line that best explains a failed launch.
+fn drain(stderr: ChildStderr) -> io::Result<Receiver<String>> {
+    let (sender, receiver) = mpsc::sync_channel(1);
+    let read = move || sender.send(last_words(BufReader::new(stderr))).unwrap_or_default();
+    thread::Builder::new().name("netproof-stderr".into()).spawn(read)?;
+    Ok(receiver)
+}
+
+/// The last line, or the fatal one if there is one, since a stack trace follows that.
+fn last_words(mut output: impl BufRead) -> String {
+    let (mut line, mut kept) = (Vec::new(), String::new());
+    while output.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|bytes| bytes > 0) {
+        if !line.ends_with(b"\n") {
+            let _ = output.skip_until(b'\n');
+        }
+        if !line.trim_ascii().is_empty() && !kept.contains(":FATAL:") {
+            kept = String::from_utf8_lossy(&line).into_owned();
+        }
+        line.clear();
+    }
+    let redact = |word: &str| if word.contains("://") { redact_url(word) } else { word.to_owned() };
+    kept.split_whitespace().map(redact).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fatal_line_is_preferred_to_the_stack_trace_after_it() {
+        let output = "warming up\n[1:FATAL:zygote.cc] No usable sandbox\n#0 0x55\n\n";
+        assert_eq!(last_words(output.as_bytes()), "[1:FATAL:zygote.cc] No usable sandbox");
+    }
+
+    #[test]
+    fn last_words_are_bounded_and_their_urls_redacted() {
+        let output = format!("cannot open https://me:pw@example.test/a?token={}\n", "s".repeat(10_000));
+        assert_eq!(last_words(output.as_bytes()), "cannot open https://example.test/a");
+    }
+}

@@ -1,0 +1,60 @@
+//! Records the HTTP requests that an app makes between two moments, and says whether the list is whole.
+//!
+//! An [`Observer`] watches one [`Device`] over the Chrome DevTools Protocol. A window on it records from
+//! [`start`](Observer::start) to [`end`](Observer::end) and gives a [`Summary`]. Its [`Status`] is `Complete` only if
+//! nothing could have been missed; every doubt is a named [`Gap`]. An [`Assertion`] then checks the summary's file.
+//!
+//! ```no_run
+//! use netproof::{Assertion, Device, Observer, Outcome, Settings, Status, WindowSpec};
+//!
+//! # fn open_the_markets_page(_: Option<&str>) {}
+//! # async fn test() -> Result<(), netproof::Error> {
+//! let observer = Observer::new(Device::launch(), Settings::default()).await?;
+//!
+//! observer.start(WindowSpec::new("markets").url_includes(["/info"]).body_json_fields(["type"])).await?;
+//! open_the_markets_page(observer.cdp_url());
+//! let summary = observer.end("markets").await?;
+//! netproof::write_summary("markets.json", &summary)?;
+//!
+//! let no_candles = Assertion::new().required_status(Status::Complete).forbidden_types(["candles"]);
+//! assert_eq!(no_candles.check_file("markets.json")?.outcome, Outcome::Passed);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Each async call has a `_blocking` twin, and neither needs a tokio runtime.
+//!
+//! # Secrets
+//!
+//! A summary holds no query string, header, cookie or response body, and of a request body only the fields that its
+//! window asked for.
+//!
+//! The library prints nothing and installs no signal handler or subscriber. Its own `tracing` events hold no secrets.
+//! The logs of `tungstenite`, `tokio_tungstenite`, `ureq` and `ureq_proto` can hold raw traffic: keep them turned off.
+
+#![warn(missing_docs)]
+
+mod artifact;
+mod assertion;
+#[doc(hidden)]
+pub mod cli;
+mod device;
+mod driver;
+mod error;
+mod launcher;
+mod observer;
+mod settings;
+mod text_file;
+
+pub use netproof_actors::summary::{Gap, GapReason, Record, Scope, Socket, Status, Summary};
+pub use netproof_actors::{
+    Barrier, DeviceError, Feed, Latency, Stats, TargetInfo, TargetKind, WindowError, WindowSpec, WindowStats,
+};
+
+pub use self::artifact::{ArtifactError, read_summary, write_summary};
+pub use self::assertion::{Assertion, AssertionError, Check, Outcome, Verdict};
+pub use self::device::Device;
+pub use self::error::Error;
+pub use self::launcher::LaunchError;
+pub use self::observer::Observer;
+pub use self::settings::Settings;
