@@ -1,0 +1,196 @@
+//! The files that netproof writes, and reading a summary back.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use netproof_actors::summary::{Counts, SCHEMA_VERSION, Status, Summary};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+use crate::text_file::read_text;
+
+/// Room for the largest summary once it is indented and has a run's node events.
+const MAX_SUMMARY_FILE_BYTES: u64 = 64 << 20;
+/// A parser's message quotes the value that it refused, which can be the whole file.
+const MAX_PROBLEM_CHARS: usize = 300;
+
+/// Why an artifact could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ArtifactError {
+    /// The file is missing, is not UTF-8, or is over 64 MiB.
+    #[error("cannot read {path:?}: {cause}")]
+    #[non_exhaustive]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// What reading it gave.
+        cause: io::Error,
+    },
+    /// The file is not a summary, or it contradicts itself.
+    #[error("{path:?} is not a valid summary: {problem}. Check the path, or record it again")]
+    #[non_exhaustive]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// The first thing that is wrong with it.
+        problem: String,
+    },
+    /// The summary is in a later format than this version reads.
+    #[error("{path:?} has schemaVersion {version}, and this netproof reads up to {SCHEMA_VERSION}. Upgrade netproof")]
+    #[non_exhaustive]
+    NewerVersion {
+        /// The file.
+        path: PathBuf,
+        /// Its `schemaVersion`.
+        version: u64,
+    },
+    /// The destination is a folder, a link, a pipe or a device.
+    #[error("cannot write {path:?}: it is not a regular file. Give the path of a file, such as summary.json")]
+    #[non_exhaustive]
+    NotRegularFile {
+        /// The destination.
+        path: PathBuf,
+    },
+    /// The destination cannot be written. A file that was there is unchanged.
+    #[error("cannot write {path:?}: {cause}. Choose a file in a folder that exists and that you can write to")]
+    #[non_exhaustive]
+    Unwritable {
+        /// The destination.
+        path: PathBuf,
+        /// What writing it gave.
+        cause: io::Error,
+    },
+}
+
+/// Reads a summary that netproof or another Recipe v1 host wrote.
+///
+/// A file is refused if it is over 64 MiB, is damaged or has a newer `schemaVersion`, if its counts disagree with its
+/// records, or if it says `complete` beside a gap.
+pub fn read_summary(path: impl AsRef<Path>) -> Result<Summary, ArtifactError> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase", expecting = "a JSON object")]
+    struct Versioned {
+        schema_version: std::num::NonZeroU64,
+    }
+
+    let path = path.as_ref();
+    let damaged = |problem| ArtifactError::Damaged { path: path.into(), problem };
+    let text = read_text(path, MAX_SUMMARY_FILE_BYTES)
+        .map_err(|cause| ArtifactError::Unreadable { path: path.into(), cause })?;
+    // The version goes first, because a later format may have another shape.
+    let version = parse::<Versioned>(&text).map_err(damaged)?.schema_version.get();
+    if version > SCHEMA_VERSION.into() {
+        return Err(ArtifactError::NewerVersion { path: path.into(), version });
+    }
+    let summary = parse(&text).map_err(damaged)?;
+    check_counts(&summary).and_then(|()| check_status(&summary)).map_err(damaged)?;
+    Ok(summary)
+}
+
+/// Writes a summary as JSON, atomically and with mode 0600. The folder must exist.
+pub fn write_summary(path: impl AsRef<Path>, summary: &Summary) -> Result<(), ArtifactError> {
+    Destination::reserve(path)?.write_json(summary)
+}
+
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let shorten = |error: &dyn ToString| error.to_string().chars().take(MAX_PROBLEM_CHARS).collect::<String>();
+    let mut json = serde_json::Deserializer::from_str(text);
+    let value = serde_path_to_error::deserialize(&mut json).map_err(|error| shorten(&error))?;
+    json.end().map_err(|error| shorten(&error))?;
+    Ok(value)
+}
+
+fn check_counts(summary: &Summary) -> Result<(), String> {
+    let (total, listed) = (summary.total_requests, summary.requests.len() as u64);
+    if total != listed {
+        return Err(format!("totalRequests is {total}, but requests holds {listed}"));
+    }
+    let counted = Counts::of(&summary.requests, summary.type_field());
+    let maps = [
+        ("requestsByMethod", &summary.requests_by_method, &counted.by_method),
+        ("requestsByHost", &summary.requests_by_host, &counted.by_host),
+        ("requestsByType", &summary.requests_by_type, &counted.by_type),
+    ];
+    match maps.iter().find(|(_, stated, counted)| stated != counted) {
+        Some((key, ..)) => Err(format!("{key} disagrees with the records in requests")),
+        None => Ok(()),
+    }
+}
+
+fn check_status(summary: &Summary) -> Result<(), String> {
+    let doubts = [
+        ("gaps", !summary.gaps.is_empty()),
+        ("coverageGapReasons", !summary.coverage_gap_reasons.is_empty()),
+        ("unavailableReasons", !summary.unavailable_reasons.is_empty()),
+        ("droppedRequests", summary.dropped_requests > 0),
+        ("reconnects", summary.reconnects > 0),
+    ];
+    match doubts.iter().find(|(_, present)| *present) {
+        Some((key, _)) if summary.status == Status::Complete => {
+            Err(format!("its status is complete, but it has {key}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A path that could be written when it was reserved. Nothing is on disk until [`write`](Self::write).
+#[derive(Debug)]
+pub(crate) struct Destination {
+    path: PathBuf,
+}
+
+impl Destination {
+    /// Finds a bad path before the work that would be lost with it.
+    pub(crate) fn reserve(path: impl AsRef<Path>) -> Result<Self, ArtifactError> {
+        let destination = Self { path: path.as_ref().into() };
+        destination.draft()?;
+        Ok(destination)
+    }
+
+    /// Replaces the file in one step, so that a reader never sees a part of it.
+    pub(crate) fn write(&self, bytes: &[u8]) -> Result<(), ArtifactError> {
+        let mut draft = self.draft()?;
+        let file = draft.as_file_mut();
+        file.write_all(bytes).and_then(|()| file.sync_all()).map_err(|cause| self.unwritable(cause))?;
+        draft.persist(&self.path).map_err(|refusal| self.unwritable(refusal.error))?;
+        Ok(())
+    }
+
+    pub(crate) fn write_json<T: Serialize>(&self, value: &T) -> Result<(), ArtifactError> {
+        let mut json = serde_json::to_vec_pretty(value).map_err(|cause| self.unwritable(cause.into()))?;
+        json.push(b'\n');
+        self.write(&json)
+    }
+
+    /// A private file beside the destination, removed when it is dropped.
+    fn draft(&self) -> Result<NamedTempFile, ArtifactError> {
+        let not_regular = || ArtifactError::NotRegularFile { path: self.path.clone() };
+        // `Path` reads `out/` and `out/.` as the file `out`, and the system does not.
+        let name = self.path.file_name().ok_or_else(not_regular)?;
+        if !self.path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()) {
+            return Err(not_regular());
+        }
+        match fs::symlink_metadata(&self.path) {
+            Ok(existing) if !existing.is_file() => return Err(not_regular()),
+            Ok(existing) if existing.permissions().readonly() => {
+                return Err(self.unwritable(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only")));
+            }
+            Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(self.unwritable(cause)),
+            _ => {}
+        }
+        let folder = self.path.parent().ok_or_else(not_regular)?;
+        let create = |path: &Path| File::options().write(true).create_new(true).mode(0o600).open(path);
+        tempfile::Builder::new().prefix(".netproof-").make_in(folder, create).map_err(|cause| self.unwritable(cause))
+    }
+
+    fn unwritable(&self, cause: io::Error) -> ArtifactError {
+        ArtifactError::Unwritable { path: self.path.clone(), cause }
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests;

@@ -1,0 +1,192 @@
+//! The kinds of check, and when each passes, fails or stays unproven.
+
+use netproof_actors::summary::{Record, Status};
+
+use super::evidence::{Doubt, Evidence};
+use super::verdict::{Check, MAX_DECIDING_RECORDS, Outcome};
+use crate::cli::terminal::counted;
+
+pub(super) trait Rule {
+    /// The assertion's field that asks for this check.
+    fn field(&self) -> &'static str;
+
+    /// Whether it says that something did not happen, which takes a whole list to show.
+    fn claims_absence(&self) -> bool {
+        false
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a>;
+
+    /// The finding, with the records or gaps that decide it.
+    fn check(&self, evidence: &Evidence<'_>) -> Check {
+        let Finding { outcome, message, records } = self.find(evidence);
+        let summary = evidence.summary;
+        let proved_absence = outcome == Outcome::Passed && self.claims_absence();
+        Check {
+            name: self.field().into(),
+            outcome,
+            message,
+            omitted_requests: records.len().saturating_sub(MAX_DECIDING_RECORDS) as u64,
+            requests: records.into_iter().take(MAX_DECIDING_RECORDS).cloned().collect(),
+            gaps: if outcome == Outcome::Unproven { summary.gaps.clone() } else { Vec::new() },
+            not_covered: summary.scope.iter().filter(|_| proved_absence).flat_map(|s| s.not_covered.clone()).collect(),
+        }
+    }
+}
+
+pub(super) struct Finding<'a> {
+    outcome: Outcome,
+    message: String,
+    records: Vec<&'a Record>,
+}
+
+impl<'a> Finding<'a> {
+    fn new(outcome: Outcome, message: String) -> Self {
+        Self { outcome, message, records: Vec::new() }
+    }
+
+    fn decided_by(self, records: impl IntoIterator<Item = &'a Record>) -> Self {
+        Self { records: records.into_iter().collect(), ..self }
+    }
+
+    /// Leaves the check unproven if there is any doubt.
+    fn unless(self, doubts: impl IntoIterator<Item = Doubt>) -> Self {
+        let doubts: Vec<_> = doubts.into_iter().flatten().collect();
+        if doubts.is_empty() {
+            return self;
+        }
+        Self::new(Outcome::Unproven, format!("{}, but {}", self.message, doubts.join("; and ")))
+    }
+}
+
+pub(super) struct RequiredStatus(pub Status);
+
+impl Rule for RequiredStatus {
+    fn field(&self) -> &'static str {
+        "required_status"
+    }
+
+    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
+        let (required, status) = (self.0, evidence.summary.status);
+        if status == required {
+            return Finding::new(Outcome::Passed, format!("the status is {status}"));
+        }
+        // Falling short of complete is a fault of the observation, not of the app.
+        let outcome = if required == Status::Complete { Outcome::Unproven } else { Outcome::Failed };
+        Finding::new(outcome, format!("the status is {status}, not {required}"))
+    }
+}
+
+pub(super) struct MinRequests(pub u64);
+
+impl Rule for MinRequests {
+    fn field(&self) -> &'static str {
+        "required_min_requests"
+    }
+
+    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
+        let (min, total) = (self.0, evidence.summary.total_requests);
+        if total >= min {
+            return Finding::new(Outcome::Passed, format!("saw {}, at least {min}", counted(total, "request")));
+        }
+        Finding::new(Outcome::Failed, format!("saw {}, fewer than {min}", counted(total, "request")))
+            .decided_by(&evidence.summary.requests)
+            .unless([evidence.list_not_whole()])
+    }
+}
+
+pub(super) struct MaxRequests(pub u64);
+
+impl Rule for MaxRequests {
+    fn field(&self) -> &'static str {
+        "required_max_requests"
+    }
+
+    fn claims_absence(&self) -> bool {
+        true
+    }
+
+    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
+        let (max, total) = (self.0, evidence.summary.total_requests);
+        if total > max {
+            return Finding::new(Outcome::Failed, format!("saw {}, more than {max}", counted(total, "request")))
+                .decided_by(&evidence.summary.requests);
+        }
+        Finding::new(Outcome::Passed, format!("saw {}, at most {max}", counted(total, "request")))
+            .unless([evidence.list_not_whole()])
+    }
+}
+
+pub(super) struct RequiredTypes<'t>(pub &'t [String]);
+
+impl Rule for RequiredTypes<'_> {
+    fn field(&self) -> &'static str {
+        "required_types"
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        validate_types(self.0)
+    }
+
+    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
+        let counts = &evidence.summary.requests_by_type;
+        let missing: Vec<_> = self.0.iter().filter(|name| !counts.contains_key(*name)).collect();
+        if missing.is_empty() {
+            return Finding::new(Outcome::Passed, format!("saw {}", quoted(self.0, " and ")))
+                .decided_by(evidence.records_of(self.0))
+                .unless([evidence.type_field_not_captured()]);
+        }
+        Finding::new(Outcome::Failed, format!("saw no request of type {}", quoted(missing, " or "))).unless([
+            evidence.list_not_whole(),
+            evidence.type_field_not_captured(),
+            evidence.bodies_unread(),
+        ])
+    }
+}
+
+pub(super) struct ForbiddenTypes<'t>(pub &'t [String]);
+
+impl Rule for ForbiddenTypes<'_> {
+    fn field(&self) -> &'static str {
+        "forbidden_types"
+    }
+
+    fn claims_absence(&self) -> bool {
+        true
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        validate_types(self.0)
+    }
+
+    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
+        let offenders = evidence.records_of(self.0);
+        if !offenders.is_empty() {
+            let seen = self.0.iter().filter(|name| evidence.summary.requests_by_type.contains_key(*name));
+            let message =
+                format!("saw {} of type {}", counted(offenders.len() as u64, "request"), quoted(seen, " or "));
+            return Finding::new(Outcome::Failed, message).decided_by(offenders);
+        }
+        Finding::new(Outcome::Passed, format!("saw no request of type {}", quoted(self.0, " or "))).unless([
+            evidence.list_not_whole(),
+            evidence.type_field_not_captured().or_else(|| evidence.no_type_read()),
+            evidence.bodies_unread(),
+        ])
+    }
+}
+
+/// A blank type is usually a variable that was not set, and forbidding it would prove nothing.
+fn validate_types(types: &[String]) -> Result<(), String> {
+    if types.iter().any(|name| name.trim().is_empty()) {
+        return Err("a type is blank. Give a value of the type field, such as \"checkout\"".into());
+    }
+    Ok(())
+}
+
+fn quoted<'a>(types: impl IntoIterator<Item = &'a String>, separator: &str) -> String {
+    types.into_iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(separator)
+}

@@ -1,0 +1,138 @@
+//! The result of an assertion, as data and as text.
+
+use std::fmt;
+
+use netproof_actors::summary::{Gap, Record, Scope, Status, Summary};
+use serde::{Deserialize, Serialize};
+
+use crate::cli::terminal::printable;
+
+/// The summary has the rest.
+pub(super) const MAX_DECIDING_RECORDS: usize = 10;
+
+/// What the evidence says about a check. The order is one of rank: the greatest outcome decides an assertion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The evidence shows it.
+    Passed,
+    /// The evidence neither shows nor contradicts it.
+    Unproven,
+    /// The evidence contradicts it.
+    Failed,
+}
+
+/// The result of every check of an assertion. `Display` gives the report that `netproof assert` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[must_use = "a check that does not hold is no error: look at `outcome`"]
+pub struct Verdict {
+    /// Failed if any check failed, else unproven if any is, else passed.
+    pub outcome: Outcome,
+    /// The window's id.
+    pub id: String,
+    /// The summary's status.
+    pub status: Status,
+    /// One for each check that was asked for.
+    pub checks: Vec<Check>,
+    /// If the summary is not complete: what happened, and what to do about it.
+    pub reasons: Vec<String>,
+    /// What the checks are about. Absent for the summaries of other hosts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+}
+
+/// The result of one check.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Check {
+    /// The assertion's field, such as `forbidden_types`.
+    pub name: String,
+    /// What the evidence says about it.
+    pub outcome: Outcome,
+    /// Why, in words for a person.
+    pub message: String,
+    /// The first ten records that decide it.
+    pub requests: Vec<Record>,
+    /// How many more records decide it.
+    pub omitted_requests: u64,
+    /// The summary's gaps, if the check is unproven.
+    pub gaps: Vec<Gap>,
+    /// What the device cannot show, if this is an absence check that passed.
+    pub not_covered: Vec<String>,
+}
+
+impl Verdict {
+    pub(super) fn new(summary: &Summary, checks: Vec<Check>) -> Self {
+        Self {
+            outcome: checks.iter().map(|check| check.outcome).max().unwrap_or(Outcome::Unproven),
+            id: summary.id.clone(),
+            status: summary.status,
+            checks,
+            reasons: [&summary.unavailable_reasons[..], &summary.coverage_gap_reasons].concat(),
+            scope: summary.scope.clone(),
+        }
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = vec![format!("{}: window {:?}", self.outcome, self.id)];
+        for check in &self.checks {
+            lines.push(format!("  {:<8}  {}: {}", check.outcome.to_string(), check.name, check.message));
+            lines.extend(check.details().iter().map(|detail| format!("{:14}{detail}", "")));
+        }
+        // Every unproven check has the same gaps.
+        let gaps = self.checks.iter().map(|check| &check.gaps).find(|gaps| !gaps.is_empty());
+        lines.extend(gaps.into_iter().flatten().map(|gap| format!("  gap: {}", describe_gap(gap))));
+        lines.extend(self.reasons.iter().map(|reason| format!("  why: {reason}")));
+        lines.extend(self.scope.iter().flat_map(narrowings).map(|narrowing| format!("  scope: {narrowing}")));
+        lines
+    }
+}
+
+impl Check {
+    fn details(&self) -> Vec<String> {
+        let mut details = Vec::new();
+        if self.outcome == Outcome::Failed {
+            details.extend(self.requests.iter().map(describe_record));
+            details.extend((self.omitted_requests > 0).then(|| format!("and {} more", self.omitted_requests)));
+        }
+        details.extend((!self.not_covered.is_empty()).then(|| format!("not covered: {}", self.not_covered.join(", "))));
+        details
+    }
+}
+
+fn describe_record(record: &Record) -> String {
+    let Record { elapsed_ms, method, host, path, .. } = record;
+    let origin = record.target.as_ref().map(|target| format!(" from {target}")).unwrap_or_default();
+    format!("at {elapsed_ms} ms: {method} {host}{path}{origin}")
+}
+
+fn describe_gap(gap: &Gap) -> String {
+    let target = gap.target.as_ref().map(|target| format!(" ({target})")).unwrap_or_default();
+    format!("{}{target} from {} to {} ms", gap.reason, gap.from_ms, gap.to_ms)
+}
+
+/// The choices of the window that make its claim smaller than "every request".
+fn narrowings(scope: &Scope) -> Vec<String> {
+    let filters =
+        [("url_includes", &scope.url_includes), ("url_excludes", &scope.url_excludes), ("methods", &scope.methods)];
+    let used = filters.into_iter().filter(|(_, list)| !list.is_empty());
+    let described = used.map(|(name, list)| format!("{name} {}", list.join(", ")));
+    described.chain(scope.ignore_unload.then(|| "ignore_unload".into())).collect()
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<_> = self.lines().iter().map(|line| printable(line)).collect();
+        formatter.write_str(&lines.join("\n"))
+    }
+}
