@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+
+export default [
+  js.configs.recommended,
+  {
+    rules: {
+      eqeqeq: "error",
+      "no-eval": "error",
+      "no-var": "error",
+      "prefer-const": "error",
+      // The type check finds undefined names, and knows the browser's globals.
+      "no-undef": "off",
+    },
+  },
+];

@@ -1,0 +1,44 @@
+# Many tests start a Chromium of their own, so more threads than this only slow each other down.
+TEST_THREADS ?= $(shell cores=$$(getconf _NPROCESSORS_ONLN); echo $$((cores < 4 ? cores : 4)))
+
+JS_TOOLS := .ci/js
+JS_BIN := $(JS_TOOLS)/node_modules/.bin
+JS_INSTALLED := $(JS_TOOLS)/node_modules/.package-lock.json
+
+.PHONY: help demo test lint lint-rust lint-js bench rust chromium
+
+help:
+	@echo 'make demo    prove an absence, catch a request and refuse a proof, in a real Chromium'
+	@echo 'make test    run every test (TEST_THREADS=$(TEST_THREADS))'
+	@echo 'make lint    run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
+	@echo 'make bench   measure what one request costs'
+
+demo: rust chromium
+	cargo run --locked --example demo
+
+test: rust chromium
+	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
+
+lint: lint-rust lint-js
+
+lint-rust: rust
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
+
+lint-js: $(JS_INSTALLED)
+	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src
+	$(JS_BIN)/tsc --project $(JS_TOOLS)
+
+bench: rust
+	cargo bench --locked --bench cost
+
+rust:
+	@command -v cargo >/dev/null || { echo 'cargo is missing. Install Rust 1.95 or later: https://rustup.rs' >&2; exit 1; }
+
+chromium:
+	@.ci/ensure-chromium
+
+$(JS_INSTALLED): $(JS_TOOLS)/package.json $(JS_TOOLS)/package-lock.json
+	@command -v npm >/dev/null || { echo 'npm is missing. Install Node.js 20 or later: https://nodejs.org' >&2; exit 1; }
+	npm ci --prefix $(JS_TOOLS) --ignore-scripts
