@@ -28,10 +28,12 @@ const USUAL_BROWSERS: [&str; 7] = [
 ];
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// No traffic of the browser's own, no prompts, and no slowing of tabs that are out of sight.
-const QUIET_FLAGS: [&str; 14] = [
+/// As little traffic of the browser's own as flags allow, no prompts, and no slowing of tabs that are out of sight.
+const QUIET_FLAGS: [&str; 15] = [
     "--disable-background-networking",
     "--disable-component-update",
+    // Some components ask for an update in spite of that flag.
+    "--component-updater=url-source=about:blank",
     "--disable-component-extensions-with-background-pages",
     "--disable-default-apps",
     "--disable-domain-reliability",
@@ -72,10 +74,7 @@ pub enum LaunchError {
     #[error("cannot start the browser: {0}")]
     Spawn(io::Error),
     /// The browser ended while it was starting.
-    #[error(
-        "the browser ended before it was ready ({outcome}). Check --browser and --browser-arg; \
-         --headed needs a display, and a container may need --browser-arg=--no-sandbox"
-    )]
+    #[error("the browser ended before it was ready ({outcome}). {}", advice_on(.outcome))]
     #[non_exhaustive]
     Exited {
         /// Its exit status and its last words.
@@ -98,6 +97,14 @@ pub enum LaunchError {
         /// What went wrong.
         problem: String,
     },
+}
+
+fn advice_on(outcome: &str) -> &'static str {
+    if outcome.contains("Socket path too long") {
+        "Set TMPDIR to a shorter path"
+    } else {
+        "Check --browser and --browser-arg; --headed needs a display, and a container may need --browser-arg=--no-sandbox"
+    }
 }
 
 #[derive(Default, PartialEq)]

@@ -113,8 +113,10 @@ fn last_words(mut output: impl BufRead) -> String {
         if !line.ends_with(b"\n") {
             let _ = output.skip_until(b'\n');
         }
-        if !line.trim_ascii().is_empty() && !kept.contains(":FATAL:") {
-            kept = String::from_utf8_lossy(&line).into_owned();
+        let text = String::from_utf8_lossy(&line);
+        // On a machine with no desktop, Chromium complains of D-Bus all the time, whatever the real trouble is.
+        if !text.trim().is_empty() && !text.contains(":ERROR:dbus/") && !kept.contains(":FATAL:") {
+            kept = text.into_owned();
         }
         line.clear();
     }
@@ -130,6 +132,12 @@ mod tests {
     fn fatal_line_is_preferred_to_the_stack_trace_after_it() {
         let output = "warming up\n[1:FATAL:zygote.cc] No usable sandbox\n#0 0x55\n\n";
         assert_eq!(last_words(output.as_bytes()), "[1:FATAL:zygote.cc] No usable sandbox");
+    }
+
+    #[test]
+    fn complaints_about_dbus_do_not_hide_the_cause() {
+        let output = "Missing X server\n[1:ERROR:dbus/bus.cc:405] Failed to connect to the bus\n";
+        assert_eq!(last_words(output.as_bytes()), "Missing X server");
     }
 
     #[test]

@@ -24,7 +24,7 @@ page has loaded and gone quiet. The summary is written in every case, even if th
 
 Examples:
   netproof record --url http://localhost:3000 --out home.json
-  netproof record --url-includes /rpc --body-json-fields method --type-field method --out rpc.json -- npm test
+  netproof record --url-includes /api --body-json-fields type --out api.json -- npm test
   netproof record --load-extension dist/chrome --for-ms 5000 --out idle.json
   netproof record --cdp http://127.0.0.1:9222 --out session.json
 
