@@ -6,7 +6,9 @@ use netproof::{Device, GapReason, Settings, Status, TargetKind};
 use serde_json::json;
 
 use crate::support::frames::{SESSION, event, fed_observer, finished, get, post, request, response};
-use crate::support::{PATIENCE, assert_complete, assert_partial, body, capture, listed, observe, record, window};
+use crate::support::{
+    PATIENCE, assert_complete, assert_partial, body, capture, listed, observe, record, wait_for, window,
+};
 
 const URL: &str = "https://api.test/info";
 
@@ -76,13 +78,27 @@ fn lost_target_is_a_gap_and_a_later_window_is_complete() {
 }
 
 #[test]
-fn unreadable_frame_or_response_to_an_unseen_request_means_lost_events() {
+fn unreadable_frame_means_lost_events() {
     let (observer, feed) = fed_observer(Settings::default());
-    feed.frame(&get("seen", URL));
-    for frame in ["not JSON".into(), event("Network.requestWillBeSent", json!(7)), response("unseen", URL, 200)] {
+    for frame in ["not JSON".into(), event("Network.requestWillBeSent", json!(7))] {
         assert_partial(&capture(&observer, window(), || feed.frame(&frame)), GapReason::EventsLost);
         assert_complete(&capture(&observer, window(), || ()));
     }
+}
+
+#[test]
+fn response_to_an_unseen_request_means_lost_events_unless_it_began_before_collection() {
+    let (observer, feed) = fed_observer(Settings::default());
+    let answered_after = |seconds: f64| {
+        let response = json!({"url": URL, "status": 200, "timing": {"requestTime": 5000.0 - seconds}});
+        let params = json!({"requestId": "1.1", "timestamp": 5000.0, "response": response});
+        capture(&observer, window(), || feed.frame(&event("Network.responseReceived", params)))
+    };
+    let summary = wait_for("collection to be older than the request", || {
+        Some(answered_after(0.001)).filter(|summary| summary.status != Status::Complete)
+    });
+    assert_partial(&summary, GapReason::EventsLost);
+    assert_complete(&answered_after(3600.0));
 }
 
 #[test]

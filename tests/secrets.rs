@@ -20,7 +20,7 @@ fn send_secrets(rig: &Rig) {
     rig.server.route("app.test/reply", |_| ([("set-cookie", format!("reply={MARK}"))], MARK));
     let socket = rig.server.socket_url(&format!("feed.test/live?token={MARK}"));
     rig.tab.run(&format!(
-        "document.cookie = 'session={MARK}';
+        "document.cookie = 'session={MARK}; path=/';
          const body = JSON.stringify({{type: 'order', note: '{KEY_SHAPED}', password: '{MARK}'}});
          await fetch('/order?token={MARK}#{MARK}', {{method: 'POST', body, headers: {{authorization: '{MARK}'}}}});
          await fetch('/blob', {{method: 'POST', body: new Blob([body])}});

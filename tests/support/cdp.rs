@@ -112,6 +112,7 @@ impl Cdp {
         let attached = self.call("Target.attachToTarget", json!({"targetId": target_id, "flatten": true}));
         let cdp = Self { wire: self.wire.clone(), session: attached["sessionId"].as_str().map(Into::into) };
         cdp.call("Page.enable", json!({}));
+        cdp.call("Page.setLifecycleEventsEnabled", json!({"enabled": true}));
         Tab { cdp, browser: self.clone(), id: target_id.into() }
     }
 
@@ -137,7 +138,6 @@ impl Tab {
     /// Returns once the new document has loaded.
     #[track_caller]
     pub fn navigate(&self, url: &str) {
-        self.cdp.call("Page.setLifecycleEventsEnabled", json!({"enabled": true}));
         let navigation = self.cdp.call("Page.navigate", json!({"url": url}));
         assert!(navigation["errorText"].is_null(), "{url} did not load: {navigation}");
         self.cdp.wait_for_event(&format!(r#""loaderId":{},"name":"load""#, navigation["loaderId"]));
