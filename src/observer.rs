@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use netproof_actors::cdp::{Link, Taps};
-use netproof_actors::{ActorThread, Pipeline};
+use netproof_actors::{ActorThread, Mark, Pipeline};
 use parking_lot::Mutex;
 
 use crate::device::Opened;
@@ -111,6 +111,22 @@ impl Observer {
         Ok((link, self.0.pipeline.taps()))
     }
 
+    /// Opens the window over a whole run.
+    pub(crate) async fn start_run(&self, id: &str) -> Result<(), Error> {
+        let id = id.to_owned();
+        self.ask(|pipeline| async move { pipeline.start_run(id).await }).await
+    }
+
+    /// Puts a node's start or end on the timeline of a run's window.
+    pub(crate) async fn mark(&self, id: &str, mark: Mark) -> Result<(), Error> {
+        let id = id.to_owned();
+        self.ask(|pipeline| async move {
+            pipeline.mark(id, mark).await;
+            Ok::<_, Error>(())
+        })
+        .await
+    }
+
     async fn ask<T, E, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
     where
         T: Send + 'static,
@@ -156,7 +172,7 @@ impl Drop for Shared {
 }
 
 /// In a tokio task that has used up its budget, a channel stays pending until the task yields, which a blocked one cannot.
-fn block_on<T>(future: impl Future<Output = T>) -> T {
+pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
     pollster::block_on(tokio::task::coop::unconstrained(future))
 }
 

@@ -31,4 +31,4 @@ pub use supervisor::feed::{Barrier, Feed, FeedSource};
 pub use supervisor::{DeviceError, TargetInfo};
 pub use target::TargetKind;
 pub use thread::{ActorThread, Stopped};
-pub use window::{WindowError, WindowSpec};
+pub use window::{Mark, NodeStatus, WindowError, WindowSpec};

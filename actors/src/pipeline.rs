@@ -7,12 +7,12 @@ use crate::cdp::{Link, Taps};
 use crate::coverage::{Cause, Doubt};
 use crate::router::{Input, Query, Router, Standing};
 use crate::stats::Meter;
-use crate::summary::Summary;
+use crate::summary::{DEFAULT_TYPE_FIELD, Summary};
 use crate::supervisor::absent::AbsentSupervisor;
 use crate::supervisor::browser::BrowserSupervisor;
 use crate::supervisor::feed::FeedSupervisor;
 use crate::supervisor::{Ask, Wiring};
-use crate::window::Claim;
+use crate::window::{Claim, Mark};
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
@@ -74,6 +74,20 @@ impl Pipeline {
         self.route(|opened| Input::Open { spec, doubts, opened }).await?;
         self.meter.lock().edge_latency.record(clock::now() - began);
         Ok(())
+    }
+
+    /// Starts the window over a whole run, which is as large as the limits allow and takes marks.
+    pub async fn start_run(&self, id: String) -> Result<(), WindowError> {
+        let spec = WindowSpec::new(id).body_json_fields([DEFAULT_TYPE_FIELD]);
+        let spec = spec.max_requests(self.limits.max_requests).max_duration_ms(self.limits.max_duration_ms);
+        self.start(WindowSpec { spans_a_run: true, ..spec }).await
+    }
+
+    /// Puts a node's start or end on the timeline of a run's window, after every request made before the call.
+    pub async fn mark(&self, id: String, mark: Mark) {
+        // A target that does not answer here has its requests stamped late. The window's end decides if any are missing.
+        self.barrier().await;
+        self.router.do_send(Input::Mark { id, mark, at: clock::now() });
     }
 
     /// Returns once every request made before the call is in the summary.

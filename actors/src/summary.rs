@@ -276,11 +276,6 @@ pub struct NodeEvent {
     pub status: String,
 }
 
-/// Not a method, because `NodeEvent` is public in `netproof` and this is not.
-pub fn node_event(node_id: &str, action: &str, status: &str, elapsed_ms: u64) -> NodeEvent {
-    NodeEvent { action: action.into(), elapsed_ms, node_id: node_id.into(), status: status.into() }
-}
-
 /// The count maps that a list of records gives.
 #[derive(Debug, Default)]
 pub struct Counts {

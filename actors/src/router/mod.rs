@@ -26,7 +26,7 @@ use crate::request::Body;
 use crate::stats::Meter;
 use crate::summary::Summary;
 use crate::target::{Event, Events, RequestKey};
-use crate::window::{Claim, Delivery};
+use crate::window::{Claim, Delivery, Mark};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Past this many bodies on their way, the oldest is no longer waited for.
@@ -42,6 +42,7 @@ pub enum Input {
     Notice(Notice),
     Open { spec: WindowSpec, doubts: Vec<Doubt>, opened: oneshot::Sender<()> },
     End { id: String, doubts: Vec<Doubt>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
+    Mark { id: String, mark: Mark, at: Instant },
     Expire(Instant),
 }
 
@@ -120,6 +121,7 @@ impl Router {
                 let _ = opened.send(());
             }
             Input::End { id, doubts, ended } => drop(ended.send(self.slots.end(&id, doubts, clock::now()))),
+            Input::Mark { id, mark, at } => self.slots.mark(&id, mark, at),
             Input::Expire(now) => self.slots.expire(now),
         }
         self.watch_expiry(context);

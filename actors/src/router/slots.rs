@@ -11,7 +11,7 @@ use crate::coverage::{Cause, Doubt, Notice, Presence};
 use crate::request::{FieldId, Sieve};
 use crate::stats::Meter;
 use crate::summary::Summary;
-use crate::window::{Claim, Delivery, Ledger, Update, Window};
+use crate::window::{Claim, Delivery, Ledger, Mark, Update, Window};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Windows that closed themselves and wait for an end. One more pushes out the oldest.
@@ -122,6 +122,12 @@ impl Slots {
         if !delivery.is_empty() {
             let delivery = Arc::new(delivery);
             self.open.iter().flatten().for_each(|open| open.window.do_send(Update::Deliver(delivery.clone())));
+        }
+    }
+
+    pub fn mark(&self, id: &str, mark: Mark, at: Instant) {
+        if let Some(open) = self.open.iter().flatten().find(|open| open.id == id) {
+            open.window.do_send(Update::Mark(mark, at));
         }
     }
 

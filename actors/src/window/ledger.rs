@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::sockets::Sockets;
 use super::spec::redacted;
-use super::{Delivery, WindowSpec};
+use super::timeline::Timeline;
+use super::{Delivery, Mark, WindowSpec};
 use crate::Limits;
 use crate::clock::millis_between;
 use crate::coverage::{Cause, Coverage, Doubt};
@@ -40,6 +41,9 @@ pub struct Ledger {
     dropped: u64,
     uninspectable: u64,
     sockets: Sockets,
+    timeline: Timeline,
+    /// What the running node's id adds to a record.
+    node_bytes: usize,
     pub coverage: Coverage,
     pub progress: Arc<Progress>,
 }
@@ -82,6 +86,8 @@ impl Ledger {
             dropped: 0,
             uninspectable: 0,
             sockets: Sockets::default(),
+            timeline: Timeline::default(),
+            node_bytes: 0,
             coverage: Coverage::new(start.0, spec.ignore_unload),
             progress: Arc::default(),
             scope,
@@ -126,14 +132,14 @@ impl Ledger {
             return self.refuse(Cause::MaxRequests, record.at);
         }
         let (bytes, unreadable) = record.cost(&self.fields, self.type_field);
-        let Some(bytes_left) = self.bytes_left.checked_sub(bytes) else {
+        let Some(bytes_left) = self.bytes_left.checked_sub(bytes + self.node_bytes) else {
             return self.refuse(Cause::MaxBytes, record.at);
         };
         self.bytes_left = bytes_left;
         self.records.push(record.clone());
         if let Some(why) = unreadable {
             self.uninspectable += 1;
-            if !self.spec.tolerates_unreadable_bodies {
+            if !self.spec.spans_a_run {
                 self.coverage.open(Doubt::new(Cause::Body(why), None, record.at));
             }
         }
@@ -144,13 +150,24 @@ impl Ledger {
         self.coverage.open(Doubt::new(cap, None, at));
     }
 
+    pub fn mark(&mut self, mark: Mark, now: Instant) {
+        if self.spec.spans_a_run {
+            self.timeline.mark(mark, millis_between(self.start, now), self.records.len());
+            let node = self.timeline.node_of(self.records.len());
+            self.node_bytes = node.map_or(0, |node| json_string_len(node) + r#","node":"#.len());
+        }
+    }
+
     pub fn expire(mut self, now: Instant) -> Summary {
         self.coverage.open(Doubt::new(Cause::MaxDuration, None, now));
         self.finish(now)
     }
 
     pub fn finish(self, now: Instant) -> Summary {
-        let requests: Vec<_> = self.records.iter().map(|record| record.show(&self.fields, self.start)).collect();
+        let mut requests: Vec<_> = self.records.iter().map(|record| record.show(&self.fields, self.start)).collect();
+        for (index, request) in requests.iter_mut().enumerate() {
+            request.node = self.timeline.node_of(index).map(Into::into);
+        }
         let type_field = self.spec.type_path();
         let with_body =
             self.records.iter().zip(&requests).filter(|(kept, _)| !matches!(kept.body, BodyReading::NoBody));
@@ -181,7 +198,7 @@ impl Ledger {
             sockets: self.sockets.into_list(),
             scope: Some(self.scope),
             witness: None,
-            node_events: None,
+            node_events: self.spec.spans_a_run.then(|| self.timeline.into_events()),
         }
     }
 }

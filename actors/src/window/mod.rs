@@ -3,6 +3,7 @@
 mod ledger;
 mod sockets;
 mod spec;
+mod timeline;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,6 +14,7 @@ use tokio::sync::oneshot;
 
 pub use ledger::{Claim, Ledger};
 pub use spec::{WindowError, WindowSpec};
+pub use timeline::{Mark, NodeStatus};
 
 use crate::containment::contain;
 use crate::coverage::Notice;
@@ -41,6 +43,7 @@ impl Delivery {
 #[rtype(result = "()")]
 pub enum Update {
     Deliver(Arc<Delivery>),
+    Mark(Mark, Instant),
     /// The window ran out of time. It keeps its summary for an `End`.
     Expire(Instant),
     End(Instant, oneshot::Sender<Summary>),
@@ -60,6 +63,11 @@ impl Window {
     fn update(&mut self, update: Update) {
         match update {
             Update::Deliver(delivery) => self.ledger.iter_mut().for_each(|ledger| ledger.handle_delivery(&delivery)),
+            Update::Mark(mark, now) => {
+                if let Some(ledger) = &mut self.ledger {
+                    ledger.mark(mark, now);
+                }
+            }
             Update::Expire(now) => self.summary = self.ledger.take().map(|ledger| ledger.expire(now)),
             Update::End(now, reply) => {
                 if let Some(summary) = self.ledger.take().map(|ledger| ledger.finish(now)).or(self.summary.take()) {

@@ -34,9 +34,9 @@ pub struct WindowSpec {
     pub(crate) max_duration_ms: Option<u64>,
     #[serde(default, alias = "ignoreUnload")]
     pub(crate) ignore_unload: bool,
-    /// For the window over a whole run: a body that cannot be read is counted, and is no gap.
+    /// The window over a whole run has a timeline, and a body that it cannot read is counted but is no gap.
     #[serde(skip)]
-    pub(crate) tolerates_unreadable_bodies: bool,
+    pub(crate) spans_a_run: bool,
 }
 
 /// Why a window could not be started or ended. No open window is affected.

@@ -1,0 +1,278 @@
+//! The host API: the network evidence of one recipe run, whoever runs the other nodes.
+
+mod error;
+mod folder;
+mod manifest;
+mod network_node;
+
+use std::path::Path;
+
+use netproof_actors::{Mark, NodeStatus};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub use self::error::RunError;
+use self::folder::RUN_SUMMARY;
+pub(crate) use self::folder::{ArtifactPath, Folder};
+pub use self::manifest::Artifact;
+use self::manifest::Manifest;
+pub(crate) use self::network_node::NetworkNode;
+use self::network_node::default_path;
+use crate::observer::block_on;
+use crate::{Assertion, Observer, Outcome, Summary};
+
+pub(crate) const RUN_WINDOW_ID: &str = "run-network";
+const AUTO_CAPTURE_VARIABLE: &str = "MM_HARNESS_AUTO_NETWORK_CAPTURE";
+
+/// How a run is recorded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use]
+pub struct RunOptions {
+    auto_capture: bool,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        Self { auto_capture: true }
+    }
+}
+
+impl RunOptions {
+    /// Whether the run writes `network/run-summary.json`. It does unless this is false, or
+    /// `MM_HARNESS_AUTO_NETWORK_CAPTURE` is `0`.
+    pub fn auto_capture(mut self, on: bool) -> Self {
+        self.auto_capture = on;
+        self
+    }
+}
+
+/// The verdict of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunStatus {
+    /// Every node passed.
+    Pass,
+    /// A node failed.
+    Fail,
+    /// The run could not tell.
+    Unknown,
+}
+
+/// What a network node gave.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use = "an assertion that does not hold is no error: look at `outcome`"]
+pub struct NodeResult {
+    /// `Passed`, unless the node is an assertion that does not hold.
+    pub outcome: Outcome,
+    /// The node's output: a summary, or an assertion's checks.
+    pub output: Value,
+    /// The report of an assertion that does not hold.
+    pub message: Option<String>,
+    /// What the node wrote and indexed.
+    pub artifacts: Vec<Artifact>,
+}
+
+impl NodeResult {
+    fn passed(output: Value, artifacts: Vec<Artifact>) -> Self {
+        Self { outcome: Outcome::Passed, output, message: None, artifacts }
+    }
+}
+
+/// One recipe run's windows, summaries and timeline.
+///
+/// A host calls [`node_started`](Self::node_started) and [`node_ended`](Self::node_ended) around every node, hands the
+/// network nodes to [`network_node`](Self::network_node), and calls [`finish`](Self::finish) however the run went.
+#[derive(Debug)]
+#[must_use = "the evidence is written by `finish`"]
+pub struct Run {
+    folder: Folder,
+    observer: Option<Observer>,
+    has_run_window: bool,
+    /// The id and action of the node that is running.
+    running: Option<(String, String)>,
+    /// The open windows, each with the node that started it.
+    windows: Vec<(String, String)>,
+    artifacts: Vec<Artifact>,
+}
+
+impl Run {
+    /// Begins a run that keeps its evidence in `folder`. A manifest that is there keeps its keys and entries.
+    ///
+    /// Without an observer there are no network actions and no network artifacts.
+    pub async fn begin(
+        folder: impl AsRef<Path>,
+        observer: Option<&Observer>,
+        options: RunOptions,
+    ) -> Result<Self, RunError> {
+        let folder = Folder::open(folder.as_ref())?;
+        Manifest::read(&folder)?;
+        let is_wanted =
+            options.auto_capture && std::env::var_os(AUTO_CAPTURE_VARIABLE).is_none_or(|value| value != "0");
+        let whole_run = observer.filter(|_| is_wanted);
+        if let Some(observer) = whole_run {
+            folder.reserve(RUN_SUMMARY)?;
+            observer.start_run(RUN_WINDOW_ID).await?;
+        }
+        let (observer, has_run_window) = (observer.cloned(), whole_run.is_some());
+        Ok(Self { folder, observer, has_run_window, running: None, windows: Vec::new(), artifacts: Vec::new() })
+    }
+
+    /// Says that a node is about to run. Requests from now on carry its id. An `end` node leaves no mark.
+    pub async fn node_started(&mut self, node_id: &str, action: &str) {
+        self.running = (action != "end").then(|| (node_id.into(), action.into()));
+        self.mark(NodeStatus::Running).await;
+    }
+
+    /// Says how the running node ended. It returns once the requests that the node made are in.
+    pub async fn node_ended(&mut self, passed: bool) {
+        self.mark(if passed { NodeStatus::Passed } else { NodeStatus::Failed }).await;
+        self.running = None;
+    }
+
+    /// Carries out an `app.network_capture` or `app.network_assert` node, given whole and with its templates filled.
+    ///
+    /// A window's summary is on disk and in the manifest when its end returns.
+    pub async fn network_node(&mut self, node_id: &str, node: &Value) -> Result<NodeResult, RunError> {
+        let observer = self.observer.clone().ok_or(RunError::NoDevice)?;
+        match NetworkNode::parse(node)? {
+            NetworkNode::Start(spec) => {
+                let id = spec.id().to_owned();
+                observer.start(spec).await?;
+                self.windows.push((id.clone(), node_id.into()));
+                Ok(NodeResult::passed(json!({"id": id, "status": "started"}), Vec::new()))
+            }
+            NetworkNode::End { id, path } => {
+                let (summary, artifact) = self.end_window(&observer, &id, &path, node_id).await?;
+                Ok(NodeResult::passed(json!(summary), vec![artifact]))
+            }
+            NetworkNode::Assert { path, assertion, .. } => self.assert(&path, &assertion),
+        }
+    }
+
+    /// Ends and writes the windows that are still open, then the run summary and the manifest.
+    ///
+    /// It returns what the run indexed. If one file cannot be written, the others still are.
+    pub async fn finish(mut self, status: RunStatus) -> Result<Vec<Artifact>, RunError> {
+        self.node_ended(false).await;
+        let mut outcomes = Vec::new();
+        if let Some(observer) = self.observer.clone() {
+            for (id, node_id) in self.windows.clone() {
+                outcomes.push(self.end_leftover(&observer, &id, &node_id).await);
+            }
+            if self.has_run_window {
+                outcomes.push(self.end_run_window(&observer).await);
+            }
+        }
+        let mut manifest = Manifest::read(&self.folder)?;
+        self.artifacts.iter().for_each(|artifact| manifest.add(artifact));
+        manifest.set_status(status);
+        manifest.write(&self.folder)?;
+        outcomes.into_iter().collect::<Result<(), _>>().map(|()| self.artifacts)
+    }
+
+    /// The blocking form of [`begin`](Self::begin).
+    pub fn begin_blocking(
+        folder: impl AsRef<Path>,
+        observer: Option<&Observer>,
+        options: RunOptions,
+    ) -> Result<Self, RunError> {
+        block_on(Self::begin(folder, observer, options))
+    }
+
+    /// The blocking form of [`node_started`](Self::node_started).
+    pub fn node_started_blocking(&mut self, node_id: &str, action: &str) {
+        block_on(self.node_started(node_id, action));
+    }
+
+    /// The blocking form of [`node_ended`](Self::node_ended).
+    pub fn node_ended_blocking(&mut self, passed: bool) {
+        block_on(self.node_ended(passed));
+    }
+
+    /// The blocking form of [`network_node`](Self::network_node).
+    pub fn network_node_blocking(&mut self, node_id: &str, node: &Value) -> Result<NodeResult, RunError> {
+        block_on(self.network_node(node_id, node))
+    }
+
+    /// The blocking form of [`finish`](Self::finish).
+    pub fn finish_blocking(self, status: RunStatus) -> Result<Vec<Artifact>, RunError> {
+        block_on(self.finish(status))
+    }
+
+    pub(crate) fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// Writes a file and indexes it.
+    pub(crate) fn store(&mut self, artifact: Artifact, bytes: &[u8]) -> Result<(), RunError> {
+        self.folder.write(&artifact.path, bytes)?;
+        self.index(artifact)
+    }
+
+    fn index(&mut self, artifact: Artifact) -> Result<(), RunError> {
+        let mut manifest = Manifest::read(&self.folder)?;
+        manifest.add(&artifact);
+        self.artifacts.retain(|earlier| earlier.path != artifact.path);
+        self.artifacts.push(artifact);
+        manifest.write(&self.folder)
+    }
+
+    async fn mark(&self, status: NodeStatus) {
+        if self.has_run_window
+            && let (Some(observer), Some((node_id, action))) = (&self.observer, self.running.clone())
+        {
+            // An observer that has gone is reported by `finish`.
+            let _ = observer.mark(RUN_WINDOW_ID, Mark { node_id, action, status }).await;
+        }
+    }
+
+    async fn end_window(
+        &mut self,
+        observer: &Observer,
+        id: &str,
+        path: &ArtifactPath,
+        node_id: &str,
+    ) -> Result<(Summary, Artifact), RunError> {
+        if !self.windows.iter().any(|(open, _)| open == id) {
+            return Err(RunError::Observer(crate::WindowError::NotOpen { id: format!("{id:.100}") }.into()));
+        }
+        // After a bad path the window is still open, and `finish` writes it to its default one.
+        let destination = self.folder.reserve(path.as_str())?;
+        let ended = observer.end(id).await;
+        self.windows.retain(|(open, _)| open != id);
+        let summary = ended?;
+        destination.write_json(&summary)?;
+        let label = Some(format!("Network window {id}"));
+        let artifact = Artifact { node_id: Some(node_id.into()), label, ..Artifact::new(path.as_str(), "report") };
+        self.index(artifact.clone())?;
+        Ok((summary, artifact))
+    }
+
+    /// An earlier window with the same id keeps its file.
+    async fn end_leftover(&mut self, observer: &Observer, id: &str, node_id: &str) -> Result<(), RunError> {
+        let mut path = default_path(id)?;
+        if self.artifacts.iter().any(|artifact| artifact.path == path.as_str()) {
+            path = default_path(&format!("{id}-unfinished"))?;
+        }
+        self.end_window(observer, id, &path, node_id).await.map(drop)
+    }
+
+    async fn end_run_window(&mut self, observer: &Observer) -> Result<(), RunError> {
+        let summary = observer.end(RUN_WINDOW_ID).await?;
+        self.folder.reserve(RUN_SUMMARY)?.write_json(&summary)?;
+        let (label, category) = (Some("Network over the whole run".into()), Some("diagnostic".into()));
+        self.index(Artifact { label, category, ..Artifact::new(RUN_SUMMARY, "report") })
+    }
+
+    fn assert(&self, path: &ArtifactPath, assertion: &Assertion) -> Result<NodeResult, RunError> {
+        if !Manifest::read(&self.folder)?.lists(path.as_str()) {
+            return Err(RunError::NotIndexed { path: path.as_str().into() });
+        }
+        let verdict = assertion.check_file(self.folder.locate(path)?)?;
+        let message = (verdict.outcome != Outcome::Passed).then(|| verdict.to_string());
+        Ok(NodeResult { outcome: verdict.outcome, output: json!(verdict), message, artifacts: Vec::new() })
+    }
+}
