@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use netproof_actors::cdp::{Link, Taps};
-use netproof_actors::{ActorThread, Mark, Pipeline};
+use netproof_actors::{ActorThread, ExtensionId, Mark, Pipeline, Source};
 use parking_lot::Mutex;
 
 use crate::device::Opened;
@@ -24,6 +24,7 @@ pub struct Observer(Arc<Shared>);
 struct Shared {
     pipeline: Pipeline,
     cdp_url: Option<String>,
+    extension: Option<ExtensionId>,
     browser: Arc<Mutex<Option<Browser>>>,
     closed: AtomicBool,
     thread: ActorThread,
@@ -38,11 +39,12 @@ impl Observer {
         // If this future is dropped, so is the thread, and with it the task and a half-launched browser.
         let opening = thread.run(move || async move {
             let Opened { source, browser, cdp_url } = device.open(&settings).await?;
-            Ok::<_, Error>((Pipeline::spawn(source, settings.limits), browser, cdp_url))
+            let extension = if let Source::Browser(browser) = &source { browser.extension.clone() } else { None };
+            Ok::<_, Error>((Pipeline::spawn(source, settings.limits), browser, cdp_url, extension))
         });
-        let (pipeline, browser, cdp_url) = opening.await.map_err(stopped)??;
+        let (pipeline, browser, cdp_url, extension) = opening.await.map_err(stopped)??;
         let browser = Arc::new(Mutex::new(browser));
-        Ok(Self(Arc::new(Shared { pipeline, cdp_url, browser, closed: AtomicBool::new(false), thread })))
+        Ok(Self(Arc::new(Shared { pipeline, cdp_url, extension, browser, closed: AtomicBool::new(false), thread })))
     }
 
     /// Opens a window. It holds every request that an owned target makes after this returns.
@@ -103,6 +105,11 @@ impl Observer {
     /// Where a tool such as Playwright or Puppeteer can connect to the same browser. A feed has no such URL.
     pub fn cdp_url(&self) -> Option<&str> {
         self.0.cdp_url.as_deref()
+    }
+
+    /// The extension that the device is, if it is one.
+    pub(crate) fn extension_id(&self) -> Option<&str> {
+        self.0.extension.as_ref().map(ExtensionId::as_str)
     }
 
     /// The browser's one connection and its events, for the page driver.

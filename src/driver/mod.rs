@@ -2,8 +2,18 @@
 //!
 //! The driver's sessions hang under a browser session of its own, so they never mix with the ones that observe.
 //! Its calls need a tokio runtime.
+//!
+//! [`Page`] has whole actions. It puts them together from the steps in `tab`, `element` and `input`.
 
+mod deadline;
+mod element;
+mod error;
+mod evaluate;
+mod input;
+mod keys;
+mod page;
 mod page_state;
+mod session;
 mod tab;
 
 use std::time::Duration;
@@ -11,31 +21,15 @@ use std::time::Duration;
 use netproof_actors::cdp::{CallError, Link, Taps};
 use serde_json::{Value, json};
 
-pub(crate) use self::tab::Tab;
-use crate::{Error, Observer};
+pub(crate) use self::element::{Expected, Locator};
+pub(crate) use self::error::DriverError;
+pub(crate) use self::evaluate::Realm;
+pub(crate) use self::page::Page;
+pub(crate) use self::tab::{Status, Tab};
+use crate::Observer;
 
 /// For commands that the browser answers without waiting for a page's script or the network.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum DriverError {
-    #[error(transparent)]
-    Observer(#[from] Error),
-    #[error(transparent)]
-    Call(#[from] CallError),
-    #[error("the browser's answer has no {0}")]
-    MissingField(&'static str),
-    #[error("the browser reported {0}")]
-    Navigation(String),
-    #[error("the page was still loading after {} ms", .0.as_millis())]
-    StillLoading(Duration),
-    #[error("the page is waiting in a dialog, such as alert()")]
-    Dialog,
-    #[error("the page crashed")]
-    Crashed,
-    #[error("the tab was closed")]
-    Closed,
-}
 
 /// Chromium ends the driver's sessions with the connection.
 #[derive(Clone)]
@@ -61,6 +55,18 @@ impl Driver {
             let _ = self.close_target(&target).await;
         }
         tab
+    }
+
+    /// The id of a target of one of these CDP types, with the earliest of `url_starts` that any has.
+    async fn find_target(&self, kinds: &[&str], url_starts: &[&str]) -> Result<Option<String>, DriverError> {
+        let filter: Vec<_> = kinds.iter().map(|kind| json!({"type": kind})).collect();
+        let listing = self.call("Target.getTargets", json!({"filter": filter})).await?;
+        // A page with a subtype is a prerendered one, which nobody sees.
+        let targets =
+            || listing["targetInfos"].as_array().into_iter().flatten().filter(|target| target["subtype"].is_null());
+        let at =
+            |start: &&str| targets().find(|target| target["url"].as_str().is_some_and(|url| url.starts_with(start)));
+        url_starts.iter().find_map(at).map(|target| text_field(target, "targetId")).transpose()
     }
 
     async fn close_target(&self, target: &str) -> Result<Value, CallError> {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use netproof_actors::request::redact_url;
 use serde_json::Value;
 
 use super::DriverError;
@@ -9,12 +10,24 @@ use super::DriverError;
 /// Enough for a page that redirects itself several times before anyone looks.
 const REMEMBERED_DOCUMENTS: usize = 16;
 
+/// How many navigations of the main frame to another document there have been.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Navigations {
+    /// By the page. The browser starts one a moment later.
+    pub requested: u64,
+    pub started: u64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct PageState {
     /// The loader ids of the main frame's latest documents, oldest first.
     documents: VecDeque<String>,
     loaded: bool,
-    in_dialog: bool,
+    pub navigations: Navigations,
+    navigating: bool,
+    /// The redacted URL that the latest navigation showed an error page for.
+    unreachable: Option<String>,
+    pub in_dialog: bool,
     crashed: bool,
     pub closed: bool,
 }
@@ -27,29 +40,59 @@ impl PageState {
 
     pub fn handle(&mut self, main_frame: &str, method: &str, params: &Value) {
         match method {
+            "Page.frameRequestedNavigation"
+                if params["frameId"] == main_frame && params["disposition"] == "currentTab" =>
+            {
+                self.navigations.requested += 1;
+            }
+            "Page.frameStartedNavigating"
+                if params["frameId"] == main_frame
+                    && !matches!(params["navigationType"].as_str(), Some("sameDocument" | "historySameDocument")) =>
+            {
+                self.navigations.started += 1;
+                (self.navigating, self.unreachable) = (true, None);
+            }
             "Page.frameNavigated" if params["frame"]["id"] == main_frame => {
                 if self.documents.len() == REMEMBERED_DOCUMENTS {
                     self.documents.pop_front();
                 }
                 self.documents.push_back(params["frame"]["loaderId"].as_str().unwrap_or_default().into());
                 (self.loaded, self.crashed) = (false, false);
+                self.unreachable = params["frame"]["unreachableUrl"].as_str().map(redact_url);
             }
             // Unlike the load event, this also comes after `window.stop()`, and waits for a redirect that has begun.
-            "Page.frameStoppedLoading" if params["frameId"] == main_frame => self.loaded = true,
+            "Page.frameStoppedLoading" if params["frameId"] == main_frame => {
+                (self.loaded, self.navigating) = (true, false)
+            }
             "Page.javascriptDialogOpening" => self.in_dialog = true,
             "Page.javascriptDialogClosed" => self.in_dialog = false,
             "Inspector.targetCrashed" => self.crashed = true,
+            "Inspector.targetReloadedAfterCrash" => self.crashed = false,
             _ => {}
         }
     }
 
     /// How the navigation with this loader id ended, counting the pages that it led on to. `None` while it goes on.
     pub fn outcome_of(&self, loader: &str) -> Option<Result<(), DriverError>> {
+        let has_loaded = self.loaded && self.documents.iter().any(|id| id == loader);
+        match self.fault() {
+            None | Some(DriverError::Dialog) if has_loaded => Some(Ok(())),
+            fault => fault.map(Err),
+        }
+    }
+
+    /// The same for the navigation that started last. One that ends in a download or a 204 has gone well.
+    pub fn outcome_of_latest(&self) -> Option<Result<(), DriverError>> {
+        let ended = || self.unreachable.clone().map(DriverError::Unreachable).map_or(Ok(()), Err);
+        self.fault().map(Err).or_else(|| (!self.navigating).then(ended))
+    }
+
+    /// Why the page cannot answer.
+    pub fn fault(&self) -> Option<DriverError> {
         match self {
-            Self { closed: true, .. } => Some(Err(DriverError::Closed)),
-            Self { crashed: true, .. } => Some(Err(DriverError::Crashed)),
-            Self { loaded: true, documents, .. } if documents.iter().any(|id| id == loader) => Some(Ok(())),
-            Self { in_dialog: true, .. } => Some(Err(DriverError::Dialog)),
+            Self { closed: true, .. } => Some(DriverError::Closed),
+            Self { crashed: true, .. } => Some(DriverError::Crashed),
+            Self { in_dialog: true, .. } => Some(DriverError::Dialog),
             _ => None,
         }
     }

@@ -1,46 +1,54 @@
-//! One tab that the driver opened.
+//! One tab as a whole: where it is, where it goes and what it looks like.
 
 use std::time::Duration;
 
-use netproof_actors::cdp::{CallError, parse};
-use serde_json::{Value, json};
-use tokio::sync::watch;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use netproof_actors::cdp::CallError;
+use serde_json::json;
 use tokio::time::timeout;
 
-use super::page_state::PageState;
+use super::deadline::Deadline;
+use super::page_state::Navigations;
+use super::session::Session;
 use super::{COMMAND_TIMEOUT, Driver, DriverError, text_field};
 
-/// A lost connection sends no event, so a wait looks for it this often.
-const CONNECTION_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+/// The browser can drop a navigation that a page asked for, and no event says so.
+const NAVIGATION_START_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// It stays open until [`close`](Self::close) is called.
 pub(crate) struct Tab {
-    driver: Driver,
-    target: String,
-    session: String,
-    state: watch::Receiver<PageState>,
+    pub(super) session: Session,
+}
+
+/// The URL is not redacted, so this has no `Debug`.
+pub(crate) struct Status {
+    pub url: String,
+    pub title: String,
 }
 
 impl Tab {
     /// Returns once the page has answered a command. By then the observer's earlier commands have reached it too.
     pub(super) async fn attach(driver: Driver, target: String) -> Result<Self, DriverError> {
-        let attached = driver.call("Target.attachToTarget", json!({"targetId": target, "flatten": true})).await?;
-        let session = text_field(&attached, "sessionId")?;
-        let state = follow_events(&driver, target.clone(), session.clone());
-        let tab = Self { driver, target, session, state };
-        tab.call("Page.enable", json!({}), COMMAND_TIMEOUT).await?;
-        Ok(tab)
+        let session = Session::attach(driver, target).await?;
+        Deadline::after(COMMAND_TIMEOUT).bound(session.call("Page.enable", json!({}))).await?;
+        Ok(Self { session })
     }
 
     /// Goes to `url` and waits until the page has loaded, for at most `limit`.
     pub async fn navigate(&self, url: &str, limit: Duration) -> Result<(), DriverError> {
         let loading = async {
-            let navigation = self.call("Page.navigate", json!({"url": url}), Duration::MAX).await?;
+            // A crashed page can navigate. One that asks before it unloads cannot.
+            let navigation = tokio::select! {
+                biased;
+                reply = self.session.call_browser("Page.navigate", json!({"url": url})) => reply?,
+                asked = self.session.wait_for(|state| state.in_dialog.then_some(DriverError::Dialog)) => Err(asked?)?,
+            };
             match (navigation["errorText"].as_str(), navigation["loaderId"].as_str()) {
                 _ if navigation["isDownload"] == true => Ok(()),
                 (Some(error), _) if !error.is_empty() => Err(DriverError::Navigation(error.into())),
-                (_, Some(loader)) => self.wait_for(|state| state.outcome_of(loader)).await?,
+                (_, Some(loader)) => self.session.wait_for(|state| state.outcome_of(loader)).await?,
                 // Only the fragment changed.
                 (_, None) => Ok(()),
             }
@@ -48,51 +56,76 @@ impl Tab {
         timeout(limit, loading).await.unwrap_or(Err(DriverError::StillLoading(limit)))
     }
 
+    pub(super) fn navigations(&self) -> Navigations {
+        self.session.state.borrow().navigations
+    }
+
+    /// Carries out `action`, and then waits for a navigation that has started since `before`.
+    pub(super) async fn follow(
+        &self,
+        before: Navigations,
+        action: impl Future<Output = Result<(), DriverError>>,
+        deadline: Deadline,
+    ) -> Result<(), DriverError> {
+        let followed = async {
+            action.await?;
+            // The answer comes after the events of the page's handlers. A refusal means that the document has gone.
+            match self.run_in_document("nextTask", &[]).await {
+                Ok(_) | Err(DriverError::Call(CallError::Refused { .. })) => {}
+                Err(error) => return Err(error),
+            }
+            let now = self.navigations();
+            let started = self.session.wait_for(|state| (state.navigations.started > before.started).then_some(()));
+            let is_expected = now.requested > before.requested || now.started > before.started;
+            if is_expected && timeout(NAVIGATION_START_TIMEOUT, started).await.is_ok() {
+                self.session.wait_for(|state| state.outcome_of_latest()).await??;
+            }
+            Ok(())
+        };
+        match deadline.bound(followed).await {
+            Err(DriverError::NoAnswer(limit)) if self.navigations().started > before.started => {
+                Err(DriverError::StillLoading(limit))
+            }
+            // Closing its own window is a fair thing for a button to do.
+            Err(DriverError::Closed | DriverError::Call(CallError::Detached)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    pub(super) async fn status(&self) -> Result<Status, DriverError> {
+        let status = self.run_in_document("status", &[]).await?;
+        Ok(Status { url: text_field(&status, "url")?, title: text_field(&status, "title")? })
+    }
+
+    /// A PNG of the viewport.
+    pub(super) async fn screenshot(&self) -> Result<Vec<u8>, DriverError> {
+        self.bring_to_front().await?;
+        let picture = self.session.call("Page.captureScreenshot", json!({"format": "png"})).await?;
+        STANDARD.decode(text_field(&picture, "data")?).map_err(|_| DriverError::MissingField("picture"))
+    }
+
+    /// A tab in the background draws no frames, and its timers are slowed.
+    pub(super) async fn bring_to_front(&self) -> Result<(), DriverError> {
+        self.session.call("Page.bringToFront", json!({})).await.map(drop)
+    }
+
+    /// Answers an open dialog with Cancel.
+    pub(super) async fn dismiss_dialog(&self) {
+        let dismissing = async {
+            self.session.call_browser("Page.handleJavaScriptDialog", json!({"accept": false})).await?;
+            self.session.wait_for(|state| (!state.in_dialog).then_some(())).await
+        };
+        let _ = timeout(CLOSE_TIMEOUT, dismissing).await;
+    }
+
     /// Closes the tab, and waits a short while for it to be gone.
     pub async fn close(self) {
         let closing = async {
-            self.driver.close_target(&self.target).await?;
-            self.wait_for(|state| state.closed.then_some(())).await
+            self.session.driver.close_target(&self.session.target).await?;
+            self.session.wait_for(|state| state.closed.then_some(())).await
         };
         if !matches!(timeout(CLOSE_TIMEOUT, closing).await, Ok(Ok(()))) {
             tracing::debug!("the driver's tab did not confirm that it closed");
         }
     }
-
-    async fn call(&self, method: &str, params: Value, limit: Duration) -> Result<Value, CallError> {
-        self.driver.link.call(&self.session, method, params, limit).await
-    }
-
-    async fn wait_for<T>(&self, outcome: impl Fn(&PageState) -> Option<T>) -> Result<T, CallError> {
-        let mut state = self.state.clone();
-        loop {
-            if let Some(outcome) = outcome(&state.borrow_and_update()) {
-                return Ok(outcome);
-            }
-            if self.driver.link.is_closed() {
-                return Err(CallError::Closed);
-            }
-            if let Ok(Err(_)) = timeout(CONNECTION_CHECK_INTERVAL, state.changed()).await {
-                return Err(CallError::Detached);
-            }
-        }
-    }
-}
-
-/// Keeps a page's state up to date until the tab is closed or dropped. A tab's main frame has the id of its target.
-fn follow_events(driver: &Driver, target: String, session: String) -> watch::Receiver<PageState> {
-    let (state, receiver) = watch::channel(PageState::default());
-    let link = driver.link.clone();
-    driver.taps.add(move |event, frame| {
-        let params = || parse(frame).map_or(Value::Null, |mut event| event["params"].take());
-        if event.session == session && PageState::wants(&event.method) {
-            state.send_modify(|state| state.handle(&target, &event.method, &params()));
-        } else if event.method == "Target.detachedFromTarget" && params()["sessionId"] == session {
-            state.send_modify(|state| state.closed = true);
-            link.abandon(&session);
-            return false;
-        }
-        !state.is_closed()
-    });
-    receiver
 }
