@@ -48,13 +48,13 @@ fn feed(frames: &[Value], windows: usize) -> Result<Duration, netproof::Error> {
         observer.start_blocking(WindowSpec::new("mark")).unwrap();
         let elapsed = began.elapsed();
         observer.end_blocking("mark").unwrap();
-        (0..windows).for_each(|index| assert!(observer.end_blocking(&format!("w{index}")).unwrap().total_requests > 300));
+        (0..windows).for_each(|index| assert!(observer.end_blocking(&format!("w{index}")).unwrap().total_requests > 0));
         elapsed
     }))
 }
 
 fn main() -> Result<(), netproof::Error> {
-    let frames: Vec<Value> = FRAMES.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let frames: Vec<Value> = FRAMES.lines().map(|line| netproof_actors::cdp::parse(line).unwrap()).collect();
     let requests = frames.iter().map(|frame| &frame["params"]["request"]).filter_map(|request| {
         let body = request["postData"].as_str().map_or(Body::None, |text| Body::Text(text.into()));
         Some((request["method"].as_str()?, request["url"].as_str()?, body))

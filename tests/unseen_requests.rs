@@ -88,3 +88,36 @@ fn download() {
     assert_partial(&summary, GapReason::UnreportedRequest);
     rig.assert_complete_again(&rig.tab);
 }
+
+#[test]
+fn redirected_script_of_a_worker() {
+    let rig = Rig::new();
+    rig.server.script("app.test/worker.js", "postMessage(1)");
+    let start = "await new Promise(done => new Worker('/redirect/worker.js').onmessage = done)";
+    assert_partial(&rig.capture(window(), || drop(rig.tab.run(start))), GapReason::UnreportedRequest);
+}
+
+#[test]
+fn module_of_a_worklet_is_reported() {
+    let rig = Rig::new();
+    // A worklet needs a secure context.
+    rig.tab.navigate(&rig.url("127.0.0.1/index.html"));
+    rig.server.script("127.0.0.1/module.js", "");
+    let load = "await new AudioContext().audioWorklet.addModule('/module.js')";
+    rig.assert_exact(&rig.capture(window(), || drop(rig.tab.run(load))), 1);
+}
+
+#[test]
+fn frame_that_changes_process_unloads_and_does_not_close() {
+    let rig = Rig::new();
+    let summary = rig.capture(window().ignore_unload(true), || {
+        rig.tab.run("document.body.append(document.createElement('iframe'))");
+        for host in ["elsewhere.test", "app.test", "elsewhere.test"] {
+            let url = rig.url(&format!("{host}/frame.html"));
+            rig.tab.run(&format!(
+                "await new Promise(onload => Object.assign(document.body.lastChild, {{onload, src: {url:?}}}))"
+            ));
+        }
+    });
+    rig.assert_exact(&summary, 3);
+}

@@ -11,6 +11,8 @@ pub enum Cause {
     Stopped,
     ReportedLost,
     NoAnswer,
+    Navigating,
+    Refused,
     NoBarrier,
     UnreadableFrame,
     UnseenRequest,
@@ -25,13 +27,14 @@ pub enum Cause {
     RanEarly,
     Unloaded,
     Download,
+    HiddenRedirect,
 }
 
 impl Cause {
     pub fn reason(self) -> GapReason {
         match self {
             Self::Disconnected | Self::Crashed | Self::Stopped | Self::ReportedLost => GapReason::TargetLost,
-            Self::NoAnswer | Self::NoBarrier => GapReason::TargetUnresponsive,
+            Self::NoAnswer | Self::Navigating | Self::Refused | Self::NoBarrier => GapReason::TargetUnresponsive,
             Self::UnreadableFrame
             | Self::UnseenRequest
             | Self::QueueFull
@@ -44,7 +47,7 @@ impl Cause {
             Self::Closed => GapReason::TargetClosed,
             Self::RanEarly => GapReason::TargetLate,
             Self::Unloaded => GapReason::DocumentUnloaded,
-            Self::Download => GapReason::UnreportedRequest,
+            Self::Download | Self::HiddenRedirect => GapReason::UnreportedRequest,
         }
     }
 
@@ -84,6 +87,11 @@ impl Cause {
                 "a document navigated away, and Chromium does not report what it sent last",
                 "set ignore_unload to leave those requests out of the claim",
             ),
+            Self::Navigating => ("the {} could not answer while it waited for its next document", "let it load first"),
+            Self::Refused => ("a {} refused to report its requests", "try a newer browser"),
+            Self::HiddenRedirect => {
+                ("a worker's script was redirected, which Chromium does not report", "load it directly")
+            }
             Self::Download => ("a download started, which Chromium does not report", "keep it outside the window"),
         };
         let noun = match target {

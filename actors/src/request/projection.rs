@@ -71,7 +71,7 @@ impl Projection {
     #[inline]
     pub fn of(body: &str, root: &Node) -> Result<Self, Unreadable> {
         let mut projection = Self::default();
-        let mut json = serde_json::Deserializer::from_str(body);
+        let mut json = serde_json::Deserializer::from_str(body.strip_prefix('\u{feff}').unwrap_or(body));
         let reading = Reading { node: root, projection: &mut projection, element: None };
         reading.deserialize(&mut json).and_then(|()| json.end()).map_err(|_| Unreadable::NotJson)?;
         Ok(projection)

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::secrets::is_safe_segment;
+use super::secrets::{is_safe_segment, is_safe_value};
 
 pub const REDACTED: &str = "<redacted>";
 const MAX_PATH_CHARS: usize = 1_024;
@@ -97,15 +97,24 @@ pub fn redact_url(text: &str) -> String {
 
 /// Any piece of a URL as it may be shown. The piece need not show which part of the URL it is from.
 pub fn redact_filter(filter: &str) -> String {
+    // A password can hold any character, so all that comes before the last `@` of a whole URL goes.
+    let filter = match (filter.split_once("://"), filter.rsplit_once('@')) {
+        (Some((scheme, rest)), Some((_, after)))
+            if rest.split('/').next().is_some_and(|host| host.contains([':', '@'])) =>
+        {
+            format!("{scheme}://{after}")
+        }
+        _ => filter.into(),
+    };
     let (before, tail) = filter.split_at(filter.find(['?', '#']).unwrap_or(filter.len()));
     let mut shown = Vec::new();
     for segment in before.split('/') {
-        let segment = match segment.rsplit_once('@') {
-            // In the place of a host, this is credentials or an e-mail address.
-            Some((_, host)) if shown.last() == Some(&"") && shown.len() == 2 => host,
-            Some(_) => REDACTED,
-            None => segment,
-        };
+        let is_in_place_of_host = shown.is_empty() || shown.len() == 2 && shown.last() == Some(&"");
+        if is_in_place_of_host && is_host_name(segment) {
+            shown.push(segment);
+            continue;
+        }
+        let segment = if segment.contains('@') { REDACTED } else { segment };
         if redact_segment(segment).contains(['=', '&']) {
             shown.push(REDACTED);
             return shown.join("/");
@@ -113,6 +122,11 @@ pub fn redact_filter(filter: &str) -> String {
         shown.push(redact_segment(segment));
     }
     shown.join("/") + &tail.get(..1).map(|mark| format!("{mark}{REDACTED}")).unwrap_or_default()
+}
+
+fn is_host_name(text: &str) -> bool {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b':'));
+    is_plain && text.matches('.').count() >= 2 && is_safe_value(text)
 }
 
 #[cfg(test)]
@@ -145,6 +159,8 @@ mod tests {
         for (filter, shown) in [
             ("api.test/info", "api.test/info"),
             ("https://me:pw@api.test/x?key=1", "https://api.test/x?<redacted>"),
+            ("https://me:pa/ss@h.test/x", "https://h.test/x"),
+            ("api-gateway-production-1.example.com/v1", "api-gateway-production-1.example.com/v1"),
             ("token=abc/def", "<redacted>"),
             ("me:pw@api.test", "<redacted>"),
             ("/v3/0123456789abcdefghij", "/v3/<redacted>"),

@@ -1,11 +1,13 @@
 //! What counts as secret-shaped.
 
+use percent_encoding::percent_decode_str;
+
 /// A body field whose name contains one of these is refused.
 const SENSITIVE_WORDS: [&str; 10] =
     ["address", "account", "user", "token", "secret", "password", "key", "cookie", "authorization", "mnemonic"];
 const MAX_VALUE_CHARS: usize = 256;
 const MAX_SEGMENT_CHARS: usize = 64;
-/// Every shape but an e-mail address and a JWT is at least this long.
+/// Every shape but an e-mail address, a JWT and a URL is at least this long.
 const SHORTEST_RUN: usize = 20;
 
 pub fn sensitive_word_in(field: &str) -> Option<&'static str> {
@@ -16,7 +18,9 @@ pub fn sensitive_word_in(field: &str) -> Option<&'static str> {
 /// Whether a string from a request body may be kept.
 #[inline]
 pub fn is_safe_value(value: &str) -> bool {
-    !is_longer_than(value, MAX_VALUE_CHARS) && !is_secret_shaped(value)
+    !is_longer_than(value, MAX_VALUE_CHARS)
+        && !is_secret_shaped(value)
+        && !(value.contains('%') && is_secret_shaped(&percent_decode_str(value).decode_utf8_lossy()))
 }
 
 /// Whether a percent-decoded path segment may be kept.
@@ -32,7 +36,8 @@ fn is_longer_than(text: &str, chars: usize) -> bool {
 #[inline]
 fn is_secret_shaped(text: &str) -> bool {
     let bytes = text.as_bytes();
-    bytes.contains(&b'.') && (has_email(text) || has_jwt(text))
+    bytes.iter().any(|byte| matches!(byte, b'.' | b'@' | b'='))
+        && (has_email(text) || has_jwt(text) || has_private_url_part(text))
         || bytes.len() >= SHORTEST_RUN && (has_long_token(bytes) || has_uuid(bytes) || has_word_list(text))
 }
 
@@ -71,13 +76,21 @@ fn has_jwt(text: &str) -> bool {
     })
 }
 
+/// The credentials, query or fragment of a URL inside other text.
+fn has_private_url_part(text: &str) -> bool {
+    let has_credentials =
+        text.split("://").skip(1).any(|rest| rest.split('/').next().is_some_and(|host| host.contains('@')));
+    has_credentials || text.find(['?', '#']).is_some_and(|start| text[start..].contains('='))
+}
+
 fn has_email(text: &str) -> bool {
     text.match_indices('@').any(|(at, _)| {
         let in_domain = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '.');
         let domain = text[at + 1..].split(|letter| !in_domain(letter)).next().unwrap_or_default();
         let is_suffix = |label: &str| label.chars().take(2).filter(|letter| letter.is_alphabetic()).count() == 2;
         // `logo@2x.png` is a picture.
-        let is_scale = matches!(domain.as_bytes(), [b'1'..=b'4', b'x', b'.', ..]);
+        let is_scale = matches!(domain.as_bytes(), [b'1'..=b'4', b'x', b'.', ..])
+            && matches!(&domain[3..], "png" | "jpg" | "jpeg" | "gif" | "webp" | "avif" | "svg");
         text[..at].ends_with(|letter: char| !letter.is_whitespace())
             && domain.split('.').skip(1).any(is_suffix)
             && !is_scale
@@ -86,10 +99,10 @@ fn has_email(text: &str) -> bool {
 
 /// A recovery phrase: twelve lower-case words in a row.
 fn has_word_list(text: &str) -> bool {
-    let words = text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '-' | '_' | '.' | '/'));
+    let words = text.split(|letter: char| !letter.is_alphanumeric());
     let mut in_a_row = 0;
     words.filter(|word| !word.is_empty()).any(|word| {
-        in_a_row = if word.trim_end_matches('.').chars().all(char::is_lowercase) { in_a_row + 1 } else { 0 };
+        in_a_row = if word.chars().all(char::is_lowercase) { in_a_row + 1 } else { 0 };
         in_a_row >= 12
     })
 }
@@ -106,6 +119,14 @@ mod tests {
         for secret in [&hex, token, uuid, "eyJhbGc.eyJz.c2ln", "a@b.co", "zoë@müller.de", phrase] {
             assert!(!is_safe_value(secret), "{secret}");
             assert!(!is_safe_value(&format!("Id=({secret}), X")), "{secret}");
+        }
+    }
+
+    #[test]
+    fn secrets_in_disguise_are_refused() {
+        let phrase = "one-two-three-four-five-six-seven-eight-nine-ten-eleven-twelve";
+        for secret in ["bob@1x.com", "bob%40example.com", "https://me:pw@localhost/", "/cb?code=hunter2", phrase] {
+            assert!(!is_safe_value(secret), "{secret}");
         }
     }
 

@@ -13,6 +13,7 @@ const GENERATION: usize = 14_000;
 pub struct Flight {
     /// Until the request finishes, if a window wanted it.
     pub record: Option<Arc<Record>>,
+    pub era: u32,
     /// Hashes of the session that reported it, and of the URL of its first hop.
     pub session: u64,
     pub first_url: u64,

@@ -112,6 +112,9 @@ impl Router {
                 return (!batch.events.is_empty()).then_some(Input::Events(batch));
             }
             Input::Notice(notice) => {
+                if matches!(notice, Notice::Loss(_)) {
+                    self.traffic.handle_loss();
+                }
                 self.slots.notify(notice);
                 return None;
             }

@@ -1,16 +1,14 @@
 //! Follows a device's requests from event to event, and makes each one's record.
 
-use std::hash::BuildHasher;
 use std::time::Instant;
 
 use compact_str::CompactString;
 use foldhash::HashMap;
-use foldhash::quality::RandomState;
 
 use super::flights::{Flight, Flights};
 use crate::coverage::{Cause, Doubt, Notice};
 use crate::request::{RawRequest, Record, ServedBy, Sieve, WEBSOCKET, host_of};
-use crate::target::{Event, Profile, Request, RequestKey, Response};
+use crate::target::{Event, Profile, Request, RequestKey, Response, hash};
 use crate::window::Delivery;
 
 /// The host of a socket past this many is unknown.
@@ -20,10 +18,15 @@ const MAX_SOCKETS: usize = 4_096;
 pub struct Traffic {
     flights: Flights,
     socket_hosts: HashMap<RequestKey, CompactString>,
-    hasher: RandomState,
+    /// Rises with each loss, after which a runtime may give out the same request ids again.
+    era: u32,
 }
 
 impl Traffic {
+    pub fn handle_loss(&mut self) {
+        self.era = self.era.wrapping_add(1);
+    }
+
     pub fn unanswered(&self) -> u64 {
         self.flights.unanswered()
     }
@@ -34,7 +37,12 @@ impl Traffic {
         match event {
             Event::Request(key, request) => self.handle_request(key, &request, from, at, sieve, delivery),
             Event::Response(key, response) => match self.flights.answer(key) {
-                Some(flight) => flight.record.iter().for_each(|record| note_response(record, response)),
+                Some(flight) => {
+                    flight.record.iter().for_each(|record| note_response(record, response));
+                    if response.script_url.is_some_and(|url| url != flight.first_url) {
+                        doubt(Cause::HiddenRedirect);
+                    }
+                }
                 None => response.if_unseen.into_iter().for_each(doubt),
             },
             Event::ServedFromMemory(key) => {
@@ -64,11 +72,11 @@ impl Traffic {
         sieve: &Sieve,
         delivery: &mut Delivery,
     ) {
-        let (session, mut first_url) = (self.hasher.hash_one(&from.session), self.hasher.hash_one(&request.url));
+        let (session, mut first_url) = (hash(&from.session), hash(&request.url));
         let mut echoed = false;
         if let Some(known) = self.flights.get(key) {
             let is_same = if request.redirected_by.is_some() { known.echoed } else { known.first_url == first_url };
-            if known.session != session && is_same {
+            if known.session != session && known.era == self.era && is_same {
                 known.echoed = true;
                 return;
             }
@@ -85,7 +93,7 @@ impl Traffic {
         let raw = RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type };
         let sifted = sieve.sift(&raw);
         let record = sifted.as_ref().map(|(_, record)| record.clone());
-        self.flights.insert(key, Flight { record, session, first_url, echoed, answered: false });
+        self.flights.insert(key, Flight { record, era: self.era, session, first_url, echoed, answered: false });
         delivery.requests += 1;
         delivery.records.extend(sifted);
     }

@@ -18,8 +18,13 @@ pub struct RequestKey(pub u64);
 impl RequestKey {
     #[inline]
     pub fn of(request_id: &str) -> Self {
-        Self(foldhash::quality::FixedState::default().hash_one(request_id))
+        Self(hash(request_id))
     }
+}
+
+#[inline]
+pub fn hash(text: &str) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(text)
 }
 
 pub struct Events {
@@ -58,4 +63,6 @@ pub struct Response {
     pub served_by: Option<ServedBy>,
     /// What it means if the request was never seen. `None` if it may have begun before collection did.
     pub if_unseen: Option<Cause>,
+    /// The final URL of a worker's script, as a hash. It is the only sign that the script was redirected.
+    pub script_url: Option<u64>,
 }

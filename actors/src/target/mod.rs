@@ -9,7 +9,7 @@ use std::time::Instant;
 use actix::{Actor, Addr, Context, Handler, Message};
 use serde::{Deserialize, Serialize};
 
-pub use event::{Event, Events, Request, RequestKey, Response};
+pub use event::{Event, Events, Request, RequestKey, Response, hash};
 use reader::Reader;
 
 use crate::cdp::network::Topic;
@@ -27,7 +27,7 @@ pub enum TargetKind {
     Page,
     /// A frame that runs in a process of its own.
     Frame,
-    /// A dedicated worker.
+    /// A dedicated worker or a worklet.
     Worker,
     /// A shared worker.
     SharedWorker,

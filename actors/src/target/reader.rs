@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Event, Profile, Request, RequestKey, Response, TargetKind};
+use super::{Event, Profile, Request, RequestKey, Response, TargetKind, hash};
 use crate::cdp::Frame;
 use crate::cdp::json::{Malformed, Read};
 use crate::cdp::network::{Params, ResponseParams, Topic, sent_body_size};
@@ -54,7 +54,9 @@ impl Reader {
             Topic::Response => {
                 let response = params.response.as_ref().ok_or(Malformed)?;
                 let if_unseen = self.meaning_if_unseen(&params, response, at);
-                events.push(Event::Response(key, Response { if_unseen, ..answer(response) }));
+                let is_script = is_made_by_browser(&params) && params.resource_type.decode() == "Script";
+                let script_url = (is_script && !response.from_service_worker).then(|| hash(&response.url.decode()));
+                events.push(Event::Response(key, Response { if_unseen, script_url, ..answer(response) }));
             }
             Topic::SocketResponse => {
                 events.push(Event::Response(key, answer(params.response.as_ref().ok_or(Malformed)?)));
@@ -100,9 +102,7 @@ impl Reader {
             return None;
         }
         // The browser makes a target's own navigation or script request, and can do so before anyone is attached.
-        // Its ids, unlike those of a renderer, have no dot.
-        let loads_the_target = !params.request_id.decode().contains('.');
-        if loads_the_target && self.profile.is_new && self.profile.kind != TargetKind::Worker {
+        if is_made_by_browser(params) && self.profile.is_new && self.profile.kind != TargetKind::Worker {
             return Some(Cause::RanEarly);
         }
         let age = Duration::try_from_secs_f64(params.timestamp? - response.request_time?).unwrap_or_default();
@@ -111,8 +111,13 @@ impl Reader {
     }
 }
 
+/// The ids of a renderer's own requests have a dot.
+fn is_made_by_browser(params: &Params<'_>) -> bool {
+    !params.request_id.decode().contains('.')
+}
+
 fn answer(response: &ResponseParams<'_>) -> Response {
     let from_worker = response.from_service_worker.then_some(ServedBy::ServiceWorker);
     let served_by = from_worker.or(response.from_cache.then_some(ServedBy::Cache));
-    Response { status: response.status, served_by, if_unseen: None }
+    Response { status: response.status, served_by, if_unseen: None, script_url: None }
 }

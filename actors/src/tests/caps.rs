@@ -61,6 +61,18 @@ fn request_on_two_sessions_is_one_record() {
 }
 
 #[test]
+fn request_id_that_comes_again_after_a_loss_is_a_new_request() {
+    with_pipeline(Limits::HARD, async |pipeline, feed| {
+        feed.frame(&request(SESSION, 1, "http://a.test/boot", None));
+        feed.target_lost(SESSION);
+        feed.target_attached("reloaded", TargetKind::Page);
+        pipeline.start(WindowSpec::new("w")).await.unwrap();
+        feed.frame(&request("reloaded", 1, "http://a.test/boot", None));
+        assert_eq!(pipeline.end("w").await.unwrap().total_requests, 1);
+    });
+}
+
+#[test]
 fn response_to_an_unseen_request_is_a_gap_only_if_it_began_after_collection_did() {
     with_pipeline(Limits::HARD, async |pipeline, feed| {
         for (age_in_seconds, expected) in [(60.0, vec![]), (0.5, vec![GapReason::EventsLost])] {

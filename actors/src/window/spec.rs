@@ -163,6 +163,9 @@ impl Limits {
         check_list("url_excludes", &spec.url_excludes)?;
         check_list("methods", &spec.methods)?;
         check_list("body_json_fields", &spec.body_json_fields)?;
+        if spec.url_includes.iter().any(|part| part.contains('#')) {
+            return invalid("url_includes", "has a #, but a fragment is never sent; leave it out".into());
+        }
         // `GET,POST` would match nothing, and so prove the absence of everything.
         if let Some(method) = spec.methods.iter().find(|method| !method.bytes().all(is_id_char)) {
             return invalid("methods", format!("has {method:?}, which is not one HTTP method; list each by itself"));

@@ -10,6 +10,7 @@ use super::member::{Life, Member};
 use super::roster::{Purpose, Roster};
 use super::source::{Description, is_blank, text};
 use crate::TargetKind;
+use crate::coverage::Cause;
 use crate::request::is_network_url;
 use crate::supervisor::MAX_TARGETS;
 
@@ -134,6 +135,16 @@ impl Roster {
         }
         self.count_set_up(session);
         self.publish(session, now);
+    }
+
+    /// A dedicated worker that ends at once can answer with an error too, and its detach then follows.
+    pub(super) fn handle_refusal(&mut self, session: &str, now: Instant) {
+        let Some(member) = self.members.get_mut(session) else { return };
+        member.life = Life::Refusing;
+        let kind = member.kind;
+        if member.owned && kind != TargetKind::Worker {
+            self.doubt(Cause::Refused, kind, now);
+        }
     }
 
     pub(super) fn handle_frame_tree(&mut self, session: &str, tree: &Value, is_first: bool, now: Instant) {

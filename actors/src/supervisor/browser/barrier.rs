@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
+use super::member::{Life, Member};
 use super::roster::{Action, Purpose, Roster};
 use super::source::Description;
 use crate::TargetKind;
@@ -33,9 +34,11 @@ impl Roster {
         }
         self.barriers.retain(|waiting| *waiting != barrier);
         let is_browser_silent = self.listed < barrier || !self.has_existing;
-        let silent = self.members.values().filter(|member| member.holds_up(barrier)).map(|member| Some(member.kind));
-        let silent = silent.chain(is_browser_silent.then_some(None));
-        let doubts = silent.map(|target| Doubt { cause: Cause::NoAnswer, target, from: began, until: now }).collect();
+        let cause = |member: &Member| if member.documents.navigating { Cause::Navigating } else { Cause::NoAnswer };
+        let silent = self.members.values().filter(|member| member.holds_up(barrier));
+        let silent = silent.map(|member| (cause(member), Some(member.kind)));
+        let silent = silent.chain(is_browser_silent.then_some((Cause::NoAnswer, None)));
+        let doubts = silent.map(|(cause, target)| Doubt { cause, target, from: began, until: now }).collect();
         self.act(Action::Settle(barrier, doubts));
         if is_browser_silent {
             self.act(Action::Reconnect);
@@ -90,7 +93,10 @@ impl Roster {
         {
             self.barriers.pop_front();
             let crowded = self.is_crowded.then(|| Doubt::new(Cause::TooManyTargets, None, now));
-            self.act(Action::Settle(barrier, crowded.into_iter().collect()));
+            let refusing = self.members.values().filter(|member| member.owned && member.life == Life::Refusing);
+            let doubts =
+                refusing.map(|member| Doubt::new(Cause::Refused, Some(member.kind), now)).chain(crowded).collect();
+            self.act(Action::Settle(barrier, doubts));
         }
     }
 }

@@ -50,7 +50,11 @@ impl Documents {
     /// A frame was removed, or moved to another process.
     pub fn detach(&mut self, frame_id: &str, swapped: bool) -> Option<Cause> {
         let document = self.by_frame.remove(frame_id).or_else(|| self.unknown()).filter(|document| document.owned)?;
-        if swapped { (!document.blank).then_some(Cause::Unloaded) } else { Some(Cause::Closed) }
+        if !swapped {
+            return Some(Cause::Closed);
+        }
+        self.add(frame_id, "", true);
+        (!document.blank).then_some(Cause::Unloaded)
     }
 
     pub fn keep_only(&mut self, frame_id: &str) {

@@ -57,6 +57,8 @@ impl Roster {
             _ if !member.owned || member.life != Life::Running => {}
             TargetKind::Worker => {}
             TargetKind::ServiceWorker => self.doubt(Cause::Stopped, member.kind, now),
+            // It goes on in its parent's process. Were it removed, its parent would say so.
+            TargetKind::Frame if member.documents.navigating => self.doubt(Cause::Unloaded, member.kind, now),
             TargetKind::Frame => self.report_frame_closed(&member.parent, now),
             kind => self.doubt(Cause::Closed, kind, now),
         }

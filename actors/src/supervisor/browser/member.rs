@@ -15,6 +15,8 @@ pub enum Life {
     Stopped,
     /// A worker that was found in the list of targets, and may or may not be running.
     Dormant,
+    /// It answered `Network.enable` with an error.
+    Refusing,
 }
 
 pub struct Member {
@@ -55,6 +57,11 @@ impl Member {
             self.collecting_since = self.collecting_since.and(Some(now));
         }
         self.owned = owned;
+    }
+
+    /// A stopped worker counts, because it sleeps by design and its restart would be seen. A crashed page does not.
+    pub fn is_in_view(&self) -> bool {
+        self.owned && (self.life == Life::Running || self.life == Life::Stopped && !self.has_documents())
     }
 
     pub fn holds_up(&self, barrier: u64) -> bool {

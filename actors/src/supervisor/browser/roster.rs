@@ -8,7 +8,7 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::member::{Life, Member};
+use super::member::Member;
 use super::source::BrowserSource;
 use crate::TargetKind;
 use crate::cdp::{CallError, Command, CommandIds, SessionId, reply_result};
@@ -97,8 +97,7 @@ impl Roster {
             (Purpose::ListTargets(barrier), Ok(reply)) => self.handle_listing(barrier, &reply, now),
             (Purpose::AttachAll | Purpose::ListTargets(_), Err(_)) => self.act(Action::Reconnect),
             (Purpose::EnableNetwork, Ok(_)) => self.handle_collecting(&session, now),
-            // Its set-up never ends, so it is a doubt at every barrier until it detaches.
-            (Purpose::EnableNetwork, Err(_)) => {}
+            (Purpose::EnableNetwork, Err(_)) => self.handle_refusal(&session, now),
             (Purpose::AttachChildren, _) => self.count_set_up(&session),
             (Purpose::ReadDocuments | Purpose::RereadDocuments, reply) => {
                 let is_first = purpose == Purpose::ReadDocuments;
@@ -132,7 +131,7 @@ impl Roster {
     }
 
     fn presence_now(&self) -> Presence {
-        let has_owned = self.members.values().any(|member| member.owned && member.life != Life::Dormant);
+        let has_owned = self.members.values().any(Member::is_in_view);
         let why = match &self.source.extension {
             Some(_) if has_owned => return Presence::Observed,
             None if has_owned && self.has_loaded => return Presence::Observed,
@@ -143,7 +142,7 @@ impl Roster {
             None if has_owned => "the browser that netproof launched never loaded anything, so the test probably used \
                 another one; connect the test to NETPROOF_CDP_URL, or attach to its browser with --cdp"
                 .into(),
-            None => "the browser has no tab or worker".into(),
+            None => "the browser has no working tab or worker; open a tab, or reload one that crashed".into(),
         };
         Presence::Empty(why.into())
     }

@@ -70,7 +70,7 @@ impl BrowserSource {
 /// A CDP `TargetInfo`.
 pub struct Description<'a> {
     pub id: &'a str,
-    /// `None` for what makes no requests of the app's: the browser, its own interface, worklets.
+    /// `None` for what makes no requests of the app's: the browser and its own interface.
     pub kind: Option<TargetKind>,
     pub url: &'a str,
     pub opener: Option<&'a str>,
@@ -81,7 +81,7 @@ impl<'a> Description<'a> {
         let kind = match text(&info["type"]) {
             "page" | "webview" | "app" => Some(TargetKind::Page),
             "iframe" => Some(TargetKind::Frame),
-            "worker" => Some(TargetKind::Worker),
+            "worker" | "worklet" | "shared_storage_worklet" => Some(TargetKind::Worker),
             "shared_worker" => Some(TargetKind::SharedWorker),
             "service_worker" => Some(TargetKind::ServiceWorker),
             "background_page" => Some(TargetKind::Offscreen),
