@@ -43,10 +43,12 @@ mod driver;
 mod error;
 mod launcher;
 mod observer;
+mod recipe;
+mod run;
 mod settings;
 mod text_file;
 
-pub use netproof_actors::summary::{Gap, GapReason, Record, Scope, Socket, Status, Summary};
+pub use netproof_actors::summary::{Gap, GapReason, NodeEvent, Record, Scope, Socket, Status, Summary};
 pub use netproof_actors::{
     Barrier, DeviceError, Feed, Latency, Stats, TargetInfo, TargetKind, WindowError, WindowSpec, WindowStats,
 };
@@ -57,4 +59,5 @@ pub use self::device::Device;
 pub use self::error::Error;
 pub use self::launcher::LaunchError;
 pub use self::observer::Observer;
+pub use self::run::{Artifact, NodeResult, Run, RunError, RunOptions, RunStatus};
 pub use self::settings::Settings;

@@ -1,12 +1,15 @@
 //! The command line. It is public only so that the binary can call it.
 
+mod actions;
 mod assert;
 mod device_flags;
 mod devices;
 mod exit;
 mod interrupts;
 mod record;
+mod run;
 pub(crate) mod terminal;
+mod validate;
 mod window_flags;
 
 use std::io;
@@ -28,7 +31,7 @@ Examples:
 
 Exit codes:
   0  Done, or passed
-  1  An assertion or COMMAND failed
+  1  An assertion, a recipe or COMMAND failed
   2  Invalid input or usage
   3  Unproven, or the device is unavailable";
 
@@ -55,6 +58,12 @@ enum Command {
     Record(Box<record::Args>),
     /// Check a summary file: passed, failed or unproven
     Assert(assert::Args),
+    /// Run a recipe, and write its evidence into a folder
+    Run(Box<run::Args>),
+    /// Check a recipe without running it
+    Validate(validate::Args),
+    /// List the actions that a recipe can use
+    Actions(actions::Args),
     /// List the targets that would be observed, with DevTools links
     Devices(devices::Args),
 }
@@ -67,6 +76,9 @@ pub fn run() -> Result<Exit, CliError> {
     match cli.command {
         Command::Record(args) => block_on(record::run(*args, settings)),
         Command::Assert(args) => assert::run(args),
+        Command::Run(args) => block_on(run::run(*args, settings)),
+        Command::Validate(args) => validate::run(args, &settings),
+        Command::Actions(args) => actions::run(args),
         Command::Devices(args) => block_on(devices::run(args, settings)),
     }
 }

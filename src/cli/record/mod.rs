@@ -113,7 +113,7 @@ impl Output<'_> {
 }
 
 /// Not left to clap, whose error would quote the URL with any secret in it.
-fn parse_page_url(text: &str) -> Result<Url, CliError> {
+pub(super) fn parse_page_url(text: &str) -> Result<Url, CliError> {
     let is_page = |url: &Url| matches!(url.scheme(), "http" | "https" | "file" | "data" | "about" | "chrome-extension");
     let problem = "--url must be a whole URL with its scheme, such as http://localhost:3000/";
     Url::parse(text).ok().filter(is_page).ok_or_else(|| CliError::new(Exit::Invalid, problem))

@@ -1,0 +1,162 @@
+//! `netproof run`: a recipe, from its file to a folder of evidence.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tokio::sync::watch;
+
+use super::device_flags::DeviceFlags;
+use super::interrupts::Interrupts;
+use super::record::parse_page_url;
+use super::validate::RecipeFlags;
+use super::{CliError, Exit, terminal};
+use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
+use crate::run::Folder;
+use crate::{Error, Observer, Run, RunOptions, RunStatus, Settings};
+
+const AFTER_HELP: &str = "\
+Ctrl-C or SIGTERM stops the node that is running, runs the teardown and writes the evidence. A second one also stops \
+the teardown.
+
+Examples:
+  netproof run checkout.recipe.json --url http://localhost:3000 --artifacts-dir evidence
+  netproof run popup.recipe.json --load-extension dist/chrome --param coin=ETH --artifacts-dir evidence
+  netproof run build.recipe.json --no-device --artifacts-dir evidence --json
+
+Exit codes:
+  0  The run passed
+  1  The run failed, or was interrupted
+  2  Invalid input or usage
+  3  The run ended as unknown, or failed only because an assertion is unproven";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(flatten)]
+    recipe: RecipeFlags,
+
+    /// The folder for the evidence. It is created, and must not hold an earlier run
+    #[arg(long, value_name = "DIR")]
+    artifacts_dir: PathBuf,
+
+    /// The page that the run starts on
+    #[arg(long)]
+    url: Option<String>,
+
+    /// Run with no browser. The network, ui.* and app.* actions are refused
+    #[arg(long, conflicts_with_all = ["url", "DeviceFlags"])]
+    no_device: bool,
+
+    /// Write no network/run-summary.json, as with MM_HARNESS_AUTO_NETWORK_CAPTURE=0
+    #[arg(long)]
+    no_auto_capture: bool,
+
+    /// Print the result as JSON, and the lines for the nodes on standard error
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    device: DeviceFlags,
+}
+
+pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
+    let device = if args.no_device { DeviceKind::Core } else { DeviceKind::Browser };
+    let (recipe, params) = args.recipe.load(Params::complete, Some(device), &settings)?;
+    let url = args.url.as_deref().map(parse_page_url).transpose()?;
+    prepare_folder(&args.artifacts_dir)?;
+
+    let mut interrupts = count(Interrupts::catch()?);
+    let observer = if args.no_device { None } else { Some(observe(&args.device, &settings, &mut interrupts).await?) };
+    let options = RunOptions::default().auto_capture(!args.no_auto_capture);
+    let run = Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?;
+    let stage = Stage { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
+    let show = |entry: &Entry| node_lines(entry).iter().for_each(|line| args.say(line));
+    let report = recipe::execute(&recipe, &params, run, stage, interrupts, show).await?;
+
+    let exit = exit_of(&report);
+    let failed = report.trace.iter().filter(|entry| !entry.ok).count();
+    let (total, status) = (report.trace.len(), json!(report.status));
+    let verdict = format!("{}{}", status.as_str().unwrap_or_default(), unproven_note(&report, exit));
+    args.say(&format!("{verdict}: {} of {} passed", total - failed, terminal::counted(total as u64, "node")));
+    args.say(&format!("evidence: {}", args.artifacts_dir.display()));
+    if args.json {
+        let failures = report.trace.iter().filter_map(|entry| Some((entry, entry.failure.as_ref()?)));
+        let failures =
+            failures.map(|(at, it)| json!({"nodeId": at.node_id, "error": it.error, "cause_class": it.cause}));
+        let result = json!({
+            "status": status, "total": total, "passed": total - failed, "failed": failed,
+            "failures": failures.collect::<Vec<_>>(),
+            "artifactsDir": args.artifacts_dir.to_string_lossy(), "artifacts": report.artifacts,
+        });
+        terminal::print(&(serde_json::to_string_pretty(&result)? + "\n"))?;
+    }
+    Ok(exit)
+}
+
+impl Args {
+    /// A stream that cannot be written must not cost the teardown or the evidence.
+    fn say(&self, line: &str) {
+        if self.json {
+            terminal::note(line);
+        } else {
+            let _ = terminal::print(&(terminal::printable(line) + "\n"));
+        }
+    }
+}
+
+fn prepare_folder(path: &Path) -> Result<(), CliError> {
+    if let Some(name) = RUN_FILES.iter().find(|name| path.join(name).symlink_metadata().is_ok()) {
+        let problem = format!("{} already holds a run ({name}). Choose another --artifacts-dir", path.display());
+        return Err(CliError::new(Exit::Invalid, problem));
+    }
+    Folder::open(path)?.reserve("trace.json")?;
+    Ok(())
+}
+
+fn count(mut interrupts: Interrupts) -> watch::Receiver<u32> {
+    let (counter, count) = watch::channel(0);
+    tokio::spawn(async move {
+        while interrupts.race(counter.closed()).await.is_none() {
+            counter.send_modify(|count| *count += 1);
+        }
+    });
+    count
+}
+
+/// A browser that does not start is observed as an absent one, so that the run goes on and its evidence says why.
+async fn observe(
+    flags: &DeviceFlags,
+    settings: &Settings,
+    interrupts: &mut watch::Receiver<u32>,
+) -> Result<Observer, CliError> {
+    let reason = tokio::select! {
+        opened = Observer::new(flags.device(), settings.clone()) => match opened {
+            Err(Error::Launch(error)) => error.to_string(),
+            opened => return Ok(opened?),
+        },
+        _ = interrupts.changed() => "netproof was interrupted before the browser was ready".into(),
+    };
+    terminal::note(format_args!("warning: the run has no browser: {reason}"));
+    Ok(Observer::new(flags.device().absent(reason), settings.clone()).await?)
+}
+
+fn node_lines(entry: &Entry) -> Vec<String> {
+    let Entry { node_id, action, intent, span, .. } = entry;
+    let outcome = entry.failure.as_ref().map_or("passed", |it| if it.unproven { "unproven" } else { "failed" });
+    let head = format!("{outcome:<8}  {node_id}  {action}  {} ms  {intent}", span.duration_ms);
+    let error = entry.failure.iter().flat_map(|failure| failure.error.lines()).map(|line| format!("{:10}{line}", ""));
+    [head.trim_end().into()].into_iter().chain(error).collect()
+}
+
+fn exit_of(report: &Report) -> Exit {
+    let mut failures = report.trace.iter().filter_map(|entry| entry.failure.as_ref());
+    match report.status {
+        RunStatus::Pass => Exit::Done,
+        _ if failures.all(|failure| failure.unproven) => Exit::Unproven,
+        _ => Exit::Failed,
+    }
+}
+
+fn unproven_note(report: &Report, exit: Exit) -> &'static str {
+    if (report.status, exit) == (RunStatus::Fail, Exit::Unproven) { " (unproven)" } else { "" }
+}

@@ -1,0 +1,59 @@
+//! `netproof validate`: every check of a recipe that needs no device.
+
+use std::path::PathBuf;
+
+use super::{CliError, Exit, terminal};
+use crate::Settings;
+use crate::recipe::{self, DeviceKind, Params, Problem, Recipe};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    recipe: RecipeFlags,
+
+    /// Also refuse the actions that need a device
+    #[arg(long)]
+    no_device: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RecipeFlags {
+    /// A Recipe v1 document
+    #[arg(value_name = "RECIPE")]
+    path: PathBuf,
+
+    /// The value of {{params.NAME}}: text, or JSON if paramsSchema asks for another type. Repeat it for more
+    #[arg(long, value_name = "NAME=VALUE")]
+    param: Vec<String>,
+}
+
+impl RecipeFlags {
+    /// The recipe and its parameters if they are valid. If not, every problem is shown.
+    pub fn load(
+        &self,
+        read_params: fn(&Recipe, &[String]) -> Params,
+        device: Option<DeviceKind>,
+        settings: &Settings,
+    ) -> Result<(Recipe, Params), CliError> {
+        let recipe = Recipe::read(&self.path).map_err(|problem| self.refuse(&[problem]))?;
+        let params = read_params(&recipe, &self.param);
+        let problems = recipe::validate(&recipe, &params, device, &settings.limits);
+        if problems.is_empty() { Ok((recipe, params)) } else { Err(self.refuse(&problems)) }
+    }
+
+    fn refuse(&self, problems: &[Problem]) -> CliError {
+        let path = self.path.display();
+        if let [only] = problems {
+            return CliError::new(Exit::Invalid, format!("{path}: {only}"));
+        }
+        problems.iter().for_each(terminal::note);
+        CliError::new(Exit::Invalid, format!("{path} has {} problems", problems.len()))
+    }
+}
+
+pub fn run(args: Args, settings: &Settings) -> Result<Exit, CliError> {
+    let (recipe, _) = args.recipe.load(Params::partial, args.no_device.then_some(DeviceKind::Core), settings)?;
+    let nodes = terminal::counted(recipe.node_count() as u64, "node");
+    terminal::print(&(terminal::printable(&format!("{} is valid: {nodes}", args.recipe.path.display())) + "\n"))?;
+    Ok(Exit::Done)
+}

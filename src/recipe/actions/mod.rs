@@ -1,0 +1,146 @@
+//! What each action does.
+
+mod command;
+mod output;
+mod page;
+
+use std::time::Duration;
+
+use netproof_actors::Limits;
+use netproof_actors::request::redact_url;
+use serde_json::{Value, json};
+use url::Url;
+
+pub(super) use self::output::OutputCheck;
+use super::catalogue::{self, ASSERT, CAPTURE};
+use super::document::Fields;
+use super::template::{self, Scope};
+use super::trace::{Cause, Failure};
+use super::validate::Known;
+use crate::driver::Page;
+use crate::run::{Artifact, Run, RunError};
+use crate::{Observer, Outcome};
+
+/// What a recipe runs on.
+pub struct Stage<'a> {
+    pub observer: Option<&'a Observer>,
+    /// The page that the run starts on.
+    pub url: Option<&'a Url>,
+    pub limits: &'a Limits,
+}
+
+/// What a node leaves, whether it passes or fails.
+pub struct Product {
+    pub output: Value,
+    pub artifacts: Vec<Artifact>,
+}
+
+pub struct Context<'a> {
+    pub run: Run,
+    pub stage: Stage<'a>,
+    pub params: &'a Value,
+    /// By node id. URLs are whole here, and redacted in the trace.
+    pub outputs: Value,
+    pub page: Option<Page>,
+}
+
+impl Context<'_> {
+    pub async fn perform(&mut self, id: &str, written: &Value, product: &mut Product) -> Result<(), Failure> {
+        let node = self.fill(written)?;
+        let fields = &node.fields;
+        match node.action.name {
+            CAPTURE | ASSERT => return self.network(id, node, product).await,
+            "end" => {
+                product.output = json!({"status": node.text("status")});
+                if node.text("status") == Some("fail") {
+                    return Err(Cause::Subject.failure("the recipe ends here with the status fail"));
+                }
+            }
+            "wait" => {
+                let millis = number(fields, "duration_ms").or(number(fields, "ms")).unwrap_or_default();
+                if millis > 0 {
+                    tokio::time::sleep(Duration::from_millis(millis)).await;
+                }
+                product.output = json!({"durationMs": millis});
+            }
+            "switch" => product.output = json!({"matched": output::equal(&fields["value"], &fields["equals"])}),
+            "command" => {
+                let shell = self.scope().fill_shell(node.text("cmd").unwrap_or_default()).map_err(misuse)?;
+                let cdp_url = self.stage.observer.and_then(Observer::cdp_url);
+                return command::run(shell, &node, cdp_url, &mut product.output).await;
+            }
+            "assert_output" => {
+                let source = node.text("source").unwrap_or_default();
+                let output = self.outputs.get(source).ok_or_else(|| misuse(format!("{source:?} has not run")))?;
+                return OutputCheck::new(fields).map_err(misuse)?.check(output, written);
+            }
+            _ => return self.drive(id, &node, product).await,
+        }
+        Ok(())
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        Scope::new(self.params, &self.outputs)
+    }
+
+    /// Fills every field but those of code, and checks what that gives.
+    fn fill(&self, written: &Value) -> Result<Known, Failure> {
+        let action = written["action"].as_str().and_then(catalogue::find).ok_or_else(|| misuse("unknown action"))?;
+        let (scope, mut fields) = (self.scope(), Fields::new());
+        for (name, value) in action.fields.iter().filter_map(|field| Some((field.name, written.get(field.name)?))) {
+            let filled = if template::is_code(name) { value.clone() } else { scope.fill(value).map_err(misuse)? };
+            fields.insert(name.into(), filled);
+        }
+        let node = Known::filled(action, fields);
+        let problems = node.problems(self.stage.limits);
+        if problems.is_empty() { Ok(node) } else { Err(misuse(problems.join("; "))) }
+    }
+
+    async fn network(&mut self, id: &str, node: Known, product: &mut Product) -> Result<(), Failure> {
+        let mut whole = Value::Object(node.fields);
+        whole["action"] = node.action.name.into();
+        let result = self.run.network_node(id, &whole).await?;
+        *product = Product { output: result.output, artifacts: result.artifacts };
+        let message = result.message.unwrap_or_default();
+        match result.outcome {
+            Outcome::Passed => Ok(()),
+            Outcome::Failed => Err(Cause::Subject.failure(message)),
+            Outcome::Unproven => Err(unproven(message)),
+        }
+    }
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Folder { .. } | RunError::Artifact(_) => Cause::Environment.failure(error),
+            _ => misuse(error),
+        }
+    }
+}
+
+/// An action's output as the trace may keep it.
+pub fn as_traced(action: &str, mut output: Value) -> Value {
+    if action == "app.status"
+        && let Some(Value::String(url)) = output.get_mut("url")
+    {
+        *url = redact_url(url);
+    }
+    output
+}
+
+fn misuse(error: impl ToString) -> Failure {
+    Cause::Harness.failure(error)
+}
+
+fn unproven(error: impl ToString) -> Failure {
+    Failure { unproven: true, ..Cause::Environment.failure(error) }
+}
+
+fn number(fields: &Fields, name: &str) -> Option<u64> {
+    fields.get(name)?.as_u64()
+}
+
+fn timeout(node: &Known, default: Duration) -> Duration {
+    number(&node.fields, "timeout_ms").map_or(default, Duration::from_millis)
+}

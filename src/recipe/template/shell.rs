@@ -1,0 +1,217 @@
+//! The quoting that a POSIX shell is in at each template.
+
+use std::collections::VecDeque;
+
+use super::{HOLE, eat, next};
+
+#[derive(Clone, Copy)]
+pub enum Quoting {
+    None,
+    Single,
+    /// Double quotes, or a here-document.
+    Double,
+}
+
+impl Quoting {
+    /// Expands `variable` to its exact value here: not split, and no pattern.
+    pub fn expand(self, variable: &str) -> String {
+        match self {
+            Self::None => format!("\"${{{variable}}}\""),
+            Self::Single => format!("'\"${{{variable}}}\"'"),
+            Self::Double => format!("${{{variable}}}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Frame<'a> {
+    /// The script, a subshell or `$(…)`, with the number of open `case` commands, whose patterns end in `)`.
+    Commands {
+        cases: usize,
+    },
+    Single,
+    Double,
+    HereDocument(HereDocument<'a>),
+    /// A construct where a value would be evaluated, or is quoted differently from shell to shell.
+    Refused {
+        end: char,
+        name: &'static str,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct HereDocument<'a> {
+    delimiter: &'a str,
+    strips_tabs: bool,
+}
+
+const QUOTES: [char; 3] = ['\'', '"', '\\'];
+const COMMANDS: Frame = Frame::Commands { cases: 0 };
+const ARITHMETIC: Frame = Frame::Refused { end: ')', name: "arithmetic" };
+
+impl HereDocument<'_> {
+    fn ends_at(self, line: &str) -> bool {
+        let line = if self.strips_tabs { line.trim_start_matches('\t') } else { line };
+        line.chars().eq(self.delimiter.chars().filter(|character| !QUOTES.contains(character)))
+    }
+}
+
+#[derive(Default)]
+struct Scanner<'a> {
+    rest: &'a str,
+    frames: Vec<Frame<'a>>,
+    /// How many of the frames are `Refused`.
+    refusing: usize,
+    /// Here-documents whose text starts on the next line.
+    announced: VecDeque<HereDocument<'a>>,
+    found: Vec<Quoting>,
+}
+
+/// The quoting at each [`HOLE`] of `script`.
+pub fn quotings(script: &str) -> Result<Vec<Quoting>, String> {
+    let mut scanner = Scanner { rest: script, frames: vec![COMMANDS], ..Scanner::default() };
+    let mut previous = '\n';
+    while let Some(character) = next(&mut scanner.rest) {
+        scanner.step(previous, character)?;
+        previous = character;
+    }
+    Ok(scanner.found)
+}
+
+fn refusal(place: &str) -> String {
+    format!("a template {place} cannot be kept as data. Set a variable first, as in name={{{{params.name}}}}; …")
+}
+
+fn ends_word(character: char) -> bool {
+    character.is_whitespace() || ";&|()<>".contains(character)
+}
+
+impl<'a> Scanner<'a> {
+    fn step(&mut self, previous: char, character: char) -> Result<(), String> {
+        let frame = self.frames.last().copied().unwrap_or(COMMANDS);
+        match (frame, character) {
+            (_, HOLE) => self.hole(frame)?,
+            (Frame::Single, '\'') | (Frame::Double, '"') => self.pop(),
+            (Frame::Single, _) => {}
+            (_, '\\') if self.rest.starts_with(HOLE) => return Err(refusal("right after a backslash")),
+            (_, '\\') => drop(next(&mut self.rest)),
+            (Frame::Refused { end, .. }, _) if character == end => self.pop(),
+            (Frame::Refused { end: '\'' | '`', .. }, _) => {}
+            (Frame::Refused { end: ')', .. }, '(') => self.push(ARITHMETIC),
+            (_, '`') => self.push(Frame::Refused { end: '`', name: "backticks" }),
+            (_, '$') => self.dollar(frame)?,
+            (Frame::Commands { .. } | Frame::Refused { .. }, '"') => self.push(Frame::Double),
+            (Frame::Commands { cases }, _) => self.command(cases, ends_word(previous), character)?,
+            (Frame::HereDocument(_), '\n') => self.here_document_lines()?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn hole(&mut self, frame: Frame) -> Result<(), String> {
+        if self.refusing > 0 {
+            let name = self.frames.iter().find_map(|frame| match frame {
+                Frame::Refused { name, .. } => Some(*name),
+                _ => None,
+            });
+            return Err(refusal(&format!("inside {}", name.unwrap_or_default())));
+        }
+        self.found.push(match frame {
+            Frame::Single => Quoting::Single,
+            Frame::Double | Frame::HereDocument(_) => Quoting::Double,
+            _ => Quoting::None,
+        });
+        Ok(())
+    }
+
+    fn dollar(&mut self, frame: Frame) -> Result<(), String> {
+        if self.rest.starts_with(HOLE) {
+            return Err("a template cannot come right after $. Remove the $, or write \\$ for a dollar sign".into());
+        } else if eat(&mut self.rest, "((") {
+            self.push(ARITHMETIC);
+            self.push(ARITHMETIC);
+        } else if eat(&mut self.rest, "(") {
+            self.push(COMMANDS);
+        } else if eat(&mut self.rest, "{") {
+            self.push(Frame::Refused { end: '}', name: "${…}" });
+        } else if eat(&mut self.rest, "[") {
+            self.push(Frame::Refused { end: ']', name: "arithmetic" });
+        } else if matches!(frame, Frame::Commands { .. }) && eat(&mut self.rest, "'") {
+            self.push(Frame::Refused { end: '\'', name: "$'…'" });
+        } else {
+            eat(&mut self.rest, "$");
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, cases: usize, starts_word: bool, character: char) -> Result<(), String> {
+        let rest = self.rest;
+        let word_goes_on = |tail| starts_word && rest.strip_prefix(tail).is_some_and(|it| it.starts_with(ends_word));
+        match character {
+            '\'' => self.push(Frame::Single),
+            '(' if eat(&mut self.rest, "(") => (0..2).for_each(|_| self.push(ARITHMETIC)),
+            '(' => self.push(COMMANDS),
+            ')' if cases == 0 && self.frames.len() > 1 => self.pop(),
+            'c' if word_goes_on("ase") => self.set_cases(cases + 1),
+            'e' if word_goes_on("sac") => self.set_cases(cases.saturating_sub(1)),
+            '#' if starts_word => {
+                let comment = self.take_until(|character| character == '\n');
+                self.found.extend(comment.matches(HOLE).map(|_| Quoting::None));
+            }
+            '<' if eat(&mut self.rest, "<<") => {}
+            '<' if eat(&mut self.rest, "<") => {
+                let strips_tabs = eat(&mut self.rest, "-");
+                self.rest = self.rest.trim_start_matches([' ', '\t']);
+                let delimiter = self.take_until(ends_word);
+                if delimiter.contains(HOLE) {
+                    return Err(refusal("in a here-document's delimiter"));
+                }
+                self.announced.push_back(HereDocument { delimiter, strips_tabs });
+            }
+            '\n' => self.here_document_lines()?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// At the start of a line: enters and leaves here-documents, and passes over the lines of quoted ones.
+    fn here_document_lines(&mut self) -> Result<(), String> {
+        while !self.rest.is_empty() {
+            let Some(&Frame::HereDocument(document)) = self.frames.last() else {
+                let Some(document) = self.announced.pop_front() else { break };
+                self.push(Frame::HereDocument(document));
+                continue;
+            };
+            let (line, after) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+            if document.ends_at(line) {
+                self.pop();
+            } else if !document.delimiter.contains(QUOTES) {
+                break;
+            } else if line.contains(HOLE) {
+                return Err("a here-document with a quoted delimiter cannot take a template. Remove the quotes".into());
+            }
+            self.rest = after;
+        }
+        Ok(())
+    }
+
+    fn take_until(&mut self, is_end: impl Fn(char) -> bool) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(self.rest.find(is_end).unwrap_or(self.rest.len()));
+        taken
+    }
+
+    fn set_cases(&mut self, cases: usize) {
+        self.pop();
+        self.push(Frame::Commands { cases });
+    }
+
+    fn push(&mut self, frame: Frame<'a>) {
+        self.refusing += usize::from(matches!(frame, Frame::Refused { .. }));
+        self.frames.push(frame);
+    }
+
+    fn pop(&mut self) {
+        self.refusing -= usize::from(matches!(self.frames.pop(), Some(Frame::Refused { .. })));
+    }
+}

@@ -1,0 +1,58 @@
+//! Everything that can be known to be wrong before a run.
+
+mod graph;
+mod node;
+#[cfg(test)]
+mod tests;
+mod windows;
+
+use netproof_actors::Limits;
+
+use self::graph::Graph;
+pub(super) use self::node::Known;
+use super::document::unknown_fields;
+use super::problem::{Problem, nearest};
+use super::{DeviceKind, Params, Recipe, catalogue};
+
+const RECIPE_FIELDS: [&str; 6] = ["$schema", "title", "description", "paramsSchema", "proofTargets", "workflow"];
+
+/// All of a recipe's problems. With no `device`, an action of any device will do.
+pub fn validate(recipe: &Recipe, params: &Params, device: Option<DeviceKind>, limits: &Limits) -> Vec<Problem> {
+    let mut problems = [&recipe.problems[..], &params.problems].concat();
+    let in_workflow = unknown_fields(&recipe.root["workflow"], &["entry", "nodes", "teardown"], "workflow");
+    let in_recipe = unknown_fields(&recipe.root, &RECIPE_FIELDS, "the recipe");
+    problems.extend(in_recipe.into_iter().chain(in_workflow).map(Problem::general));
+
+    let mut nodes = Vec::new();
+    for (id, node) in &recipe.nodes {
+        let mut causes = Vec::new();
+        let name = node["action"].as_str();
+        let known = name.and_then(catalogue::find).map(|action| Known::ahead_of_run(action, node, &params.values));
+        match (&known, name) {
+            (Some(known), _) => {
+                causes.extend(device.and_then(|device| lacks(device, known.action)));
+                causes.extend(node::written_problems(known.action, node));
+                causes.extend(known.problems(limits));
+                let source = known.text("source").filter(|source| !recipe.nodes.contains_key(*source));
+                causes.extend(source.map(|source| format!("source names the missing node {source:?}")));
+            }
+            (None, Some(name)) => {
+                let hint = nearest(name, catalogue::ACTIONS.iter().map(|action| action.name));
+                causes.push(format!("unknown action {name:?}{hint}"));
+            }
+            (None, None) => causes.push("it needs an \"action\". netproof actions lists them".into()),
+        }
+        problems.extend(causes.into_iter().map(|cause| Problem::at(id, cause)));
+        nodes.push(known);
+    }
+    let graph = Graph::new(recipe, &mut problems);
+    windows::check(&graph, &nodes, &mut problems);
+    problems
+}
+
+fn lacks(device: DeviceKind, action: &catalogue::Action) -> Option<String> {
+    let owners = action.devices.iter().map(ToString::to_string).collect::<Vec<_>>().join(" or ");
+    let here = if device == DeviceKind::Core { "with --no-device".into() } else { format!("on a {device} device") };
+    let cause = format!("the action {:?} is undeclared {here}: it needs a {owners} device", action.name);
+    (!action.devices.contains(&device)).then_some(cause)
+}

@@ -1,0 +1,136 @@
+//! The checks of one node. They run before the run on what is known then, and again once the node is filled.
+
+use netproof_actors::Limits;
+use serde_json::{Value, json};
+
+use crate::recipe::actions::OutputCheck;
+use crate::recipe::catalogue::{ASSERT, Action, CAPTURE};
+use crate::recipe::document::{Fields, unknown_fields};
+use crate::recipe::template::{self, Scope};
+use crate::run::{ArtifactPath, NetworkNode};
+
+/// The fields that any node can have. They take no templates.
+const ROUTING_FIELDS: [&str; 6] = ["action", "intent", "proves", "next", "cases", "default"];
+
+/// What is wrong with a node as it is written, whatever its templates give.
+pub fn written_problems(action: &Action, node: &Value) -> Vec<String> {
+    let names: Vec<_> = action.fields.iter().map(|field| field.name).chain(ROUTING_FIELDS).collect();
+    let mut causes = unknown_fields(node, &names, action.name);
+    for field in action.fields {
+        match node.get(field.name).map(|value| template::check(field.name, value)) {
+            None if field.required => causes.push(format!("{} is missing: {}", field.name, field.kind)),
+            Some(Err(cause)) => causes.push(format!("{}: {cause}", field.name)),
+            _ => {}
+        }
+    }
+    if !action.one_of.is_empty() && action.one_of.iter().filter(|name| node.get(name).is_some()).count() != 1 {
+        causes.push(format!("it needs exactly one of {}", action.one_of.join(", ")));
+    }
+    if node.get("intent").is_some_and(|intent| !intent.is_string()) {
+        causes.push("intent must be a string".into());
+    }
+    causes.extend(routing_problem(action, node).map(Into::into));
+    causes
+}
+
+fn routing_problem(action: &Action, node: &Value) -> Option<&'static str> {
+    let only_match = node["cases"].as_object().is_some_and(|cases| cases.keys().eq(["match"]));
+    match (action.name, ["next", "cases", "default"].map(|name| node.get(name).is_some())) {
+        ("end", [false, false, false]) => None,
+        ("end", _) => Some("nothing follows an end node. Remove its next, cases or default"),
+        (_, [true, false, false]) => None,
+        ("switch", [false, true, true]) if only_match => None,
+        ("switch", _) => Some(r#"it needs either next, or cases with the one case "match" and a default"#),
+        (_, [false, false, false]) => Some("next is missing. Only an end node closes a graph"),
+        _ => Some("only a switch has cases and a default. Give next alone"),
+    }
+}
+
+/// An action's fields, as far as their values are known.
+pub struct Known {
+    pub action: &'static Action,
+    pub fields: Fields,
+    /// Fields that wait for a template. Of a list or an object, `fields` has the parts that do not.
+    pending: Vec<&'static str>,
+}
+
+impl Known {
+    pub fn filled(action: &'static Action, fields: Fields) -> Self {
+        Self { action, fields, pending: Vec::new() }
+    }
+
+    pub fn ahead_of_run(action: &'static Action, node: &Value, params: &Value) -> Self {
+        let scope = Scope::new(params, &Value::Null);
+        let mut known = Self::filled(action, Fields::new());
+        for (name, value) in action.fields.iter().filter_map(|field| Some((field.name, node.get(field.name)?))) {
+            let filled = if template::is_code(name) { Some(value.clone()) } else { scope.fill(value).ok() };
+            let part = || match value {
+                Value::Array(items) => Some(items.iter().filter(|it| !template::has_template(it)).cloned().collect()),
+                Value::Object(_) => Some(value.clone()),
+                _ => None,
+            };
+            known.pending.extend(filled.is_none().then_some(name));
+            known.fields.extend(filled.or_else(part).map(|value| (name.into(), value)));
+        }
+        known
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.fields.get(name)?.as_str()
+    }
+
+    pub fn is_pending(&self, name: &str) -> bool {
+        self.pending.contains(&name)
+    }
+
+    pub fn problems(&self, limits: &Limits) -> Vec<String> {
+        let fields = self.action.fields.iter();
+        let mistyped = fields.filter(|field| self.fields.get(field.name).is_some_and(|it| !field.kind.accepts(it)));
+        let causes: Vec<_> = mistyped.map(|field| format!("{} must be {}", field.name, field.kind)).collect();
+        if causes.is_empty() { self.check_meaning(limits).err().into_iter().collect() } else { causes }
+    }
+
+    fn check_meaning(&self, limits: &Limits) -> Result<(), String> {
+        match self.action.name {
+            CAPTURE if self.text("phase").is_none() => Ok(()),
+            CAPTURE | ASSERT => match NetworkNode::parse(&self.network_stand_in()).map_err(|it| it.to_string())? {
+                NetworkNode::Start(window) => limits.check(&window).map_err(|error| error.to_string()),
+                NetworkNode::Assert { assertion, .. } => assertion.validate().map_err(|error| error.to_string()),
+                NetworkNode::End { .. } => Ok(()),
+            },
+            "assert_output" => OutputCheck::validate(&self.fields, self.is_pending("assert")),
+            "ui.screenshot" => match self.text("path").map(ArtifactPath::parse) {
+                Some(Err(error)) => Err(format!("path: {error}")),
+                _ => Ok(()),
+            },
+            _ => Ok(()),
+        }
+    }
+
+    /// The node, with the most agreeable value for each pending field, so that the rest can be checked.
+    fn network_stand_in(&self) -> Value {
+        let mut node = Value::Object(self.fields.clone());
+        node["action"] = self.action.name.into();
+        if self.text("id").is_none() {
+            node["id"] = "id".into();
+        }
+        for &name in &self.pending {
+            let entry = match name {
+                "body_json_fields" => self.text("type_field").unwrap_or("type"),
+                _ => name,
+            };
+            match (name, &mut node[name]) {
+                ("body_json_fields" | "required_types" | "forbidden_types", Value::Array(list)) => {
+                    list.push(entry.into())
+                }
+                ("body_json_fields" | "required_types" | "forbidden_types", slot) => *slot = json!([entry]),
+                ("required_status", slot) => *slot = "complete".into(),
+                ("required_min_requests", slot) => *slot = 1.into(),
+                ("required_max_requests", slot) => *slot = u32::MAX.into(),
+                _ => {}
+            }
+        }
+        node.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        node
+    }
+}

@@ -1,0 +1,99 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::Settings;
+
+fn problems_of(text: String, device: DeviceKind) -> String {
+    let problems = match Recipe::parse(text) {
+        Ok(recipe) => validate(&recipe, &Params::partial(&recipe, &[]), Some(device), &Settings::default().limits),
+        Err(problem) => vec![problem],
+    };
+    problems.iter().map(|problem| format!("{problem}\n")).collect()
+}
+
+/// The nodes in a row as n0, n1 and so on, with an end after them.
+fn chain(nodes: impl IntoIterator<Item = Value>) -> Value {
+    let mut all = json!({});
+    let mut count = 0;
+    for mut node in nodes {
+        node["next"] = format!("n{}", count + 1).into();
+        all[format!("n{count}")] = node;
+        count += 1;
+    }
+    all[format!("n{count}")] = json!({"action": "end", "status": "pass"});
+    json!({"workflow": {"entry": "n0", "nodes": all}})
+}
+
+fn problems(recipe: &Value) -> String {
+    problems_of(recipe.to_string(), DeviceKind::Browser)
+}
+
+fn capture(phase: &str, id: &str) -> Value {
+    json!({"action": "app.network_capture", "phase": phase, "id": id})
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in:\n{text}"));
+}
+
+#[test]
+fn all_problems_come_at_once() {
+    let mut recipe = chain([json!({"action": "ui.pres"}), json!({"action": "wait", "mss": 1}), capture("end", "w")]);
+    recipe["workflow"]["nodes"]["lost"] = json!({"action": "app.hud", "next": "n9"});
+    let expected = [
+        r#""n0": unknown action "ui.pres"; the nearest is "ui.press""#,
+        r#""n1": unknown field "mss" in wait; the nearest is "ms""#,
+        r#""n2": it is an end without its start"#,
+        r#""lost": it is unreachable"#,
+        r#""lost": next names the missing node "n9""#,
+        "needs a mobile device",
+    ];
+    assert_has(&problems(&recipe), &expected);
+}
+
+#[test]
+fn longest_chain_is_walked_and_its_cycle_found() {
+    let wait = || json!({"action": "wait", "ms": 0});
+    let mut recipe = chain((1..10_000).map(|_| wait()));
+    assert_eq!(problems(&recipe), "");
+    recipe["workflow"]["nodes"]["n9998"]["next"] = "n0".into();
+    assert_has(&problems(&recipe), &[r#""n9998": it leads back to "n0""#]);
+    assert_has(&problems(&chain((0..10_000).map(|_| wait()))), &["limit is 10,000"]);
+}
+
+#[test]
+fn document_faults_are_named() {
+    let refusal = |text: &str| problems_of(text.into(), DeviceKind::Core);
+    assert_has(&refusal("{\r\n \"a\": }"), &["line 2 column 7"]);
+    assert_has(&refusal(r#"{"validate": {"workflow": {}}}"#), &["validate.workflow"]);
+    assert_has(&refusal(r#"{"workflow": {"nodes": {"a": {}, "a": 1}}}"#), &[r#"node "a": duplicate id"#]);
+    assert_has(&refusal(&chain([capture("start", "w")]).to_string()), &["undeclared with --no-device"]);
+}
+
+#[test]
+fn teardown_may_end_a_window_of_the_main_graph() {
+    let mut recipe = chain([capture("start", "w"), capture("end", "w")]);
+    recipe["workflow"]["nodes"]["n0"]["next"] = "n2".into();
+    recipe["workflow"]["teardown"] = "n1".into();
+    assert_eq!(problems(&recipe), "");
+}
+
+#[test]
+fn type_assertion_needs_a_start_that_captures_the_type() {
+    let check = json!({"action": "app.network_assert", "id": "w", "required_types": ["{{params.type}}"]});
+    let mut recipe = chain([capture("start", "w"), capture("end", "w"), check]);
+    assert_has(&problems(&recipe), &[r#""n2": it checks types"#]);
+    recipe["workflow"]["nodes"]["n0"]["body_json_fields"] = "{{params.fields}}".into();
+    assert_eq!(problems(&recipe), "");
+}
+
+#[test]
+fn templates_do_not_hide_the_faults_beside_them() {
+    let mut start = capture("start", "{{params.id}}");
+    start["body_json_fields"] = json!(["{{params.field}}", "password"]);
+    let check = json!({"action": "app.network_assert", "id": "w", "required_max_requests": "{{params.most}}"});
+    let found = problems(&chain([start, capture("end", "w"), check]));
+    assert_has(&found, &["password", "claims an absence"]);
+    assert_eq!(found.lines().count(), 2, "{found}");
+}

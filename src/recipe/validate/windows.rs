@@ -1,0 +1,93 @@
+//! How network nodes fit together. A node is refused only if no path to it can work.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::graph::Graph;
+use super::node::Known;
+use crate::recipe::catalogue::{ASSERT, CAPTURE};
+use crate::recipe::problem::Problem;
+
+/// What may be true of a window on the way to a node.
+const OPEN: u8 = 1;
+const TYPED: u8 = 2;
+const UNTYPED: u8 = 4;
+
+/// The slot for windows whose id waits for a template, and so may be any.
+const ANY_WINDOW: usize = 0;
+
+/// One set of flags for each window. Empty before any path has arrived.
+type Windows = Vec<u8>;
+
+pub fn check(graph: &Graph, nodes: &[Option<Known>], problems: &mut Vec<Problem>) {
+    let mut slots = HashMap::new();
+    for id in nodes.iter().flatten().filter_map(|node| node.text("id")) {
+        let slot = slots.len() + 1;
+        slots.entry(id).or_insert(slot);
+    }
+    // The teardown can follow any node of the main graph.
+    let mut anywhere = vec![0; slots.len() + 1];
+    for order in &graph.orders {
+        let mut arriving = vec![Windows::new(); nodes.len()];
+        order.first().into_iter().for_each(|&root| arriving[root] = anywhere.clone());
+        for &number in order {
+            let mut windows = std::mem::take(&mut arriving[number]);
+            if let Some(node) = nodes[number].as_ref().filter(|node| matches!(node.action.name, CAPTURE | ASSERT)) {
+                let slot = node.text("id").map_or(ANY_WINDOW, |id| slots[id]);
+                problems.extend(step(node, slot, &mut windows).map(|cause| Problem::at(graph.ids[number], cause)));
+                anywhere[slot] |= windows[slot];
+            }
+            if let Some((&last, others)) = graph.edges[number].split_last() {
+                others.iter().for_each(|&target| merge(&mut arriving[target], windows.clone()));
+                merge(&mut arriving[last], windows);
+            }
+        }
+    }
+}
+
+fn merge(into: &mut Windows, from: Windows) {
+    if into.is_empty() {
+        *into = from;
+    } else {
+        into.iter_mut().zip(from).for_each(|(flags, more)| *flags |= more);
+    }
+}
+
+fn step(node: &Known, slot: usize, windows: &mut Windows) -> Option<String> {
+    let flags = match slot {
+        ANY_WINDOW => windows.iter().fold(0, |all, flags| all | flags),
+        _ => windows[slot] | windows[ANY_WINDOW],
+    };
+    let window = node.text("id").map_or("its window".into(), |id| format!("the window {id:?}"));
+    match (node.action.name, node.text("phase")) {
+        (ASSERT, _) if checks_types(node) && flags & (TYPED | UNTYPED) == UNTYPED => {
+            return Some(format!(
+                "it checks types, but the start node of {window} does not capture the type field. Add \"type\", or \
+                 its type_field, to body_json_fields there"
+            ));
+        }
+        (ASSERT, _) => {}
+        (_, Some("end")) if flags & OPEN == 0 => {
+            return Some(format!("it is an end without its start: no node before it leaves {window} open"));
+        }
+        (_, Some("end")) if slot == ANY_WINDOW => {}
+        (_, Some("end")) => windows[slot] &= !OPEN,
+        _ => windows[slot] |= OPEN | if may_capture_type(node) { TYPED } else { UNTYPED },
+    }
+    None
+}
+
+fn list<'a>(node: &'a Known, name: &str) -> &'a [Value] {
+    node.fields.get(name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+fn checks_types(node: &Known) -> bool {
+    ["required_types", "forbidden_types"].iter().any(|name| node.is_pending(name) || !list(node, name).is_empty())
+}
+
+fn may_capture_type(node: &Known) -> bool {
+    let type_field = node.text("type_field").unwrap_or("type");
+    ["body_json_fields", "type_field"].iter().any(|name| node.is_pending(name))
+        || list(node, "body_json_fields").iter().any(|field| field == type_field)
+}
