@@ -57,16 +57,14 @@ function withText(text) {
     if (node instanceof Text) return node.data;
     if (!(node instanceof Element) || node.matches("head, script, style, noscript")) return "";
     if (node instanceof HTMLBRElement) return " ";
-    const before = found.length;
     const isButton = node instanceof HTMLInputElement && BUTTON_TYPES.includes(node.type);
     const content = isButton ? node.value : childrenOf(node).map(read).join("");
-    const shown = found.length === before ? squeeze(content) : undefined;
-    if (shown?.includes(wanted)) {
-      const isControl = lineage(node).some((element) => element.matches(CONTROLS));
-      found.push({ element: node, rank: (shown === wanted ? 0 : 2) + (isControl ? 0 : 1) });
-    }
+    const shown = squeeze(content);
+    if (!shown.includes(wanted)) return content;
+    const isControl = lineage(node).some((element) => element.matches(CONTROLS));
+    found.push({ element: node, rank: (shown === wanted ? 0 : 2) + (isControl ? 0 : 1) });
     // Text that has matched must not match again as part of an ancestor.
-    return found.length === before ? content : "";
+    return "\0";
   };
   childrenOf(document).forEach(read);
   return found.sort((one, other) => one.rank - other.rank).map(({ element }) => element);
@@ -107,6 +105,11 @@ function boxOf(element) {
 }
 
 /** @param {Element} element */
+function nearestWithBox(element) {
+  return lineage(element).find((each) => each.checkVisibility());
+}
+
+/** @param {Element} element */
 function isDisabled(element) {
   const blocks = ":disabled:not(fieldset), [aria-disabled=true], [inert]";
   return lineage(element).some((each) => each.matches(blocks));
@@ -143,24 +146,24 @@ function reachablePoint(element) {
   const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
   let hit = document.elementFromPoint(x, y);
   while (hit?.shadowRoot) {
-    const inner = hit.shadowRoot.elementFromPoint(x, y);
-    if (!inner || inner === hit) break;
+    // Slotted text counts as the host's, so what is drawn around it comes second.
+    const root = hit.shadowRoot;
+    const inner = root.elementsFromPoint(x, y).find((each) => root.contains(each));
+    if (!inner) break;
     hit = inner;
   }
   // A click on a field's label, or anywhere on the control around some text, does the same.
   const around = lineage(element).find((each) => each.matches(CONTROLS));
-  const host = element instanceof HTMLSlotElement && lineage(element).find((each) => each.shadowRoot);
   const reaches = (/** @type {Element} */ each) =>
     each === element || each === around || (each instanceof HTMLLabelElement && each.control === element);
-  return hit === host || lineage(hit).some(reaches) ? { x, y } : undefined;
+  return hit === nearestWithBox(element) || lineage(hit).some(reaches) ? { x, y } : undefined;
 }
 
 /** @param {Element} element */
 async function aim(element) {
   if (isDisabled(element)) return "Disabled";
   if (!reachablePoint(element)) {
-    const boxed = lineage(element).find((each) => each.checkVisibility());
-    boxed?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    nearestWithBox(element)?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   }
   await nextFrame();
   const first = reachablePoint(element);
