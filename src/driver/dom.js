@@ -62,7 +62,9 @@ function withText(text) {
     const shown = squeeze(content);
     if (!shown.includes(wanted)) return content;
     const isControl = lineage(node).some((element) => element.matches(CONTROLS));
-    found.push({ element: node, rank: (shown === wanted ? 0 : 2) + (isControl ? 0 : 1) });
+    // `innerText` leaves out hidden children, such as a tooltip.
+    const isWhole = shown === wanted || (node instanceof HTMLElement && squeeze(node.innerText) === wanted);
+    found.push({ element: node, rank: (isWhole ? 0 : 2) + (isControl ? 0 : 1) });
     // Text that has matched must not match again as part of an ancestor.
     return "\0";
   };
