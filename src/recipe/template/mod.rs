@@ -128,7 +128,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-const UNCLEAR: &str = "the quoting around a template is unclear. Put the value in a variable first";
+const UNCLEAR: &str = "the quoting around a template is unclear. Check that every quote and bracket is closed";
 
 fn steps(reference: &str) -> Result<Vec<&str>, String> {
     let rest = reference.trim_start_matches(|character: char| character.is_ascii_alphabetic());

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{HOLE, eat, next};
+use super::{HOLE, UNCLEAR, eat, next};
 
 #[derive(Clone, Copy)]
 pub enum Quoting {
@@ -72,10 +72,13 @@ pub fn quotings(script: &str) -> Result<Vec<Quoting>, String> {
     let mut scanner = Scanner { rest: script, frames: vec![COMMANDS], ..Scanner::default() };
     let mut previous = '\n';
     while let Some(character) = next(&mut scanner.rest) {
+        let opens_commands = character == '$' && scanner.rest.starts_with('(');
         scanner.step(previous, character)?;
-        previous = character;
+        previous = if opens_commands { '(' } else { character };
     }
-    Ok(scanner.found)
+    // What is still open was either mistyped or misread here, and then so may be the quoting.
+    let is_closed = scanner.frames.iter().skip(1).all(|frame| matches!(frame, Frame::HereDocument(_)));
+    if is_closed || scanner.found.is_empty() { Ok(scanner.found) } else { Err(UNCLEAR.into()) }
 }
 
 fn refusal(place: &str) -> String {
@@ -101,7 +104,7 @@ impl<'a> Scanner<'a> {
             (_, '`') => self.push(Frame::Refused { end: '`', name: "backticks" }),
             (_, '$') => self.dollar(frame)?,
             (Frame::Commands { .. } | Frame::Refused { .. }, '"') => self.push(Frame::Double),
-            (Frame::Commands { cases }, _) => self.command(cases, ends_word(previous), character)?,
+            (Frame::Commands { cases }, _) => self.command(cases, previous != ')' && ends_word(previous), character)?,
             (Frame::HereDocument(_), '\n') => self.here_document_lines()?,
             _ => {}
         }

@@ -44,8 +44,16 @@ fn shell_gets_the_exact_value_in_every_quoting() {
 
 #[test]
 fn places_that_cannot_keep_a_value_as_data_are_refused() {
-    let shell =
-        ["echo $((@))", "echo `echo @`", "echo ${a:-\"@\"}", "echo $'@'", "echo \\@", "cat <<'E'\n@\nE", "echo $@"];
+    let shell = [
+        "echo $((@))",
+        "echo `echo @`",
+        "echo ${a:-\"@\"}",
+        "echo $'@'",
+        "echo \\@",
+        "cat <<'E'\n@\nE",
+        "echo $@",
+        "echo \"$(echo case x) @\"",
+    ];
     for (field, code) in
         shell.map(|code| ("cmd", code)).into_iter().chain([("expression", "/@/"), ("expression", "'\\@'")])
     {
