@@ -11,6 +11,7 @@ mod cdp;
 mod checks;
 pub mod frames;
 mod proxy;
+pub mod recipe;
 mod rig;
 mod server;
 mod wait;
