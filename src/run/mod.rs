@@ -148,7 +148,7 @@ impl Run {
                 let (summary, artifact) = self.end_window(&observer, &id, &path, node_id).await?;
                 Ok(NodeResult::passed(json!(summary), vec![artifact]))
             }
-            NetworkNode::Assert { path, assertion, .. } => self.assert(&path, &assertion),
+            NetworkNode::Assert { path, assertion } => self.assert(&path, &assertion),
         }
     }
 

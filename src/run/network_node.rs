@@ -15,7 +15,7 @@ const RUNNER_KEYS: &[&str] = &["action", "intent", "proves", "next", "cases", "d
 pub enum NetworkNode {
     Start(WindowSpec),
     End { id: String, path: ArtifactPath },
-    Assert { id: String, path: ArtifactPath, assertion: Assertion },
+    Assert { path: ArtifactPath, assertion: Assertion },
 }
 
 /// Which window a node is about, and where its summary goes.
@@ -55,7 +55,7 @@ impl NetworkNode {
                 let place: Place = read(place.collect())?;
                 let assertion = read::<Assertion>(fields)?.id(&place.id);
                 assertion.validate()?;
-                Ok(Self::Assert { path: place.path()?, id: place.id, assertion })
+                Ok(Self::Assert { path: place.path()?, assertion })
             }
             _ => Err(RunError::invalid_node("action must be app.network_capture or app.network_assert")),
         }
