@@ -101,8 +101,8 @@ fn redirected_script_of_a_worker() {
 fn module_of_a_worklet_is_reported() {
     let rig = Rig::new();
     // A worklet needs a secure context.
-    rig.tab.navigate(&rig.url("127.0.0.1/index.html"));
-    rig.server.script("127.0.0.1/module.js", "");
+    rig.tab.navigate(&rig.url("app.localhost/index.html"));
+    rig.server.script("app.localhost/module.js", "");
     let load = "await new AudioContext().audioWorklet.addModule('/module.js')";
     rig.assert_exact(&rig.capture(window(), || drop(rig.tab.run(load))), 1);
 }

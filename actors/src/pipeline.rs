@@ -1,7 +1,7 @@
 //! One device's actors, and the order in which a window's edges go through them.
 
 use actix::{Actor, Addr, Recipient};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use crate::cdp::{Link, Taps};
 use crate::coverage::{Cause, Doubt};
@@ -11,13 +11,15 @@ use crate::summary::{DEFAULT_TYPE_FIELD, Summary};
 use crate::supervisor::absent::AbsentSupervisor;
 use crate::supervisor::browser::BrowserSupervisor;
 use crate::supervisor::feed::FeedSupervisor;
-use crate::supervisor::{Ask, Wiring};
+use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
+use crate::supervisor::{Ask, Attachment, Edge, Wiring};
 use crate::window::{Claim, Mark};
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
 pub enum Source {
     Browser(BrowserSource),
+    Metro(MetroSource),
     Feed(FeedSource),
     /// A device that could not be set up. Its windows are `unavailable`, for this reason.
     Absent {
@@ -30,6 +32,7 @@ impl Source {
     fn claim(&self) -> Claim {
         match self {
             Self::Browser(browser) => browser.claim(),
+            Self::Metro(_) => metro::CLAIM,
             Self::Feed(_) => Claim { device: "feed", not_covered: &["websocket_messages", "unreported_by_the_host"] },
             Self::Absent { device, .. } => Claim { device, not_covered: &[] },
         }
@@ -44,6 +47,7 @@ pub struct Pipeline {
     limits: Limits,
     meter: Meter,
     taps: Taps,
+    attachment: watch::Receiver<Attachment>,
 }
 
 impl Pipeline {
@@ -52,12 +56,14 @@ impl Pipeline {
         let (meter, taps, claim) = (Meter::default(), Taps::default(), source.claim());
         let router = Router::new(claim, limits, meter.clone()).start();
         let wiring = Wiring::new(claim.device, router.clone(), limits, taps.clone());
+        let attachment = wiring.attachment();
         let supervisor = match source {
+            Source::Metro(source) => MetroSupervisor::new(source, wiring).start().recipient(),
             Source::Browser(source) => BrowserSupervisor::new(source, wiring).start().recipient(),
             Source::Feed(source) => FeedSupervisor::new(source, wiring, meter.clone()).start().recipient(),
             Source::Absent { reason, .. } => AbsentSupervisor::new(reason, &wiring).start().recipient(),
         };
-        Self { router, supervisor, limits, meter, taps }
+        Self { router, supervisor, limits, meter, taps, attachment }
     }
 
     /// Returns once every owned target reports requests, and earlier ones are out of the way.
@@ -65,11 +71,11 @@ impl Pipeline {
         let began = clock::now();
         self.limits.check(&spec)?;
         self.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
-        let mut doubts = self.barrier().await;
+        let mut doubts = self.barrier(Edge::Start).await;
         let calm_at = self.route(|reply| Query::CalmAt { ignore_unload: spec.ignore_unload, reply }).await?;
         if let Some(calm_at) = calm_at.filter(|calm_at| *calm_at > clock::now() && doubts.is_empty()) {
             tokio::time::sleep_until(calm_at.into()).await;
-            doubts = self.barrier().await;
+            doubts = self.barrier(Edge::Start).await;
         }
         self.route(|opened| Input::Open { spec, doubts, opened }).await?;
         self.meter.lock().edge_latency.record(clock::now() - began);
@@ -86,7 +92,7 @@ impl Pipeline {
     /// Puts a node's start or end on the timeline of a run's window, after every request made before the call.
     pub async fn mark(&self, id: String, mark: Mark) {
         // A target that does not answer here has its requests stamped late. The window's end decides if any are missing.
-        self.barrier().await;
+        self.barrier(Edge::Mark).await;
         self.router.do_send(Input::Mark { id, mark, at: clock::now() });
     }
 
@@ -95,7 +101,7 @@ impl Pipeline {
         let began = clock::now();
         let not_open = || WindowError::NotOpen { id: format!("{id:.100}") };
         let standing = self.route(|reply| Query::Standing(id.into(), reply)).await?.ok_or_else(not_open)?;
-        let doubts = if standing == Standing::Open { self.barrier().await } else { Vec::new() };
+        let doubts = if standing == Standing::Open { self.barrier(Edge::End).await } else { Vec::new() };
         let summary = self.route(|ended| Input::End { id: id.into(), doubts, ended }).await?.ok_or_else(not_open)?;
         let summary = summary.await.map_err(|_| WindowError::Stopped)?;
         self.meter.lock().edge_latency.record(clock::now() - began);
@@ -117,6 +123,15 @@ impl Pipeline {
         self.supervise(Ask::Shutdown).await;
     }
 
+    /// Begins collection without a window, for a client that wants the Network events themselves.
+    pub async fn collect(&self) {
+        self.barrier(Edge::Start).await;
+    }
+
+    pub fn attachment(&self) -> watch::Receiver<Attachment> {
+        self.attachment.clone()
+    }
+
     pub fn taps(&self) -> Taps {
         self.taps.clone()
     }
@@ -125,8 +140,8 @@ impl Pipeline {
         self.meter.snapshot()
     }
 
-    async fn barrier(&self) -> Vec<Doubt> {
-        let doubts = self.supervise(Ask::Barrier).await;
+    async fn barrier(&self, edge: Edge) -> Vec<Doubt> {
+        let doubts = self.supervise(|reply| Ask::Barrier(edge, reply)).await;
         doubts.unwrap_or_else(|| vec![Doubt::new(Cause::Disconnected, None, clock::now())])
     }
 

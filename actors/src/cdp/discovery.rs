@@ -29,6 +29,19 @@ impl Endpoint {
         format!("{}:{}", self.0.host_str().unwrap_or_default(), self.0.port_or_known_default().unwrap_or_default())
     }
 
+    /// What Metro wants as the `Origin` of a debugger.
+    pub(crate) fn origin(&self) -> String {
+        format!("http://{}", self.authority())
+    }
+
+    /// A WebSocket on the same server.
+    pub(crate) fn socket_at(&self, path: &str, query: Option<&str>) -> Option<Self> {
+        let mut url = Url::parse(&format!("ws://{}", self.authority())).ok()?;
+        url.set_path(path);
+        url.set_query(query);
+        Some(Self(url))
+    }
+
     /// The browser-level WebSocket, which changes each time that a browser starts.
     pub(crate) async fn browser_socket(&self) -> Result<Self, DeviceError> {
         if self.0.scheme() == "ws" {

@@ -53,6 +53,7 @@ pub struct Params<'a> {
     pub wall_time: Option<f64>,
     pub resource_type: Text<'a>,
     pub url: Option<Text<'a>>,
+    pub document_url: Text<'a>,
     pub request: RequestParams<'a>,
     /// `response`, or `redirectResponse` in the event of the next hop.
     pub response: Option<ResponseParams<'a>>,
@@ -98,6 +99,7 @@ impl<'a> Params<'a> {
                 "wallTime" => self.wall_time = Some(value.number()?),
                 "type" => self.resource_type = value.string()?,
                 "url" => self.url = Some(value.string()?),
+                "documentURL" => self.document_url = value.string()?,
                 "request" => self.read_request(value)?,
                 "response" | "redirectResponse" => self.response = Some(ResponseParams::read(value)?),
                 "errorText" | "errorMessage" => self.error_text = value.string()?,
@@ -145,6 +147,16 @@ impl<'a> ResponseParams<'a> {
         })?;
         Ok(this)
     }
+}
+
+/// One value from the source text of a headers object.
+pub fn header(headers: &str, name: &str) -> Option<String> {
+    let mut found = None;
+    let _ = Reader::new(headers).object(|key, value| match key.eq_ignore_ascii_case(name) {
+        true => value.string().map(|text| found = Some(text.decode().into_owned())),
+        false => value.skip(),
+    });
+    found
 }
 
 /// The request id and `Content-Length` in a `requestWillBeSentExtraInfo` frame, as Chromium lays it out.

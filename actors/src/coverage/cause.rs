@@ -9,6 +9,8 @@ pub enum Cause {
     Disconnected,
     Crashed,
     Stopped,
+    Rotated,
+    Evicted,
     ReportedLost,
     NoAnswer,
     Navigating,
@@ -16,6 +18,7 @@ pub enum Cause {
     NoBarrier,
     UnreadableFrame,
     UnseenRequest,
+    ExpoRelay,
     QueueFull,
     TooManyTargets,
     ActorPanicked,
@@ -33,10 +36,13 @@ pub enum Cause {
 impl Cause {
     pub fn reason(self) -> GapReason {
         match self {
-            Self::Disconnected | Self::Crashed | Self::Stopped | Self::ReportedLost => GapReason::TargetLost,
+            Self::Disconnected | Self::Crashed | Self::Stopped | Self::Rotated | Self::Evicted | Self::ReportedLost => {
+                GapReason::TargetLost
+            }
             Self::NoAnswer | Self::Navigating | Self::Refused | Self::NoBarrier => GapReason::TargetUnresponsive,
             Self::UnreadableFrame
             | Self::UnseenRequest
+            | Self::ExpoRelay
             | Self::QueueFull
             | Self::TooManyTargets
             | Self::ActorPanicked => GapReason::EventsLost,
@@ -61,6 +67,12 @@ impl Cause {
             }
             Self::Crashed => ("the {} crashed", RERUN),
             Self::Stopped => ("the {} stopped", "start the window after any stop or reload"),
+            Self::Rotated => ("the {} restarted, reloaded or reconnected", "start the window after that"),
+            Self::Evicted => ("another debugger took the {}'s one connection", "close React Native DevTools"),
+            Self::ExpoRelay => (
+                "Expo relays the requests of all devices to every debugger, in no set order",
+                "start Expo with EXPO_UNSTABLE_CORE_NETWORK_INSPECTOR=1",
+            ),
             Self::ReportedLost => ("the host reported that it lost the {}", RERUN),
             Self::NoAnswer => ("the {} did not answer in time", "dismiss any dialog first, or raise edge_timeout_ms"),
             Self::NoBarrier => ("the feed has no barrier, so events may be on their way", "give the feed a barrier"),

@@ -3,14 +3,12 @@
 use actix::{Actor, Context, Handler};
 
 use super::{Ask, DeviceError, Wiring};
-use crate::clock;
-use crate::coverage::{Notice, Presence};
 
 pub struct AbsentSupervisor(DeviceError);
 
 impl AbsentSupervisor {
     pub fn new(reason: String, wiring: &Wiring) -> Self {
-        wiring.report(Notice::Presence(Presence::Unreachable(reason.as_str().into()), clock::now()));
+        wiring.report_unreachable(&reason);
         Self(DeviceError::Absent { reason })
     }
 }

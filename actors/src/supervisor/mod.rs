@@ -3,17 +3,20 @@
 pub mod absent;
 pub mod browser;
 pub mod feed;
+pub mod metro;
+
+use std::time::Duration;
 
 use actix::{Actor, Addr, Message, Recipient};
 use serde::{Deserialize, Serialize};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use crate::cdp::dispatch::{Control, Dispatcher, Route, Routes};
 use crate::cdp::{Link, Taps};
-use crate::coverage::{Doubt, Notice};
+use crate::coverage::{Doubt, Notice, Presence};
 use crate::router::{Input, Router};
 use crate::target::{Profile, Target};
-use crate::{Limits, TargetKind};
+use crate::{Limits, TargetKind, clock};
 
 /// A session past this many is not observed, and opens a gap.
 const MAX_TARGETS: usize = 1_024;
@@ -36,9 +39,56 @@ pub enum DeviceError {
         /// Why there is none.
         reason: String,
     },
+    /// No connected device is the one that was asked for.
+    #[error("{}", no_such_device(.candidates))]
+    #[non_exhaustive]
+    NoSuchDevice {
+        /// The devices that are connected.
+        candidates: Vec<String>,
+    },
+    /// More than one device could be meant.
+    #[error("several devices could be meant; choose one with --device: {}", .candidates.join(", "))]
+    #[non_exhaustive]
+    Ambiguous {
+        /// The devices that are connected.
+        candidates: Vec<String>,
+    },
     /// The observer was closed.
     #[error("the observer was closed")]
     Closed,
+}
+
+fn no_such_device(candidates: &[String]) -> String {
+    match candidates {
+        [] => "no device is connected to Metro; start a debug build of the app".into(),
+        _ => format!("no such device is connected to Metro; it has {}", candidates.join(", ")),
+    }
+}
+
+/// Whether a device has a connection, and how many it has had.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Attachment {
+    pub generation: u64,
+    pub ready: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Edge {
+    Start,
+    /// Between two nodes of a run.
+    Mark,
+    End,
+}
+
+/// The pauses between attempts to reconnect.
+#[derive(Default)]
+struct Backoff(Duration);
+
+impl Backoff {
+    fn next(&mut self, limits: &Limits) -> Duration {
+        self.0 = (self.0 * 2).max(Duration::from_millis(25)).min(limits.max_reconnect_delay);
+        self.0
+    }
 }
 
 /// A target that windows would observe.
@@ -60,7 +110,7 @@ pub struct TargetInfo {
 pub enum Ask {
     /// Answered once every request made so far is with the router, with a doubt for each target that cannot say so.
     /// The first one begins collection.
-    Barrier(oneshot::Sender<Vec<Doubt>>),
+    Barrier(Edge, oneshot::Sender<Vec<Doubt>>),
     Targets(oneshot::Sender<Result<Vec<TargetInfo>, DeviceError>>),
     Link(oneshot::Sender<Result<Link, DeviceError>>),
     Shutdown(oneshot::Sender<()>),
@@ -70,7 +120,7 @@ impl Ask {
     /// The answer of a device that is out of reach. Its presence says why, so a barrier has nothing to add.
     fn refuse(self, error: &DeviceError) {
         match self {
-            Self::Barrier(reply) => drop(reply.send(Vec::new())),
+            Self::Barrier(_, reply) => drop(reply.send(Vec::new())),
             Self::Targets(reply) => drop(reply.send(Err(error.clone()))),
             Self::Link(reply) => drop(reply.send(Err(error.clone()))),
             Self::Shutdown(reply) => drop(reply.send(())),
@@ -84,12 +134,36 @@ pub struct Wiring {
     routes: Routes,
     taps: Taps,
     limits: Limits,
+    attachment: watch::Sender<Attachment>,
     span: tracing::Span,
 }
 
 impl Wiring {
     pub fn new(device: &'static str, router: Addr<Router>, limits: Limits, taps: Taps) -> Self {
-        Self { router, routes: Routes::default(), taps, limits, span: tracing::debug_span!("device", kind = device) }
+        Self {
+            router,
+            routes: Routes::default(),
+            taps,
+            limits,
+            attachment: watch::Sender::default(),
+            span: tracing::debug_span!("device", kind = device),
+        }
+    }
+
+    pub fn attachment(&self) -> watch::Receiver<Attachment> {
+        self.attachment.subscribe()
+    }
+
+    fn announce(&self, ready: bool) {
+        self.attachment.send_modify(|now| *now = Attachment { generation: now.generation + u64::from(ready), ready });
+    }
+
+    fn report_observed(&self) {
+        self.report(Notice::Presence(Presence::Observed, clock::now()));
+    }
+
+    fn report_unreachable(&self, why: impl ToString) {
+        self.report(Notice::Presence(Presence::Unreachable(why.to_string().into()), clock::now()));
     }
 
     fn dispatcher(&self, supervisor: Recipient<Control>, lifecycle: &'static [&'static str]) -> Dispatcher {

@@ -35,6 +35,8 @@ pub enum TargetKind {
     ServiceWorker,
     /// An extension's offscreen document.
     Offscreen,
+    /// The JavaScript runtime of a React Native app.
+    App,
     /// Anything else.
     Other,
 }
@@ -49,6 +51,7 @@ impl TargetKind {
             Self::SharedWorker => "shared_worker",
             Self::ServiceWorker => "service_worker",
             Self::Offscreen => "offscreen",
+            Self::App => "app",
             Self::Other => "other",
         }
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Event, Profile, Request, RequestKey, Response, TargetKind, hash};
 use crate::cdp::Frame;
 use crate::cdp::json::{Malformed, Read};
-use crate::cdp::network::{Params, ResponseParams, Topic, sent_body_size};
+use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, header, sent_body_size};
 use crate::coverage::Cause;
 use crate::request::{Body, ServedBy, Unreadable, WEBSOCKET, error_name, is_network_url, resource_type};
 
@@ -45,6 +45,10 @@ impl Reader {
             Topic::Request => {
                 let method = params.request.method.ok_or(Malformed)?.decode();
                 let kind = resource_type(&params.resource_type.decode());
+                // React Native's own events have no type.
+                if self.profile.kind == TargetKind::App && kind.is_some() && params.document_url.decode() == "mobile" {
+                    events.push(Event::Doubt(Cause::ExpoRelay));
+                }
                 events.extend(self.request(&params, &method, kind)?.map(|request| Event::Request(key, request)));
             }
             Topic::SocketCreated => {
@@ -80,14 +84,17 @@ impl Reader {
         Ok(is_network_url(&url).then(|| Request {
             method: method.into(),
             url: url.into_owned(),
-            body: self.body(params),
+            body: self.body(params, method),
             resource_type: kind,
             redirected_by: params.response.as_ref().map(answer),
             wall_time: params.wall_time,
         }))
     }
 
-    fn body(&self, params: &Params<'_>) -> Body {
+    fn body(&self, params: &Params<'_>, method: &str) -> Body {
+        if self.profile.kind == TargetKind::App && hides_its_body(&params.request, method) {
+            return Body::Unreadable(Unreadable::NotRetrievable);
+        }
         // An escape is at most six bytes long, so a longer text need not be decoded to know that it is too large.
         match params.request.post_data.filter(|text| text.raw_len() > 0) {
             Some(text) if text.raw_len() / 6 > self.max_body_bytes => Body::Unreadable(Unreadable::TooLarge),
@@ -108,6 +115,18 @@ impl Reader {
         let age = Duration::try_from_secs_f64(params.timestamp? - response.request_time?).unwrap_or_default();
         let collected_for = at.saturating_duration_since(self.profile.collecting_since?);
         (collected_for.saturating_sub(HANDOVER) > age).then_some(Cause::UnseenRequest)
+    }
+}
+
+/// React Native gives a placeholder for some bodies, and for a streamed one the same empty text as for none.
+fn hides_its_body(request: &RequestParams<'_>, method: &str) -> bool {
+    match request.post_data.filter(|text| text.raw_len() < 64).map(|text| text.decode()).as_deref() {
+        Some("") => {
+            let may_have_body = ["POST", "PUT", "PATCH"].iter().any(|name| name.eq_ignore_ascii_case(method));
+            may_have_body && header(request.headers, "content-length").is_none_or(|length| length != "0")
+        }
+        Some(text) => text == "[Preview unavailable]" || text.starts_with("[Binary data"),
+        None => false,
     }
 }
 

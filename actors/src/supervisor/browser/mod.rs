@@ -18,16 +18,15 @@ use tokio::sync::oneshot;
 use roster::{Action, Roster};
 pub use source::{BrowserSource, ExtensionId};
 
-use super::{Ask, DeviceError, Wiring};
+use super::{Ask, Backoff, DeviceError, Wiring};
 use crate::cdp::Link;
 use crate::cdp::dispatch::Control;
 use crate::cdp::socket::{Ending, Socket};
 use crate::clock;
 use crate::containment::contain;
-use crate::coverage::{Cause, Doubt, Notice, Presence};
+use crate::coverage::{Cause, Doubt, Notice};
 use crate::target::Profile;
 
-const FIRST_RETRY: Duration = Duration::from_millis(25);
 /// How long a shutdown waits for held targets to be let go.
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -50,7 +49,7 @@ pub struct BrowserSupervisor {
     /// From the first barrier on, a lost connection is made again without being asked for.
     collecting: bool,
     retry: Option<SpawnHandle>,
-    retry_delay: Duration,
+    backoff: Backoff,
     barriers: HashMap<u64, (oneshot::Sender<Vec<Doubt>>, SpawnHandle)>,
     barriers_begun: u64,
     shutdown: Option<oneshot::Sender<()>>,
@@ -64,7 +63,7 @@ impl BrowserSupervisor {
             connection: Connection::Down,
             collecting: false,
             retry: None,
-            retry_delay: FIRST_RETRY,
+            backoff: Backoff::default(),
             barriers: HashMap::default(),
             barriers_begun: 0,
             shutdown: None,
@@ -84,6 +83,7 @@ impl BrowserSupervisor {
         match opened {
             Ok(socket) => {
                 self.connection = Connection::Up(socket.link(), None);
+                self.wiring.announce(true);
                 let supervisor = context.address();
                 let dispatcher = self.wiring.dispatcher(supervisor.clone().recipient(), lifecycle::EVENTS);
                 actix::spawn(async move { supervisor.do_send(Ended(socket.run(dispatcher).await)) });
@@ -98,10 +98,9 @@ impl BrowserSupervisor {
     }
 
     fn handle_outage(&mut self, why: String, context: &mut Context<Self>) {
-        self.wiring.report(Notice::Presence(Presence::Unreachable(why.into()), clock::now()));
+        self.wiring.report_unreachable(why);
         if self.collecting {
-            let delay = self.retry_delay.min(self.wiring.limits.max_reconnect_delay);
-            self.retry_delay = delay * 2;
+            let delay = self.backoff.next(&self.wiring.limits);
             self.retry = Some(context.run_later(delay, |this, context| this.connect(Vec::new(), context)));
         }
     }
@@ -131,7 +130,7 @@ impl BrowserSupervisor {
                 }
                 Action::Report(notice) => {
                     if matches!(notice, Notice::Presence(..)) {
-                        self.retry_delay = FIRST_RETRY;
+                        self.backoff = Backoff::default();
                     }
                     self.wiring.report(notice);
                 }
@@ -166,8 +165,7 @@ impl Actor for BrowserSupervisor {
         if let Connection::Up(link, _) = &self.connection {
             link.close();
         }
-        self.wiring
-            .report(Notice::Presence(Presence::Unreachable(DeviceError::Closed.to_string().into()), clock::now()));
+        self.wiring.report_unreachable(DeviceError::Closed);
         self.shutdown.take().map(|reply| reply.send(()));
     }
 }
@@ -176,7 +174,7 @@ impl Handler<Ask> for BrowserSupervisor {
     type Result = ();
 
     fn handle(&mut self, ask: Ask, context: &mut Context<Self>) {
-        self.collecting |= matches!(ask, Ask::Barrier(_));
+        self.collecting |= matches!(ask, Ask::Barrier(..));
         match (&mut self.connection, ask) {
             (Connection::Up(_, Some(_)), Ask::Shutdown(reply)) => {
                 self.shutdown = Some(reply);
@@ -189,7 +187,7 @@ impl Handler<Ask> for BrowserSupervisor {
             }
             (Connection::Down, ask) => self.connect(vec![ask], context),
             (Connection::Opening(waiting), ask) => waiting.push(ask),
-            (Connection::Up(..), Ask::Barrier(reply)) => self.begin_barrier(reply, context),
+            (Connection::Up(..), Ask::Barrier(_, reply)) => self.begin_barrier(reply, context),
             (Connection::Up(link, _), Ask::Link(reply)) => drop(reply.send(Ok(link.clone()))),
             (Connection::Up(link, _), Ask::Targets(reply)) => {
                 let (link, source, timeout) = (link.clone(), self.source.clone(), self.wiring.limits.edge_timeout);
@@ -230,6 +228,7 @@ impl Handler<Ended> for BrowserSupervisor {
         }
         self.connection = Connection::Down;
         self.wiring.forget_all();
+        self.wiring.announce(false);
         self.wiring.report(Notice::Loss(Doubt::new(Cause::Disconnected, None, clock::now())));
         self.handle_outage(self.source.endpoint.unreachable(ending).to_string(), context);
         for (_, (reply, deadline)) in self.barriers.drain() {

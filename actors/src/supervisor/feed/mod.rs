@@ -18,7 +18,7 @@ use super::{Ask, DeviceError, MAX_TARGETS, TargetInfo, Wiring};
 use crate::cdp::SessionId;
 use crate::cdp::dispatch::{Control, Dispatcher};
 use crate::containment::contain;
-use crate::coverage::{Cause, Doubt, Notice, Presence};
+use crate::coverage::{Cause, Doubt, Notice};
 use crate::stats::Meter;
 use crate::target::Profile;
 use crate::{TargetKind, clock};
@@ -48,9 +48,7 @@ impl FeedSupervisor {
 
     /// A feed with no target is out of reach and not empty, because nothing holds a new target until it is fed.
     fn report_presence(&self) {
-        let presence =
-            if self.targets.is_empty() { Presence::Unreachable(NO_TARGET.into()) } else { Presence::Observed };
-        self.wiring.report(Notice::Presence(presence, clock::now()));
+        if self.targets.is_empty() { self.wiring.report_unreachable(NO_TARGET) } else { self.wiring.report_observed() }
     }
 
     fn barrier(&self, reply: oneshot::Sender<Vec<Doubt>>) {
@@ -171,7 +169,7 @@ impl Handler<Ask> for FeedSupervisor {
 
     fn handle(&mut self, ask: Ask, context: &mut Context<Self>) {
         match ask {
-            Ask::Barrier(reply) => self.barrier(reply),
+            Ask::Barrier(_, reply) => self.barrier(reply),
             Ask::Targets(reply) => {
                 let info = |&kind| TargetInfo { kind, url: String::new(), devtools_url: None };
                 let _ = reply.send(Ok(self.targets.values().map(info).collect()));

@@ -1,0 +1,295 @@
+//! The supervisor of a React Native app behind Metro.
+//!
+//! Every kind of rotation is handled the same way: report the loss, close the socket, and attach afresh.
+
+mod barrier;
+mod listing;
+mod session;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
+use serde_json::json;
+use tokio::sync::oneshot;
+
+pub use listing::{DeviceChoice, MetroDevice};
+use session::{Session, explain_refusal, has_expo_relay};
+
+use super::{Ask, Backoff, DeviceError, Edge, TargetInfo, Wiring};
+use crate::cdp::dispatch::Control;
+use crate::cdp::socket::{Ending, Socket};
+use crate::cdp::{Endpoint, Link, SessionId};
+use crate::coverage::{Cause, Doubt, Notice};
+use crate::target::Profile;
+use crate::window::Claim;
+use crate::{TargetKind, clock};
+
+const RELOAD_EVENTS: &[&str] = &["Runtime.executionContextsCleared", "Runtime.executionContextDestroyed"];
+const EVICTED: &str = "another debugger, such as React Native DevTools, took the device's one connection; close it";
+
+pub const CLAIM: Claim = Claim {
+    device: "mobile",
+    not_covered: &[
+        "native_sdks",
+        "webviews",
+        "images",
+        "redirect_hops",
+        "websocket_messages",
+        "websockets_before_react_native_0_89",
+    ],
+};
+
+#[derive(Clone, Debug)]
+pub struct MetroSource {
+    pub endpoint: Endpoint,
+    pub choice: DeviceChoice,
+}
+
+/// Someone who needs the session, and is dropped if there is none to be had.
+enum Waiter {
+    Barrier(Edge, oneshot::Sender<Arc<Session>>),
+    Link(oneshot::Sender<Result<Link, DeviceError>>),
+}
+
+#[derive(Message)]
+#[rtype(result = "()")]
+enum Report {
+    Wanted(Waiter),
+    Collecting(Arc<Session>),
+    Refused(Arc<Session>, i64),
+    Rotated(Arc<Session>),
+    Ended(Arc<Session>, Ending),
+}
+
+enum State {
+    /// Never asked for, or giving way to another debugger.
+    Away,
+    /// With the timer of the next attempt.
+    Down(SpawnHandle),
+    Attaching,
+    Attached(Arc<Session>),
+}
+
+pub struct MetroSupervisor {
+    source: MetroSource,
+    wiring: Wiring,
+    state: State,
+    waiting: Vec<Waiter>,
+    collecting: bool,
+    backoff: Backoff,
+    /// When the runtime was last lost. For a while after, its successor is waited for.
+    lost_at: Option<Instant>,
+}
+
+impl MetroSupervisor {
+    pub fn new(source: MetroSource, wiring: Wiring) -> Self {
+        let backoff = Backoff::default();
+        Self { source, wiring, state: State::Away, waiting: Vec::new(), collecting: false, backoff, lost_at: None }
+    }
+
+    fn serve(&mut self, waiter: Waiter, context: &mut Context<Self>) {
+        match (&self.state, waiter) {
+            (State::Attached(session), Waiter::Barrier(_, reply)) => drop(reply.send(session.clone())),
+            (State::Attached(session), Waiter::Link(reply)) => drop(reply.send(Ok(session.link.clone()))),
+            // Neither is a reason to wait, or to take the device back from DevTools.
+            (_, Waiter::Barrier(Edge::End | Edge::Mark, _)) => {}
+            (State::Attaching, waiter) => self.waiting.push(waiter),
+            (State::Away | State::Down(_), waiter) => {
+                self.waiting.push(waiter);
+                self.attach(context);
+            }
+        }
+    }
+
+    fn attach(&mut self, context: &mut Context<Self>) {
+        if let State::Down(retry) = std::mem::replace(&mut self.state, State::Attaching) {
+            context.cancel_future(retry);
+        }
+        let (MetroSource { endpoint, choice }, timeout) = (self.source.clone(), self.wiring.limits.edge_timeout);
+        let supervisor = context.address();
+        let dispatcher = self.wiring.dispatcher(supervisor.clone().recipient(), RELOAD_EVENTS);
+        let attaching = async move {
+            let device = choice.among(MetroDevice::list(&endpoint).await?)?;
+            let is_relayed = has_expo_relay(&endpoint).await;
+            let socket = Socket::open(&device.socket, Some(&endpoint.origin())).await?;
+            let (collects, ended) = Default::default();
+            let session = Arc::new(Session { link: socket.link(), device, is_relayed, collects, ended });
+            let running = session.clone();
+            actix::spawn(async move {
+                let ending = socket.run(dispatcher).await;
+                let _ = supervisor.send(Report::Ended(running.clone(), ending)).await;
+                running.ended.set(()).ok()
+            });
+            // Without it a reload goes unannounced.
+            let enabled = session.link.call("", "Runtime.enable", json!({}), timeout).await;
+            enabled.inspect_err(|_| session.link.close()).map_err(|error| endpoint.unreachable(error))?;
+            Ok(session)
+        };
+        context.spawn(attaching.into_actor(self).map(|attached, this, context| match attached {
+            Ok(session) => this.handle_attached(session, context),
+            Err(error) => this.handle_outage(&error, context),
+        }));
+    }
+
+    fn handle_attached(&mut self, session: Arc<Session>, context: &mut Context<Self>) {
+        // A name could come to match another device, whose requests must not go into the same windows.
+        self.source.choice = DeviceChoice::Id(session.device.id.clone());
+        self.state = State::Attached(session.clone());
+        self.backoff = Backoff::default();
+        self.observe(&session, None);
+        self.wiring.announce(true);
+        let (supervisor, metro, collecting) = (context.address(), self.source.endpoint.clone(), self.collecting);
+        let timeout = self.wiring.limits.edge_timeout;
+        actix::spawn(async move {
+            if collecting {
+                barrier::collect(&session, &supervisor, timeout).await;
+            }
+            session.until_rotated(&metro, timeout).await;
+            if session.link.is_closed() {
+                session.ended.wait().await;
+            }
+            supervisor.do_send(Report::Rotated(session));
+        });
+        std::mem::take(&mut self.waiting).into_iter().for_each(|waiter| self.serve(waiter, context));
+    }
+
+    fn observe(&self, session: &Session, collecting_since: Option<Instant>) {
+        let (link, kind) = (Some(session.link.clone()), TargetKind::App);
+        self.wiring.observe(Profile {
+            session: SessionId::default(),
+            kind,
+            owned: true,
+            is_new: false,
+            collecting_since,
+            link,
+        });
+    }
+
+    fn handle_outage(&mut self, error: &DeviceError, context: &mut Context<Self>) {
+        self.wiring.report_unreachable(error);
+        let delay = self.backoff.next(&self.wiring.limits);
+        self.state = State::Down(context.run_later(delay, Self::attach));
+        if self.lost_at.is_none_or(|lost_at| clock::now() > lost_at + self.wiring.limits.edge_timeout) {
+            for waiter in self.waiting.drain(..) {
+                if let Waiter::Link(reply) = waiter {
+                    let _ = reply.send(Err(error.clone()));
+                }
+            }
+        }
+    }
+
+    fn is_current(&self, session: &Arc<Session>) -> bool {
+        matches!(&self.state, State::Attached(current) if Arc::ptr_eq(current, session))
+    }
+
+    /// Lets go of the session, and stays away.
+    fn lose(&mut self, cause: Cause, why: &str) {
+        if let State::Attached(session) = std::mem::replace(&mut self.state, State::Away) {
+            session.link.close();
+            self.lost_at = Some(clock::now());
+            self.wiring.forget_all();
+            self.wiring.announce(false);
+            self.wiring.report(Notice::Loss(Doubt::new(cause, Some(TargetKind::App), clock::now())));
+            self.wiring.report_unreachable(why);
+        }
+    }
+
+    fn rotate(&mut self, context: &mut Context<Self>) {
+        self.lose(Cause::Rotated, "the app restarted, reloaded or disconnected, and did not come back");
+        let delay = self.backoff.next(&self.wiring.limits);
+        self.state = State::Down(context.run_later(delay, Self::attach));
+    }
+
+    fn handle_ended(&mut self, session: Arc<Session>, ending: Ending, context: &mut Context<Self>) {
+        match ending {
+            Ending::Closed(reason) if reason.starts_with("[NEW_DEBUGGER_OPENED]") => self.lose(Cause::Evicted, EVICTED),
+            // An old proxy gives no reason. If the page is still there, another debugger has it.
+            Ending::Closed(reason) if reason.is_empty() => {
+                self.lose(Cause::Rotated, EVICTED);
+                let metro = self.source.endpoint.clone();
+                let listed =
+                    async move { MetroDevice::list(&metro).await.is_ok_and(|now| now.contains(&session.device)) };
+                context.spawn(listed.into_actor(self).map(|is_listed, this, context| {
+                    if !is_listed && matches!(this.state, State::Away) {
+                        this.attach(context);
+                    }
+                }));
+            }
+            _ => self.rotate(context),
+        }
+    }
+}
+
+impl Actor for MetroSupervisor {
+    type Context = Context<Self>;
+
+    fn stopped(&mut self, _: &mut Context<Self>) {
+        self.lose(Cause::Disconnected, &DeviceError::Closed.to_string());
+    }
+}
+
+impl Handler<Report> for MetroSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, report: Report, context: &mut Context<Self>) {
+        match report {
+            Report::Wanted(waiter) => self.serve(waiter, context),
+            Report::Collecting(session) if self.is_current(&session) => {
+                self.observe(&session, Some(clock::now()));
+                self.wiring.report_observed();
+            }
+            Report::Refused(session, code) if self.is_current(&session) => {
+                self.wiring.report_unreachable(explain_refusal(code))
+            }
+            Report::Rotated(session) if self.is_current(&session) => self.rotate(context),
+            Report::Ended(session, ending) if self.is_current(&session) => self.handle_ended(session, ending, context),
+            _ => {}
+        }
+    }
+}
+
+impl Handler<Ask> for MetroSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, ask: Ask, context: &mut Context<Self>) {
+        match ask {
+            Ask::Barrier(edge, reply) => {
+                self.collecting = true;
+                let passing = barrier::pass(edge, context.address(), self.wiring.limits);
+                actix::spawn(async move { reply.send(passing.await).ok() });
+            }
+            Ask::Link(reply) => self.serve(Waiter::Link(reply), context),
+            Ask::Targets(reply) => {
+                let MetroSource { endpoint, choice } = self.source.clone();
+                actix::spawn(async move {
+                    let device = MetroDevice::list(&endpoint).await.and_then(|devices| choice.among(devices));
+                    let info = |device: MetroDevice| TargetInfo {
+                        kind: TargetKind::App,
+                        url: device.title,
+                        devtools_url: device.devtools_url,
+                    };
+                    reply.send(device.map(|device| vec![info(device)])).ok()
+                });
+            }
+            Ask::Shutdown(reply) => {
+                context.stop();
+                let _ = reply.send(());
+            }
+        }
+    }
+}
+
+impl Handler<Control> for MetroSupervisor {
+    type Result = ();
+
+    fn handle(&mut self, control: Control, context: &mut Context<Self>) {
+        match control {
+            Control::Event { .. } if matches!(self.state, State::Attached(_)) => self.rotate(context),
+            Control::Unreadable => {
+                self.wiring.report(Notice::Doubt(Doubt::new(Cause::UnreadableFrame, None, clock::now())))
+            }
+            Control::Event { .. } | Control::Reply { .. } => {}
+        }
+    }
+}

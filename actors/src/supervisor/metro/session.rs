@@ -1,0 +1,74 @@
+//! One debugger connection to a React Native runtime.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::sync::{OnceCell, SetOnce};
+
+use super::listing::{DeviceChoice, MetroDevice};
+use crate::cdp::socket::Socket;
+use crate::cdp::{CallError, Endpoint, Link};
+
+const HEARTBEAT: Duration = Duration::from_millis(500);
+const RELAY_PROBE_TIMEOUT: Duration = Duration::from_millis(500);
+
+pub struct Session {
+    pub link: Link,
+    pub device: MetroDevice,
+    /// Whether the server also passes on Network events from Expo, of any device.
+    pub is_relayed: bool,
+    /// Whether the runtime agreed to report requests. It is asked once, because each call adds a subscriber.
+    pub collects: OnceCell<bool>,
+    /// Set once the supervisor has been told how the socket ended.
+    pub ended: SetOnce<()>,
+}
+
+impl Session {
+    /// Runs nothing. It fails where Runtime is not enabled, which shows a session that Metro replaced without a word.
+    pub async fn ping(&self, timeout: Duration) -> Result<(), CallError> {
+        let nothing = json!({"expression": "0", "sourceURL": "", "persistScript": false});
+        self.link.call("", "Runtime.compileScript", nothing, timeout).await.map(drop)
+    }
+
+    /// Returns when the session shows a rotation that left the socket open.
+    pub async fn until_rotated(&self, metro: &Endpoint, timeout: Duration) {
+        let unanswered = async {
+            tokio::time::sleep(HEARTBEAT).await;
+            // A client of the broker can fill the queue of commands, which says nothing about the runtime.
+            while matches!(self.ping(timeout).await, Ok(()) | Err(CallError::Busy)) {
+                tokio::time::sleep(HEARTBEAT).await;
+            }
+        };
+        let replaced = async {
+            tokio::time::sleep(HEARTBEAT).await;
+            while self.is_listed(metro).await {
+                tokio::time::sleep(HEARTBEAT).await;
+            }
+        };
+        tokio::select! { () = unanswered => {}, () = replaced => {} }
+    }
+
+    /// A server too busy to list its pages is given the benefit of the doubt, since the ping has the last word.
+    async fn is_listed(&self, metro: &Endpoint) -> bool {
+        let Ok(devices) = MetroDevice::list(metro).await else { return true };
+        DeviceChoice::Id(self.device.id.clone()).among(devices).is_ok_and(|now| now.socket == self.device.socket)
+    }
+}
+
+/// Expo's CLI serves this socket exactly when its relay is on.
+pub async fn has_expo_relay(metro: &Endpoint) -> bool {
+    let Some(relay) = metro.socket_at("/inspector/network", None) else { return false };
+    matches!(tokio::time::timeout(RELAY_PROBE_TIMEOUT, Socket::open(&relay, Some(&metro.origin()))).await, Ok(Ok(_)))
+}
+
+/// Why a runtime gave this answer to `Network.enable`, and what to do.
+pub fn explain_refusal(code: i64) -> &'static str {
+    match code {
+        -32601 => "the runtime does not support Network capture; use a debug build with React Native 0.83 or later",
+        -32603 => {
+            "the runtime refused Network capture, as it does when the app has several React Native hosts; \
+            restart the app with one host, on React Native 0.83 or later"
+        }
+        _ => "the runtime refused Network capture; use a debug build with React Native 0.83 or later",
+    }
+}
