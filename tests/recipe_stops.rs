@@ -27,7 +27,7 @@ fn browser_killed_mid_run() {
     wait_until("the run to hold", || sandbox.path("held").exists());
     drop(browser);
     sandbox.write("go", "");
-    running.finish().exits(3);
+    running.finish().exits(1);
 
     let evidence = sandbox.evidence();
     assert_eq!(evidence.ran(), ["start", "ask", "hold", "where", "clean"]);

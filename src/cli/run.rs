@@ -10,7 +10,7 @@ use super::interrupts::Interrupts;
 use super::record::parse_page_url;
 use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
-use crate::recipe::{self, Cause, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
+use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
 use crate::run::Folder;
 use crate::{Error, Observer, Run, RunOptions, RunStatus, Settings};
 
@@ -27,7 +27,7 @@ Exit codes:
   0  The run passed
   1  The run failed, or was interrupted
   2  Invalid input or usage
-  3  The run ended as unknown, or failed only because of its environment, as with an unproven assertion";
+  3  The run ended as unknown, or failed only on checks that the evidence could not prove";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -152,7 +152,7 @@ fn exit_of(report: &Report) -> Exit {
     let mut failures = report.trace.iter().filter_map(|entry| entry.failure.as_ref());
     match report.status {
         RunStatus::Pass => Exit::Done,
-        _ if failures.all(|failure| failure.cause == Cause::Environment) => Exit::Unproven,
+        _ if failures.all(|failure| failure.unproven) => Exit::Unproven,
         _ => Exit::Failed,
     }
 }
