@@ -3,14 +3,20 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use netproof_actors::cdp::Endpoint;
-use netproof_actors::{BrowserSource, ExtensionId, FeedSource, Source};
+use netproof_actors::{BrowserSource, DeviceChoice, ExtensionId, FeedSource, MetroDevice, MetroSource, Source};
+use tokio::net::UnixStream;
 
+use crate::broker::{BrokerClient, default_socket};
 use crate::launcher::{self, Browser, LaunchOptions};
-use crate::{Barrier, Error, Feed, Settings};
+use crate::{Barrier, DeviceError, Error, Feed, Settings};
 
-/// The browser to observe, and which of its targets count.
+/// What a summary calls the device of a broker that never said which it has.
+pub(crate) const UNKNOWN_DEVICE: &str = "broker";
+
+/// The browser or React Native app to observe, and which of its targets count.
 ///
 /// This is only a description. [`Observer::new`](crate::Observer::new) checks it and acts on it.
 ///
@@ -20,17 +26,21 @@ use crate::{Barrier, Error, Feed, Settings};
 /// let every_tab = Device::launch();
 /// let one_extension = Device::launch().load_extension("dist/chrome");
 /// let already_running = Device::attach("http://127.0.0.1:9222");
+/// let phone = Device::metro("http://localhost:8081").device_name("pixel");
 /// ```
 #[must_use]
 pub struct Device {
     kind: Kind,
     launch: LaunchOptions,
     extension_id: Option<String>,
+    choice: DeviceChoice,
 }
 
 enum Kind {
     Launch,
     Attach(String),
+    Metro(String),
+    Broker(PathBuf),
     Feed(FeedSource),
     Absent(String),
 }
@@ -40,6 +50,14 @@ pub(crate) struct Opened {
     pub source: Source,
     pub browser: Option<Browser>,
     pub cdp_url: Option<String>,
+    /// With one, the windows are the broker's, and `source` serves only to drive a browser.
+    pub broker: Option<Arc<BrokerClient>>,
+}
+
+impl From<Source> for Opened {
+    fn from(source: Source) -> Self {
+        Self { source, browser: None, cdp_url: None, broker: None }
+    }
 }
 
 impl Device {
@@ -53,6 +71,33 @@ impl Device {
     /// It need not be reachable yet: a window in which it never is ends as `unavailable`.
     pub fn attach(url: impl Into<String>) -> Self {
         Self::of(Kind::Attach(url.into()))
+    }
+
+    /// A debug build of a React Native app, by the `http://` URL of its Metro server.
+    ///
+    /// If a broker is running at that server's default socket, the observer is its client and so does not evict it.
+    /// Neither Metro nor the app need be up yet: a window in which they never are ends as `unavailable`.
+    pub fn metro(url: impl Into<String>) -> Self {
+        Self::of(Kind::Metro(url.into()))
+    }
+
+    /// The device of the `netproof broker` that listens at this socket. The broker's settings bound its windows.
+    ///
+    /// If the broker is not there, or dies, a window ends as `unavailable`. Windows still open when the observer closes
+    /// are ended.
+    pub fn broker(socket_path: impl Into<PathBuf>) -> Self {
+        Self::of(Kind::Broker(socket_path.into()))
+    }
+
+    /// Chooses among the devices of a Metro server or a broker: by id, or by a part of the name in any letter case.
+    pub fn device_name(mut self, part: impl Into<String>) -> Self {
+        self.choice = DeviceChoice::Named(part.into());
+        self
+    }
+
+    /// The device with exactly this id, never through a broker.
+    pub(crate) fn metro_device(url: impl Into<String>, id: impl Into<String>) -> Self {
+        Self { choice: DeviceChoice::Id(id.into()), ..Self::metro(url) }
     }
 
     /// A device whose CDP connection the host owns, and the [`Feed`] that takes its frames.
@@ -110,7 +155,7 @@ impl Device {
     }
 
     fn of(kind: Kind) -> Self {
-        Self { kind, launch: LaunchOptions::default(), extension_id: None }
+        Self { kind, launch: LaunchOptions::default(), extension_id: None, choice: DeviceChoice::TheOnlyOne }
     }
 
     fn fed(on_edge: Option<Box<dyn Fn(Barrier) + Send>>) -> (Self, Feed) {
@@ -135,6 +180,8 @@ impl Device {
                 let endpoint = Endpoint::parse(&url).ok_or_else(|| Error::invalid_device(problem))?;
                 (Source::Browser(BrowserSource { endpoint, extension, launched: false }), None, Some(url))
             }
+            Kind::Metro(url) => return open_metro(&url, self.choice, settings).await,
+            Kind::Broker(socket) => return open_broker(socket, self.choice, UNKNOWN_DEVICE, settings).await,
             Kind::Feed(source) => (Source::Feed(source), None, None),
             Kind::Absent(reason) => {
                 let device =
@@ -142,13 +189,21 @@ impl Device {
                 (Source::Absent { device, reason }, None, None)
             }
         };
-        Ok(Opened { source, browser, cdp_url })
+        Ok(Opened { source, browser, cdp_url, broker: None })
     }
 
     fn refuse_contradictions(&self) -> Result<(), Error> {
         let problem = match self.kind {
-            Kind::Attach(_) | Kind::Feed(_) if self.launch != LaunchOptions::default() => {
+            Kind::Attach(_) | Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_)
+                if self.launch != LaunchOptions::default() =>
+            {
                 "browser, browser_arg, headed and load_extension need Device::launch"
+            }
+            Kind::Launch | Kind::Attach(_) | Kind::Feed(_) if !matches!(self.choice, DeviceChoice::TheOnlyOne) => {
+                "device_name needs Device::metro or Device::broker"
+            }
+            Kind::Metro(_) | Kind::Broker(_) if self.extension_id.is_some() => {
+                "extension_id needs Device::launch or Device::attach"
             }
             Kind::Feed(_) if self.extension_id.is_some() => {
                 "a feed has no extension_id: feed only the targets that count"
@@ -160,6 +215,52 @@ impl Device {
         };
         Err(Error::invalid_device(problem))
     }
+}
+
+async fn open_metro(url: &str, choice: DeviceChoice, settings: &Settings) -> Result<Opened, Error> {
+    let endpoint = parse_metro_url(url)?;
+    // Only a broker itself asks by id.
+    if matches!(choice, DeviceChoice::Id(_)) {
+        return Ok(Source::Metro(MetroSource { endpoint, choice }).into());
+    }
+    let socket = default_socket(url)?;
+    // Metro also lists a device that the broker has left to DevTools.
+    let choice = match MetroDevice::list(&endpoint).await.and_then(|devices| choice.among(devices)) {
+        Ok(device) => DeviceChoice::Id(device.id),
+        Err(error @ DeviceError::Ambiguous { .. }) => return Err(Error::invalid_device(error.to_string())),
+        Err(_) => choice,
+    };
+    match UnixStream::connect(&socket).await.map(drop) {
+        Ok(()) => open_broker(socket, choice, "mobile", settings).await,
+        Err(_) => Ok(Source::Metro(MetroSource { endpoint, choice }).into()),
+    }
+}
+
+/// `presumed` names the device if the broker does not answer.
+async fn open_broker(
+    socket: PathBuf,
+    choice: DeviceChoice,
+    presumed: &'static str,
+    settings: &Settings,
+) -> Result<Opened, Error> {
+    let (client, description) = match BrokerClient::connect(socket, choice, settings.limits).await {
+        Err(Error::Device(error)) => return Ok(Source::Absent { device: presumed, reason: error.to_string() }.into()),
+        connected => connected?,
+    };
+    let source = match description.cdp_url.as_deref().and_then(Endpoint::parse) {
+        Some(endpoint) => {
+            let extension = description.extension_id.as_deref().and_then(ExtensionId::parse);
+            Source::Browser(BrowserSource { endpoint, extension, launched: false })
+        }
+        None => Source::Absent { device: description.device(), reason: "the broker has no browser to drive".into() },
+    };
+    Ok(Opened { source, browser: None, cdp_url: description.cdp_url, broker: Some(client) })
+}
+
+pub(crate) fn parse_metro_url(url: &str) -> Result<Endpoint, Error> {
+    let problem = "the Metro URL must start with http://, as in http://localhost:8081";
+    let is_http = url::Url::parse(url).is_ok_and(|url| url.scheme() == "http");
+    Endpoint::parse(url).filter(|_| is_http).ok_or_else(|| Error::invalid_device(problem))
 }
 
 fn parse_extension_id(id: &str) -> Result<ExtensionId, Error> {
@@ -174,6 +275,8 @@ impl fmt::Debug for Device {
         match &self.kind {
             Kind::Launch => device.field("launch", &self.launch.browser),
             Kind::Attach(url) => device.field("attach", &Endpoint::parse(url)),
+            Kind::Metro(url) => device.field("metro", &Endpoint::parse(url)),
+            Kind::Broker(socket) => device.field("broker", socket),
             Kind::Feed(_) => device.field("feed", &true),
             Kind::Absent(reason) => device.field("absent", reason),
         };

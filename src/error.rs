@@ -35,6 +35,13 @@ pub enum Error {
     /// A window could not be started or ended.
     #[error(transparent)]
     Window(#[from] WindowError),
+    /// The broker refused a request.
+    #[error("the broker refused: {problem}")]
+    #[non_exhaustive]
+    Broker {
+        /// The broker's own words.
+        problem: String,
+    },
     /// A summary file could not be read or written.
     #[error(transparent)]
     Artifact(#[from] ArtifactError),

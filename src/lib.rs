@@ -36,6 +36,7 @@
 
 mod artifact;
 mod assertion;
+mod broker;
 #[doc(hidden)]
 pub mod cli;
 mod device;

@@ -3,14 +3,19 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
-use netproof_actors::cdp::{Link, Taps};
-use netproof_actors::{ActorThread, ExtensionId, Mark, Pipeline, Source};
+use netproof_actors::cdp::{CallError, Link, Taps};
+use netproof_actors::{ActorThread, Attachment, ExtensionId, Mark, Pipeline, Source};
 use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::watch;
 
-use crate::device::Opened;
+use crate::broker::BrokerClient;
+use crate::device::{Opened, UNKNOWN_DEVICE};
 use crate::error::stopped;
 use crate::launcher::Browser;
+use crate::recipe::DeviceKind;
 use crate::{Device, Error, Settings, Stats, Summary, TargetInfo, WindowError, WindowSpec};
 
 /// Observes one device, and opens and ends windows on it.
@@ -23,11 +28,23 @@ pub struct Observer(Arc<Shared>);
 
 struct Shared {
     pipeline: Pipeline,
+    /// With one, the windows are the broker's, and the pipeline serves only to drive a browser.
+    broker: Option<Arc<BrokerClient>>,
+    kind: Option<DeviceKind>,
     cdp_url: Option<String>,
     extension: Option<ExtensionId>,
     browser: Arc<Mutex<Option<Browser>>>,
     closed: AtomicBool,
     thread: ActorThread,
+}
+
+/// Why a CDP command gave no result.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum CommandError {
+    #[error(transparent)]
+    Observer(#[from] Error),
+    #[error(transparent)]
+    Call(#[from] CallError),
 }
 
 impl Observer {
@@ -38,30 +55,53 @@ impl Observer {
         let thread = ActorThread::start().map_err(Error::Thread)?;
         // If this future is dropped, so is the thread, and with it the task and a half-launched browser.
         let opening = thread.run(move || async move {
-            let Opened { source, browser, cdp_url } = device.open(&settings).await?;
+            let Opened { source, browser, cdp_url, broker } = device.open(&settings).await?;
             let extension = if let Source::Browser(browser) = &source { browser.extension.clone() } else { None };
-            Ok::<_, Error>((Pipeline::spawn(source, settings.limits), browser, cdp_url, extension))
+            let kind = match source {
+                Source::Metro(_) | Source::Absent { device: "mobile", .. } => Some(DeviceKind::Mobile),
+                Source::Absent { device: UNKNOWN_DEVICE, .. } => None,
+                _ => Some(DeviceKind::Browser),
+            };
+            Ok::<_, Error>((Pipeline::spawn(source, settings.limits), broker, kind, browser, cdp_url, extension))
         });
-        let (pipeline, browser, cdp_url, extension) = opening.await.map_err(stopped)??;
+        let (pipeline, broker, kind, browser, cdp_url, extension) = opening.await.map_err(stopped)??;
         let browser = Arc::new(Mutex::new(browser));
-        Ok(Self(Arc::new(Shared { pipeline, cdp_url, extension, browser, closed: AtomicBool::new(false), thread })))
+        Ok(Self(Arc::new(Shared {
+            pipeline,
+            broker,
+            kind,
+            cdp_url,
+            extension,
+            browser,
+            closed: AtomicBool::new(false),
+            thread,
+        })))
     }
 
     /// Opens a window. It holds every request that an owned target makes after this returns.
     ///
     /// A window that is refused costs the open ones nothing.
     pub async fn start(&self, window: WindowSpec) -> Result<(), Error> {
+        if let Some(broker) = self.broker() {
+            return self.ask(|_| async move { broker.start(window).await }).await;
+        }
         self.ask(|pipeline| async move { pipeline.start(window).await }).await
     }
 
     /// Ends the window with this id, once every request made before the call is in.
     pub async fn end(&self, id: &str) -> Result<Summary, Error> {
         let id = id.to_owned();
+        if let Some(broker) = self.broker() {
+            return self.ask(|_| async move { broker.end(&id).await }).await;
+        }
         self.ask(|pipeline| async move { pipeline.end(&id).await }).await
     }
 
     /// The targets that a window would observe now.
     pub async fn targets(&self) -> Result<Vec<TargetInfo>, Error> {
+        if let Some(broker) = self.broker() {
+            return self.ask(|_| async move { broker.targets().await }).await;
+        }
         self.ask(|pipeline| async move { pipeline.targets().await }).await
     }
 
@@ -97,12 +137,12 @@ impl Observer {
         self.0.close_blocking();
     }
 
-    /// The device's counters at this moment. It waits for nothing.
+    /// The device's counters at this moment. It waits for nothing, so a broker's are those last heard while a window was open.
     pub fn stats(&self) -> Stats {
-        self.0.pipeline.stats()
+        self.0.broker.as_ref().map_or_else(|| self.0.pipeline.stats(), |broker| broker.stats())
     }
 
-    /// Where a tool such as Playwright or Puppeteer can connect to the same browser. A feed has no such URL.
+    /// Where a tool such as Playwright or Puppeteer can connect to the same browser. A feed or a mobile app has no such URL.
     pub fn cdp_url(&self) -> Option<&str> {
         self.0.cdp_url.as_deref()
     }
@@ -118,20 +158,73 @@ impl Observer {
         Ok((link, self.0.pipeline.taps()))
     }
 
+    /// Whether the device has a connection, and how many it has had.
+    pub(crate) fn attachment(&self) -> watch::Receiver<Attachment> {
+        self.0.pipeline.attachment()
+    }
+
+    /// Every raw event of the device.
+    pub(crate) fn taps(&self) -> Taps {
+        self.0.pipeline.taps()
+    }
+
+    /// Has the device report requests, with no window.
+    pub(crate) async fn collect(&self) -> Result<(), Error> {
+        self.ask(|pipeline| async move {
+            pipeline.collect().await;
+            Ok::<_, Error>(())
+        })
+        .await
+    }
+
+    /// Sends a CDP command to a mobile runtime. The wait for one that is rotating counts towards `timeout`.
+    pub(crate) async fn command(&self, method: &str, params: Value, timeout: Duration) -> Result<Value, CommandError> {
+        let method = method.to_owned();
+        if let Some(broker) = self.broker() {
+            return self
+                .ask(move |_| async move { Ok::<_, Error>(broker.command(&method, params, timeout).await) })
+                .await?;
+        }
+        self.ask(move |pipeline| async move {
+            let call = async {
+                Ok(pipeline.link().await.map_err(Error::from)?.call("", &method, params, Duration::MAX).await?)
+            };
+            let answer = tokio::time::timeout(timeout, call).await;
+            Ok::<_, Error>(answer.unwrap_or_else(|_| Err(CallError::TimedOut { method, timeout }.into())))
+        })
+        .await?
+    }
+
     /// Opens the window over a whole run.
     pub(crate) async fn start_run(&self, id: &str) -> Result<(), Error> {
         let id = id.to_owned();
+        if let Some(broker) = self.broker() {
+            return self.ask(|_| async move { broker.start_run(id).await }).await;
+        }
         self.ask(|pipeline| async move { pipeline.start_run(id).await }).await
     }
 
     /// Puts a node's start or end on the timeline of a run's window.
     pub(crate) async fn mark(&self, id: &str, mark: Mark) -> Result<(), Error> {
-        let id = id.to_owned();
+        let (id, broker) = (id.to_owned(), self.broker());
         self.ask(|pipeline| async move {
-            pipeline.mark(id, mark).await;
+            match broker {
+                Some(broker) => broker.mark(id, mark).await,
+                None => pipeline.mark(id, mark).await,
+            }
             Ok::<_, Error>(())
         })
         .await
+    }
+
+    /// `None` for a broker that could not be asked.
+    pub(crate) fn kind(&self) -> Option<DeviceKind> {
+        self.0.kind
+    }
+
+    /// The broker that this observer is a client of.
+    pub(crate) fn broker(&self) -> Option<Arc<BrokerClient>> {
+        self.0.broker.clone()
     }
 
     async fn ask<T, E, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
@@ -156,8 +249,11 @@ impl Shared {
     /// Starts closing at once. The future only waits for it.
     fn close(&self) -> impl Future<Output = ()> + Send + use<> {
         self.closed.store(true, Relaxed);
-        let (pipeline, browser) = (self.pipeline.clone(), self.browser.clone());
+        let (pipeline, broker, browser) = (self.pipeline.clone(), self.broker.clone(), self.browser.clone());
         let closed = self.thread.run(move || async move {
+            if let Some(broker) = broker {
+                broker.close().await;
+            }
             pipeline.shutdown().await;
             drop(browser.lock().take());
         });

@@ -68,7 +68,7 @@ impl Settings {
             max_body_bytes: keys.number("max_body_bytes", 1..=hard.max_body_bytes as u64)? as usize,
             edge_timeout: Duration::from_millis(keys.number("edge_timeout_ms", 1..=60_000)?),
             max_reconnect_delay: Duration::from_millis(keys.number("max_reconnect_delay_ms", 1..=60_000)?),
-            ..hard
+            mobile_settle: Duration::from_millis(keys.number("mobile_settle_ms", 0..=10_000)?),
         };
         let launch_timeout = Duration::from_millis(keys.number("launch_timeout_ms", 1..=600_000)?);
         Ok(Self { limits, browser: keys.browser()?, launch_timeout })

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 use crate::Device;
 
+const BROWSER_FLAGS: [&str; 7] =
+    ["launch", "browser", "browser_arg", "headed", "load_extension", "cdp", "extension_id"];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceFlags {
@@ -35,11 +38,26 @@ pub struct DeviceFlags {
     /// Observe only this extension: its pages, service worker and offscreen document
     #[arg(long, value_name = "ID")]
     extension_id: Option<String>,
+
+    /// Observe a React Native app through the Metro server at this URL, such as http://localhost:8081
+    #[arg(long, value_name = "URL", group = "shared", conflicts_with_all = BROWSER_FLAGS)]
+    pub metro: Option<String>,
+
+    /// Use the device of the running `netproof broker` at this socket
+    #[arg(long, value_name = "PATH", group = "shared", conflicts_with_all = BROWSER_FLAGS)]
+    pub broker: Option<PathBuf>,
+
+    /// Choose among several mobile devices, by id or by a part of the name
+    #[arg(long = "device", value_name = "NAME", requires = "shared", conflicts_with_all = BROWSER_FLAGS)]
+    pub device_name: Option<String>,
 }
 
 impl DeviceFlags {
     pub fn device(&self) -> Device {
-        let mut device = self.cdp.as_ref().map_or_else(Device::launch, Device::attach).headed(self.headed);
+        let running = self.cdp.as_ref().map(Device::attach).or(self.metro.as_ref().map(Device::metro));
+        let running = running.or(self.broker.as_ref().map(Device::broker));
+        let mut device = running.unwrap_or_else(Device::launch).headed(self.headed);
+        device = self.device_name.iter().fold(device, Device::device_name);
         device = self.browser.iter().fold(device, Device::browser);
         device = self.browser_arg.iter().fold(device, Device::browser_arg);
         device = self.load_extension.iter().fold(device, Device::load_extension);

@@ -1,15 +1,20 @@
 //! `netproof devices`: what would be observed.
 
+use netproof_actors::MetroDevice;
+
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
 use super::terminal::{self, printable};
 use super::{CliError, Exit};
+use crate::broker::BrokerClient;
+use crate::device::parse_metro_url;
 use crate::{Error, Observer, Settings, TargetInfo};
 
 const AFTER_HELP: &str = "\
 Examples:
   netproof devices --cdp http://127.0.0.1:9222
   netproof devices --load-extension dist/chrome
+  netproof devices --metro http://localhost:8081
 
 Exits with 3 if the device cannot be reached or has nothing to observe.";
 
@@ -21,20 +26,39 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
-    let listing = async { Observer::new(args.device.device(), settings).await?.targets().await };
+    let listing = targets(&args.device, settings);
     let unavailable = |message: &str| CliError::new(Exit::Unproven, message);
     match Interrupts::catch()?.race(listing).await {
         None => Err(unavailable("interrupted before the device answered")),
         Some(Err(error @ (Error::Launch(_) | Error::Device(_)))) => Err(unavailable(&error.to_string())),
         Some(Err(error)) => Err(error.into()),
         Some(Ok(targets)) if targets.is_empty() => Err(unavailable(
-            "nothing to observe. Open a tab, or check --extension-id and that the extension is running",
+            "nothing to observe. Open a tab or start the app, or check --extension-id and that the extension is running",
         )),
         Some(Ok(targets)) => {
             terminal::print(&targets.iter().map(describe).collect::<String>())?;
             Ok(Exit::Done)
         }
     }
+}
+
+/// With no choice among several mobile devices, those of all of them.
+async fn targets(flags: &DeviceFlags, settings: Settings) -> Result<Vec<TargetInfo>, Error> {
+    let ids = match (&flags.device_name, &flags.metro, &flags.broker) {
+        (None, Some(url), _) => MetroDevice::list(&parse_metro_url(url)?).await?.into_iter().map(|it| it.id).collect(),
+        (None, _, Some(socket)) => BrokerClient::device_ids(socket.clone(), &settings.limits).await?,
+        _ => Vec::new(),
+    };
+    if ids.len() < 2 {
+        return Observer::new(flags.device(), settings).await?.targets().await;
+    }
+    let mut targets = Vec::new();
+    for id in ids {
+        let mut found = Observer::new(flags.device().device_name(&id), settings.clone()).await?.targets().await?;
+        found.iter_mut().for_each(|target| target.url += &format!(" [{id}]"));
+        targets.append(&mut found);
+    }
+    Ok(targets)
 }
 
 fn describe(target: &TargetInfo) -> String {

@@ -54,7 +54,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Record one window of a browser's requests into a summary file
+    /// Record one window of a device's requests into a summary file
     Record(Box<record::Args>),
     /// Check a summary file: passed, failed or unproven
     Assert(assert::Args),

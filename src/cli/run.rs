@@ -7,7 +7,7 @@ use tokio::sync::watch;
 
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
-use super::record::parse_page_url;
+use super::record::{parse_page_url, refuse_page_on_mobile};
 use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
@@ -21,6 +21,7 @@ the teardown.
 Examples:
   netproof run checkout.recipe.json --url http://localhost:3000 --artifacts-dir evidence
   netproof run popup.recipe.json --load-extension dist/chrome --param coin=ETH --artifacts-dir evidence
+  netproof run login.recipe.json --metro http://localhost:8081 --device pixel --artifacts-dir evidence
   netproof run build.recipe.json --no-device --artifacts-dir evidence --json
 
 Exit codes:
@@ -40,7 +41,7 @@ pub struct Args {
     artifacts_dir: PathBuf,
 
     /// The page that the run starts on
-    #[arg(long)]
+    #[arg(long, conflicts_with = "metro")]
     url: Option<String>,
 
     /// Run with no browser. The network, ui.* and app.* actions are refused
@@ -60,13 +61,23 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
-    let device = if args.no_device { DeviceKind::Core } else { DeviceKind::Browser };
-    let (recipe, params) = args.recipe.load(Params::complete, Some(device), &settings)?;
+    let device = match &args.device {
+        _ if args.no_device => Some(DeviceKind::Core),
+        DeviceFlags { metro: Some(_), .. } => Some(DeviceKind::Mobile),
+        DeviceFlags { broker: Some(_), .. } => None,
+        _ => Some(DeviceKind::Browser),
+    };
+    let (recipe, params) = args.recipe.load(Params::complete, device, &settings)?;
     let url = args.url.as_deref().map(parse_page_url).transpose()?;
     prepare_folder(&args.artifacts_dir)?;
 
     let mut interrupts = count(Interrupts::catch()?);
     let observer = if args.no_device { None } else { Some(observe(&args.device, &settings, &mut interrupts).await?) };
+    // Only a broker knows what kind of device it has.
+    if let (None, Some(observer)) = (device, &observer) {
+        args.recipe.check(&recipe, &params, observer.kind(), &settings)?;
+        refuse_page_on_mobile(url.as_ref(), observer)?;
+    }
     let options = RunOptions::default().auto_capture(!args.no_auto_capture);
     let run = Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?;
     let stage = Stage { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
@@ -134,7 +145,7 @@ async fn observe(
             Err(Error::Launch(error)) => error.to_string(),
             opened => return Ok(opened?),
         },
-        _ = interrupts.changed() => "netproof was interrupted before the browser was ready".into(),
+        _ = interrupts.changed() => "netproof was interrupted before the device was ready".into(),
     };
     terminal::note(format_args!("warning: the run has no browser: {reason}"));
     Ok(Observer::new(flags.device().absent(reason), settings.clone()).await?)

@@ -37,8 +37,19 @@ impl RecipeFlags {
     ) -> Result<(Recipe, Params), CliError> {
         let recipe = Recipe::read(&self.path).map_err(|problem| self.refuse(&[problem]))?;
         let params = read_params(&recipe, &self.param);
-        let problems = recipe::validate(&recipe, &params, device, &settings.limits);
-        if problems.is_empty() { Ok((recipe, params)) } else { Err(self.refuse(&problems)) }
+        self.check(&recipe, &params, device, settings)?;
+        Ok((recipe, params))
+    }
+
+    pub fn check(
+        &self,
+        recipe: &Recipe,
+        params: &Params,
+        device: Option<DeviceKind>,
+        settings: &Settings,
+    ) -> Result<(), CliError> {
+        let problems = recipe::validate(recipe, params, device, &settings.limits);
+        if problems.is_empty() { Ok(()) } else { Err(self.refuse(&problems)) }
     }
 
     fn refuse(&self, problems: &[Problem]) -> CliError {

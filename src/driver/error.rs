@@ -33,6 +33,8 @@ pub(crate) enum DriverError {
     Dialog,
     #[error("the page crashed")]
     Crashed,
+    #[error("the app reloaded before the result was in")]
+    Reloaded,
     #[error("the tab was closed")]
     Closed,
     #[error("after {} ms, {obstacle}", .waited.as_millis())]

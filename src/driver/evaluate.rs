@@ -47,10 +47,9 @@ impl Session {
         };
         let json = match result["objectId"].as_str() {
             Some(object) => self.json_of(object).await?,
-            None => Some(result.get("unserializableValue").unwrap_or(&result["value"]).to_string()),
+            None => Some(json_of_primitive(&result)),
         };
-        let json = json.filter(|json| json.len() <= MAX_RESULT_BYTES).ok_or(DriverError::ResultTooLarge)?;
-        parse(&json).ok_or(DriverError::ResultTooDeep)
+        read_result(json)
     }
 
     async fn json_of(&self, object: &str) -> Result<Option<String>, DriverError> {
@@ -65,6 +64,16 @@ impl Session {
     }
 }
 
+pub(super) fn json_of_primitive(result: &Value) -> String {
+    result.get("unserializableValue").unwrap_or(&result["value"]).to_string()
+}
+
+/// `None` is a result that was too large to send.
+pub(super) fn read_result(json: Option<String>) -> Result<Value, DriverError> {
+    let json = json.filter(|json| json.len() <= MAX_RESULT_BYTES).ok_or(DriverError::ResultTooLarge)?;
+    parse(&json).ok_or(DriverError::ResultTooDeep)
+}
+
 /// The `RemoteObject` that a script returned, or what it threw.
 pub(super) fn result_of(mut reply: Value) -> Result<Value, DriverError> {
     let Some(details) = reply.get("exceptionDetails") else { return Ok(reply["result"].take()) };
@@ -74,7 +83,7 @@ pub(super) fn result_of(mut reply: Value) -> Result<Value, DriverError> {
 }
 
 /// The first line, without the stack, and with its URLs redacted.
-fn summarize(message: &str) -> String {
+pub(super) fn summarize(message: &str) -> String {
     let words = message.lines().next().unwrap_or_default().split(' ');
     let shown = words.map(|word| if word.contains("://") { redact_url(word) } else { word.into() });
     shown.take(MAX_MESSAGE_CHARS).collect::<Vec<_>>().join(" ").chars().take(MAX_MESSAGE_CHARS).collect()

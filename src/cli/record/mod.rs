@@ -16,17 +16,19 @@ use super::interrupts::Interrupts;
 use super::window_flags::WindowFlags;
 use super::{CliError, Exit, terminal};
 use crate::artifact::Destination;
+use crate::recipe::DeviceKind;
 use crate::{Error, Observer, Settings, Status, WindowSpec};
 
 const AFTER_HELP: &str = "\
 The window ends when COMMAND exits, when --for-ms passes, or on Ctrl-C or SIGTERM. With --url alone it ends once the \
-page has loaded and gone quiet. The summary is written in every case, even if the browser cannot be reached.
+page has loaded and gone quiet. The summary is written in every case, even if the device cannot be reached.
 
 Examples:
   netproof record --url http://localhost:3000 --out home.json
   netproof record --url-includes /api --body-json-fields type --out api.json -- npm test
   netproof record --load-extension dist/chrome --for-ms 5000 --out idle.json
   netproof record --cdp http://127.0.0.1:9222 --out session.json
+  netproof record --metro http://localhost:8081 --device pixel --out app.json -- maestro test login.yaml
 
 Exit codes:
   0  The summary is complete or partial
@@ -42,7 +44,7 @@ pub struct Args {
     out: PathBuf,
 
     /// Open this page in a new tab, once the window has started
-    #[arg(long)]
+    #[arg(long, conflicts_with = "metro")]
     url: Option<String>,
 
     /// End the window after this many milliseconds
@@ -72,7 +74,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
         Some(Ok(observer)) => return record(&observer, window, &plan, output, &mut interrupts).await,
         Some(Err(Error::Launch(error))) => error.to_string(),
         Some(Err(error)) => return Err(error.into()),
-        None => "netproof was interrupted before the browser was ready".into(),
+        None => "netproof was interrupted before the device was ready".into(),
     };
     let observer = Observer::new(args.device.device().absent(reason), settings).await?;
     observer.start(window.clone()).await?;
@@ -86,6 +88,7 @@ async fn record(
     output: Output<'_>,
     interrupts: &mut Interrupts,
 ) -> Result<Exit, CliError> {
+    refuse_page_on_mobile(plan.url.as_ref(), observer)?;
     observer.start(window.clone()).await?;
     terminal::note(format_args!("recording {} until {}", window.id(), plan.ending()));
     let mut activity = Activity::new(observer, plan);
@@ -109,6 +112,15 @@ impl Output<'_> {
         written?;
         terminal::note(format_args!("wrote {}", self.path.display()));
         Ok(if summary.status == Status::Unavailable { Exit::Unproven } else { Exit::Done })
+    }
+}
+
+pub(super) fn refuse_page_on_mobile(url: Option<&Url>, observer: &Observer) -> Result<(), CliError> {
+    match (url, observer.kind()) {
+        (Some(_), Some(DeviceKind::Mobile)) => {
+            Err(CliError::new(Exit::Invalid, "--url needs a browser, and this device is a mobile app. Leave it out"))
+        }
+        _ => Ok(()),
     }
 }
 

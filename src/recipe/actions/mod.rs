@@ -1,6 +1,7 @@
 //! What each action does.
 
 mod command;
+mod mobile;
 mod output;
 mod page;
 
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 pub(super) use self::output::OutputCheck;
-use super::catalogue::{self, ASSERT, CAPTURE};
+use super::catalogue::{self, ASSERT, CAPTURE, DeviceKind};
 use super::document::Fields;
 use super::template::{self, Scope};
 use super::trace::{Cause, Failure};
@@ -73,6 +74,9 @@ impl Context<'_> {
                 let source = node.text("source").unwrap_or_default();
                 let output = self.outputs.get(source).ok_or_else(|| misuse(format!("{source:?} has not run")))?;
                 return OutputCheck::new(fields).map_err(misuse)?.check(output, written);
+            }
+            _ if let Some(app) = self.stage.observer.filter(|it| it.kind() != Some(DeviceKind::Browser)) => {
+                return self.drive_app(app, &node, product).await;
             }
             _ => return self.drive(id, &node, product).await,
         }

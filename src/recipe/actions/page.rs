@@ -11,9 +11,9 @@ use crate::recipe::trace::{Cause, Failure};
 use crate::recipe::validate::Known;
 use crate::run::{Artifact, ArtifactPath};
 
-const ELEMENT_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const ELEMENT_TIMEOUT: Duration = Duration::from_secs(5);
 /// For actions that can load a page or run the app's own code.
-const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl From<DriverError> for Failure {
     fn from(error: DriverError) -> Self {

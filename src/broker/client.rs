@@ -1,0 +1,232 @@
+//! An observer's side of a broker: its device, and the windows that it has open there.
+
+mod choice;
+mod wire;
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use netproof_actors::cdp::CallError;
+use netproof_actors::{DeviceChoice, Limits, Mark, Pipeline, Source};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use self::choice::{Choice, Listed};
+use self::wire::{Fault, Wire};
+use crate::observer::CommandError;
+use crate::{Error, Stats, Summary, TargetInfo, WindowSpec};
+
+const STATS_INTERVAL: Duration = Duration::from_millis(50);
+/// A broker ends a window that it was asked to, whether or not anyone waits for the answer.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
+/// Leaves room for a suffix within the 100 characters of a window's id.
+const ID_PREFIX_CHARS: usize = 83;
+
+/// What a broker serves.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Description {
+    device: String,
+    pub cdp_url: Option<String>,
+    pub extension_id: Option<String>,
+    #[serde(default)]
+    targets: Vec<TargetInfo>,
+}
+
+impl Description {
+    pub fn device(&self) -> &'static str {
+        ["browser", "extension"].into_iter().find(|kind| *kind == self.device).unwrap_or("mobile")
+    }
+}
+
+/// A window as the broker knows it.
+#[derive(Clone)]
+struct Remote {
+    /// Unlike that of any other client's window, so that two runs of one recipe can share a broker.
+    id: String,
+    device: Option<String>,
+    /// Why the broker's summary, if there is one, cannot be trusted.
+    lost: Option<String>,
+}
+
+/// Its calls run on the observer's thread.
+pub(crate) struct Client {
+    wire: Wire,
+    choice: Choice,
+    /// Has a twin of each window and sees no device. It checks the calls, and gives the summary if the broker cannot.
+    twins: Pipeline,
+    windows: Mutex<HashMap<String, Remote>>,
+    stats: Mutex<Stats>,
+}
+
+impl Client {
+    pub async fn connect(
+        socket: PathBuf,
+        choice: DeviceChoice,
+        limits: Limits,
+    ) -> Result<(Arc<Self>, Description), Error> {
+        let (wire, choice) = (Wire::new(socket, &limits), Choice::new(choice));
+        let device = match choice.resolve(&wire).await {
+            // It may yet come. If it is the broker that is missing, the next request says so.
+            Err(Error::Device(_)) => None,
+            device => device?,
+        };
+        let description: Description = match wire.control(device.as_deref(), "describe", json!({})).await {
+            // A browser is always there to be described.
+            Err(Fault::Refused(_)) => Description::default(),
+            described => described?,
+        };
+        let reason = "the broker gave no summary".into();
+        let twins = Pipeline::spawn(Source::Absent { device: description.device(), reason }, limits);
+        let client = Arc::new(Self { wire, choice, twins, windows: Mutex::default(), stats: Mutex::default() });
+        let follower = Arc::downgrade(&client);
+        tokio::spawn(async move {
+            while let Some(client) = follower.upgrade() {
+                client.refresh_stats().await;
+                drop(client);
+                tokio::time::sleep(STATS_INTERVAL).await;
+            }
+        });
+        Ok((client, description))
+    }
+
+    /// The devices that a broker has attached.
+    pub async fn device_ids(socket: PathBuf, limits: &Limits) -> Result<Vec<String>, Error> {
+        let listed: Vec<Listed> = Wire::new(socket, limits).control(None, "list-targets", json!({})).await?;
+        Ok(listed.into_iter().map(|device| device.device_id).collect())
+    }
+
+    pub async fn start(&self, window: WindowSpec) -> Result<(), Error> {
+        self.twins.start(window.clone()).await?;
+        self.open(window.id(), "capture-start", in_camel_case(&window)).await
+    }
+
+    pub async fn start_run(&self, id: String) -> Result<(), Error> {
+        self.twins.start_run(id.clone()).await?;
+        self.open(&id, "run-start", json!({})).await
+    }
+
+    async fn open(&self, id: &str, action: &str, mut params: Value) -> Result<(), Error> {
+        let unique = format!("{id:.ID_PREFIX_CHARS$}.{:016x}", RandomState::new().hash_one(std::process::id()));
+        params["id"] = unique.as_str().into();
+        let mut remote = Remote { id: unique, device: None, lost: None };
+        let started = async {
+            remote.device = self.choice.resolve(&self.wire).await?;
+            Ok(self.wire.control::<Value>(remote.device.as_deref(), action, params).await?)
+        };
+        match started.await {
+            Ok(_) => {}
+            Err(Error::Device(error)) => remote.lost = Some(error.to_string()),
+            Err(refusal) => return self.twins.end(id).await.map_err(Error::from).and(Err(refusal)),
+        }
+        self.windows.lock().insert(id.into(), remote);
+        Ok(())
+    }
+
+    pub async fn mark(&self, id: String, mark: Mark) {
+        let mut params = json!(mark);
+        self.twins.mark(id.clone(), mark).await;
+        let Some(remote @ Remote { lost: None, .. }) = self.windows.lock().get(&id).cloned() else { return };
+        params["id"] = remote.id.into();
+        if let Err(fault) = self.wire.control::<Value>(remote.device.as_deref(), "run-mark", params).await {
+            self.windows.lock().entry(id).and_modify(|remote| remote.lost = Some(explain_loss(&fault)));
+        }
+    }
+
+    pub async fn end(&self, id: &str) -> Result<Summary, Error> {
+        let remote = self.windows.lock().remove(id);
+        let mut twin = self.twins.end(id).await?;
+        let Some(remote) = remote else { return Ok(twin) };
+        let why = match &remote.lost {
+            None => match self.end_remote(&remote).await {
+                Ok(mut summary) => {
+                    summary.id = twin.id;
+                    return Ok(summary);
+                }
+                Err(fault) => explain_loss(&fault),
+            },
+            Some(why) => {
+                self.discard(&remote).await;
+                why.clone()
+            }
+        };
+        twin.unavailable_reasons = vec![why];
+        Ok(twin)
+    }
+
+    async fn end_remote(&self, remote: &Remote) -> Result<Summary, Fault> {
+        self.wire.control(remote.device.as_deref(), "capture-end", json!({"id": remote.id})).await
+    }
+
+    async fn discard(&self, remote: &Remote) {
+        let _ = tokio::time::timeout(CLOSE_TIMEOUT, self.end_remote(remote)).await;
+    }
+
+    /// Frees the broker's slots, since its windows outlive the connection that started them.
+    pub async fn close(&self) {
+        let open = std::mem::take(&mut *self.windows.lock());
+        join_all(open.values().map(|remote| self.discard(remote))).await;
+    }
+
+    pub async fn targets(&self) -> Result<Vec<TargetInfo>, Error> {
+        Ok(self.control::<Description>("describe", json!({})).await?.targets)
+    }
+
+    pub async fn update_hud(&self, step: Option<Value>) -> Result<(), Error> {
+        self.control::<Value>("hud-update", json!({"step": step})).await.map(drop)
+    }
+
+    pub async fn command(&self, method: &str, params: Value, timeout: Duration) -> Result<Value, CommandError> {
+        let device = self.choice.resolve(&self.wire).await?;
+        let request = json!({"type": "command", "method": method, "params": params});
+        self.wire.ask(device.as_deref(), request, timeout).await.map_err(|fault| match fault {
+            Fault::Refused(message) => CallError::Refused { code: 0, message }.into(),
+            fault => Error::from(fault).into(),
+        })
+    }
+
+    async fn control<T: DeserializeOwned>(&self, action: &str, params: Value) -> Result<T, Error> {
+        let device = self.choice.resolve(&self.wire).await?;
+        Ok(self.wire.control(device.as_deref(), action, params).await?)
+    }
+
+    /// The device's counters as last heard, with only this client's windows.
+    pub fn stats(&self) -> Stats {
+        let (mut stats, windows) = (self.stats.lock().clone(), self.windows.lock());
+        let heard = std::mem::replace(&mut stats.open_windows, self.twins.stats().open_windows);
+        for own in &mut stats.open_windows {
+            if let Some(theirs) = windows.get(&own.id).and_then(|remote| heard.iter().find(|it| it.id == remote.id)) {
+                (own.kept, own.filtered, own.dropped) = (theirs.kept, theirs.filtered, theirs.dropped);
+            }
+        }
+        stats
+    }
+
+    async fn refresh_stats(&self) {
+        let Some(remote) = self.windows.lock().values().find(|remote| remote.lost.is_none()).cloned() else { return };
+        if let Ok(stats) = self.wire.control(remote.device.as_deref(), "stats", json!({})).await {
+            *self.stats.lock() = stats;
+        }
+    }
+}
+
+fn explain_loss(fault: &Fault) -> String {
+    format!("the window was lost with its requests, because {fault}")
+}
+
+/// A window's fields as the protocol names them.
+fn in_camel_case(window: &WindowSpec) -> Value {
+    let rename = |name: &str| {
+        let words = name.split('_').enumerate();
+        words.map(|(at, word)| if at == 0 { word.into() } else { word[..1].to_uppercase() + &word[1..] }).collect()
+    };
+    let fields = json!(window);
+    let given = fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    given.map(|(name, value)| (rename(name), value.clone())).collect::<Map<String, Value>>().into()
+}

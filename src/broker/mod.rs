@@ -1,0 +1,7 @@
+//! The broker, which shares one device connection through a Unix socket, and its client.
+
+mod address;
+mod client;
+
+pub(crate) use self::address::default_socket;
+pub(crate) use self::client::Client as BrokerClient;

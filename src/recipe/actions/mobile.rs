@@ -1,0 +1,45 @@
+//! The actions that need a React Native app.
+
+use serde_json::{Map, Value, json};
+
+use super::page::LOAD_TIMEOUT;
+use super::{Context, Product, misuse, timeout};
+use crate::Observer;
+use crate::driver::evaluate_in_app;
+use crate::recipe::trace::{Cause, Failure};
+use crate::recipe::validate::Known;
+
+impl Context<'_> {
+    pub(super) async fn drive_app(&self, app: &Observer, node: &Known, product: &mut Product) -> Result<(), Failure> {
+        match node.action.name {
+            _ if app.kind().is_none() => Err(Cause::Environment.failure("the broker does not answer")),
+            "app.evaluate" if node.text("target").is_some_and(|target| target != "page") => {
+                Err(misuse("a mobile app has one runtime. Leave target out"))
+            }
+            "app.evaluate" => {
+                let expression =
+                    self.scope().fill_script(node.text("expression").unwrap_or_default()).map_err(misuse)?;
+                product.output =
+                    json!({"value": evaluate_in_app(app, &expression, timeout(node, LOAD_TIMEOUT)).await?});
+                Ok(())
+            }
+            "app.hud" => show(app, step_of(node)).await,
+            other => Err(misuse(format!("a mobile app does not have the action {other}"))),
+        }
+    }
+}
+
+/// `None` clears the screen.
+fn step_of(node: &Known) -> Option<Value> {
+    let shown = node.fields.iter().filter(|(name, _)| *name != "clear");
+    let step: Map<_, _> = shown.map(|(name, value)| (name.clone(), value.clone())).collect();
+    (node.fields.get("clear") != Some(&Value::Bool(true))).then(|| step.into())
+}
+
+async fn show(app: &Observer, step: Option<Value>) -> Result<(), Failure> {
+    app.broker()
+        .ok_or_else(|| misuse("the HUD needs a broker"))?
+        .update_hud(step)
+        .await
+        .map_err(|error| Cause::Environment.failure(error))
+}
