@@ -4,6 +4,7 @@ TEST_THREADS ?= $(shell cores=$$(getconf _NPROCESSORS_ONLN); echo $$((cores < 4 
 JS_TOOLS := .ci/js
 JS_BIN := $(JS_TOOLS)/node_modules/.bin
 JS_INSTALLED := $(JS_TOOLS)/node_modules/.package-lock.json
+METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
 
 .PHONY: help demo test lint lint-rust lint-js bench rust chromium
 
@@ -11,12 +12,12 @@ help:
 	@echo 'make demo    prove an absence, catch a request and refuse a proof, in a real Chromium'
 	@echo 'make test    run every test (TEST_THREADS=$(TEST_THREADS))'
 	@echo 'make lint    run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
-	@echo 'make bench   measure what one request costs'
+	@echo 'make bench   measure what one request costs, and a window through the broker'
 
 demo: rust chromium
 	cargo run --locked --example demo
 
-test: rust chromium
+test: rust chromium $(METRO_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
 
 lint: lint-rust lint-js
@@ -30,8 +31,8 @@ lint-js: $(JS_INSTALLED)
 	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
 
-bench: rust
-	cargo bench --locked --bench cost
+bench: rust chromium $(METRO_INSTALLED)
+	cargo bench --locked --bench cost --bench broker
 
 rust:
 	@command -v cargo >/dev/null || { echo 'cargo is missing. Install Rust 1.95 or later: https://rustup.rs' >&2; exit 1; }
@@ -39,6 +40,6 @@ rust:
 chromium:
 	@.ci/ensure-chromium
 
-$(JS_INSTALLED): $(JS_TOOLS)/package.json $(JS_TOOLS)/package-lock.json
+%/node_modules/.package-lock.json: %/package.json %/package-lock.json
 	@command -v npm >/dev/null || { echo 'npm is missing. Install Node.js 20 or later: https://nodejs.org' >&2; exit 1; }
-	npm ci --prefix $(JS_TOOLS) --ignore-scripts
+	npm ci --prefix $* --ignore-scripts

@@ -51,6 +51,8 @@ impl Sandbox {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_netproof"));
         command.current_dir(&self.work).env("TMPDIR", self.temp.path()).stdin(Stdio::null());
+        // So that a broker's default socket is in the sandbox too.
+        command.env_remove("XDG_RUNTIME_DIR");
         for word in line.split_whitespace() {
             command.arg(word);
             if word == "--launch" {
@@ -121,6 +123,15 @@ impl Running {
             let line = stderr.lines().find(|line| line.starts_with(start));
             assert!(line.is_some() || !exited, "it exited before saying {start:?}: {stderr}");
             line.map(Into::into)
+        })
+    }
+
+    /// Waits until a broker says that it is ready, or exits.
+    #[track_caller]
+    pub fn comes_to_listen(&mut self) -> bool {
+        wait_for("the broker to listen or exit", || {
+            let exited = self.child.try_wait().unwrap().is_some();
+            (exited || text_of(&self.stdout).starts_with("listening")).then_some(!exited)
         })
     }
 

@@ -10,8 +10,11 @@ use tempfile::TempDir;
 use super::{Cdp, Tab, fixture, wait_for, wait_until};
 
 /// Every test browser gets these, whoever starts it. They keep all traffic on loopback.
-pub const BROWSER_ARGS: [&str; 3] =
-    ["--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND", "--no-proxy-server", "--no-sandbox"];
+pub const BROWSER_ARGS: [&str; 3] = [
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--no-sandbox",
+];
 
 const QUIET_ARGS: [&str; 7] = [
     "--headless",

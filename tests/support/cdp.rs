@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::handshake::client::Request;
 use tokio_tungstenite::tungstenite::{self, WebSocket};
 
 use super::{PATIENCE, wait_for, wait_until};
@@ -47,7 +49,12 @@ impl Cdp {
         let mut listing = dial(address);
         listing.write_all(format!("GET /json/version HTTP/1.1\r\nHost: {address}\r\n\r\n").as_bytes()).unwrap();
         let line = BufReader::new(listing).lines().map(Result::unwrap).find(|line| line.contains("ws://")).unwrap();
-        let (socket, _) = tungstenite::client(line.split('"').nth(3).unwrap(), dial(address)).unwrap();
+        Self::open_socket(line.split('"').nth(3).unwrap().into_client_request().unwrap())
+    }
+
+    pub fn open_socket(request: Request) -> Self {
+        let stream = dial(request.uri().authority().unwrap().as_str());
+        let (socket, _) = tungstenite::client(request, stream).unwrap();
         let wire = Wire { socket, last_id: 0, replies: HashMap::new(), events: Vec::new() };
         Self { wire: Arc::new(Mutex::new(wire)), session: None }
     }

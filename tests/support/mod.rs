@@ -1,30 +1,41 @@
-//! What tests and benchmarks share: a loopback server, a browser to drive, a faulty network and the real binary.
+//! What tests and benchmarks share: a loopback server, a browser to drive, Metro and its devices, a faulty network
+//! and the real binary.
 //!
 //! Every call blocks, and works inside or outside a tokio runtime. Every wait ends in a panic that names its condition.
 
 // Each test or benchmark binary uses a different part.
 #![allow(dead_code, unused_imports)]
 
+mod app;
 mod binary;
+pub mod broker;
 mod browser;
 mod cdp;
 mod checks;
 pub mod frames;
+mod metro;
+mod phone;
 mod proxy;
 pub mod recipe;
 mod rig;
+mod scripted;
 mod server;
 mod wait;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+pub use app::App;
 pub use binary::{Finished, Running, Sandbox};
+pub use broker::{Broker, Client};
 pub use browser::{BROWSER_ARGS, Browser, Extension, chromium};
 pub use cdp::{Cdp, Tab};
 pub use checks::{assert_complete, assert_partial, assert_valid, body, listed, record};
+pub use metro::Metro;
+pub use phone::Phone;
 pub use proxy::Proxy;
 pub use rig::{Rig, capture, observe, window};
+pub use scripted::Scripted;
 pub use server::{Hit, Server};
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};

@@ -126,9 +126,10 @@ impl MetroSupervisor {
             enabled.inspect_err(|_| session.link.close()).map_err(|error| endpoint.unreachable(error))?;
             Ok(session)
         };
-        context.spawn(attaching.into_actor(self).map(|attached, this, context| match attached {
+        let asked_before = self.waiting.len();
+        context.spawn(attaching.into_actor(self).map(move |attached, this, context| match attached {
             Ok(session) => this.handle_attached(session, context),
-            Err(error) => this.handle_outage(&error, context),
+            Err(error) => this.handle_outage(&error, asked_before, context),
         }));
     }
 
@@ -166,15 +167,19 @@ impl MetroSupervisor {
         });
     }
 
-    fn handle_outage(&mut self, error: &DeviceError, context: &mut Context<Self>) {
+    /// Only those who asked before the attempt began are turned away. For the others its listing may be out of date.
+    fn handle_outage(&mut self, error: &DeviceError, asked_before: usize, context: &mut Context<Self>) {
         self.wiring.report_unreachable(error);
         let delay = self.backoff.next(&self.wiring.limits);
         self.state = State::Down(context.run_later(delay, Self::attach));
         if self.lost_at.is_none_or(|lost_at| clock::now() > lost_at + self.wiring.limits.edge_timeout) {
-            for waiter in self.waiting.drain(..) {
+            for waiter in self.waiting.drain(..asked_before) {
                 if let Waiter::Link(reply) = waiter {
                     let _ = reply.send(Err(error.clone()));
                 }
+            }
+            if !self.waiting.is_empty() {
+                self.attach(context);
             }
         }
     }

@@ -10,7 +10,6 @@ use crate::cdp::socket::Socket;
 use crate::cdp::{CallError, Endpoint, Link};
 
 const HEARTBEAT: Duration = Duration::from_millis(500);
-const RELAY_PROBE_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct Session {
     pub link: Link,
@@ -58,7 +57,7 @@ impl Session {
 /// Expo's CLI serves this socket exactly when its relay is on.
 pub async fn has_expo_relay(metro: &Endpoint) -> bool {
     let Some(relay) = metro.socket_at("/inspector/network", None) else { return false };
-    matches!(tokio::time::timeout(RELAY_PROBE_TIMEOUT, Socket::open(&relay, Some(&metro.origin()))).await, Ok(Ok(_)))
+    Socket::open(&relay, Some(&metro.origin())).await.is_ok()
 }
 
 /// Why a runtime gave this answer to `Network.enable`, and what to do.
