@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use netproof_actors::cdp::Endpoint;
 use netproof_actors::{BrowserSource, DeviceChoice, ExtensionId, FeedSource, MetroDevice, MetroSource, Source};
@@ -95,9 +95,9 @@ impl Device {
         self
     }
 
-    /// The device with exactly this id, never through a broker.
-    pub(crate) fn metro_device(url: impl Into<String>, id: impl Into<String>) -> Self {
-        Self { choice: DeviceChoice::Id(id.into()), ..Self::metro(url) }
+    /// The device with exactly this id, which can be set later, and never through a broker.
+    pub(crate) fn metro_device(url: impl Into<String>, id: Arc<OnceLock<String>>) -> Self {
+        Self { choice: DeviceChoice::Assigned(id), ..Self::metro(url) }
     }
 
     /// A device whose CDP connection the host owns, and the [`Feed`] that takes its frames.
@@ -220,7 +220,7 @@ impl Device {
 async fn open_metro(url: &str, choice: DeviceChoice, settings: &Settings) -> Result<Opened, Error> {
     let endpoint = parse_metro_url(url)?;
     // Only a broker itself asks by id.
-    if matches!(choice, DeviceChoice::Id(_)) {
+    if matches!(choice, DeviceChoice::Assigned(_)) {
         return Ok(Source::Metro(MetroSource { endpoint, choice }).into());
     }
     let socket = default_socket(url)?;

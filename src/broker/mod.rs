@@ -2,6 +2,8 @@
 
 mod address;
 mod client;
+pub(crate) mod hud;
+pub(crate) mod server;
 
 pub(crate) use self::address::default_socket;
 pub(crate) use self::client::Client as BrokerClient;

@@ -2,6 +2,7 @@
 
 mod actions;
 mod assert;
+mod broker;
 mod device_flags;
 mod devices;
 mod exit;
@@ -66,6 +67,8 @@ enum Command {
     Actions(actions::Args),
     /// List the targets that would be observed, with DevTools links
     Devices(devices::Args),
+    /// Share one device's connection with many clients, through a Unix socket
+    Broker(Box<broker::Args>),
 }
 
 /// Does what the process's arguments say.
@@ -79,6 +82,7 @@ pub fn run() -> Result<Exit, CliError> {
         Command::Run(args) => block_on(run::run(*args, settings)),
         Command::Validate(args) => validate::run(args, &settings),
         Command::Actions(args) => actions::run(args),
+        Command::Broker(args) => block_on(broker::run(*args, settings)),
         Command::Devices(args) => block_on(devices::run(args, settings)),
     }
 }

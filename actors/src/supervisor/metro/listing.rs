@@ -1,6 +1,7 @@
 //! The devices that a Metro server lists, and the choice of one.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 use url::Url;
@@ -29,6 +30,8 @@ pub enum DeviceChoice {
     /// An id, or a part of a name or title in any letter case.
     Named(String),
     Id(String),
+    /// An id that may be given later. Until then no device is meant.
+    Assigned(Arc<OnceLock<String>>),
 }
 
 impl MetroDevice {
@@ -75,6 +78,7 @@ impl DeviceChoice {
             Self::TheOnlyOne => Some(0),
             Self::Id(id) | Self::Named(id) if device.id == *id => Some(2),
             Self::Id(_) => None,
+            Self::Assigned(id) => (id.get() == Some(&device.id)).then_some(2),
             Self::Named(part) if device.name.to_lowercase() == part.to_lowercase() => Some(1),
             Self::Named(part) => {
                 format!("{} {}", device.name, device.title).to_lowercase().contains(&part.to_lowercase()).then_some(0)

@@ -1,0 +1,140 @@
+//! The broker's own actions.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use netproof_actors::Mark;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::protocol::{Action, Deadline, Refusal, Reply, Request, fields};
+use super::served::Served;
+use super::{Broker, windows};
+use crate::broker::hud;
+
+const RESOLVE_INTERVAL: Duration = Duration::from_millis(25);
+
+#[derive(Deserialize)]
+struct Window {
+    id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Search {
+    name_includes: Option<String>,
+}
+
+pub async fn answer(broker: &Broker, request: Request, deadline: Deadline) -> Reply {
+    let Request { action, device_id, mut params, .. } = request;
+    let device_id = device_id.as_deref();
+    let device = || deadline.bound(broker.devices.find(device_id));
+    let window_id = || fields::<Window>(json!({"id": params["id"]})).map(|window| window.id);
+    match action.ok_or_else(|| Refusal::invalid("action is missing; give one, such as capture-start"))? {
+        Action::CaptureStart => {
+            let (id, spec) = (window_id()?, fields(params)?);
+            windows::start(device().await?, id, Some(spec), deadline).await
+        }
+        Action::RunStart => {
+            let id = window_id()?;
+            windows::start(device().await?, id, None, deadline).await
+        }
+        Action::CaptureEnd => {
+            let id = window_id()?;
+            windows::end(deadline.bound(holder(broker, device_id, &id)).await?, id, deadline).await
+        }
+        Action::RunMark => {
+            let (id, mark) = (window_id()?, fields::<Mark>(params)?);
+            let marking = async { Ok(holder(broker, device_id, &id).await?.observer.mark(&id, mark).await?) };
+            deadline.bound(marking).await.map(|()| json!({}))
+        }
+        Action::ListTargets => Ok(attached(&broker.devices.all(), &["deviceId", "name"]).into()),
+        Action::ListTargetIdentities => Ok(attached(&broker.devices.all(), &["deviceId", "name", "generation"]).into()),
+        Action::ResolveTargets => {
+            let part = fields::<Search>(params)?.name_includes.unwrap_or_default();
+            resolve(broker, &part.to_lowercase(), deadline).await
+        }
+        Action::HudUpdate if broker.devices.browser().is_some() => {
+            Err(Refusal::invalid("hud-update is for mobile devices, and this broker has a browser"))
+        }
+        Action::HudUpdate => {
+            let step = params.get_mut("step").map(Value::take);
+            let step =
+                step.ok_or_else(|| Refusal::invalid("step is missing; give an object, or null to hide the HUD"))?;
+            hud::check(&step).map_err(Refusal::invalid)?;
+            let version = deadline.bound(broker.devices.find_at_once(device_id)).await?.queue_step(step);
+            Ok(json!({"status": "queued", "version": version}))
+        }
+        Action::Stats => {
+            let mut stats = json!(deadline.bound(broker.devices.find_at_once(device_id)).await?.observer.stats());
+            stats["clients"] = broker.audience.count().into();
+            Ok(stats)
+        }
+        Action::Describe => deadline.bound(describe(broker, device_id)).await,
+    }
+}
+
+/// A window that was started without a device id can be ended without one, though other devices have come since.
+async fn holder(broker: &Broker, device_id: Option<&str>, window: &str) -> Reply<Arc<Served>> {
+    let mut holders = broker.devices.all();
+    holders.retain(|device| device_id.is_none() && device.windows.has(window));
+    match <[_; 1]>::try_from(holders) {
+        Ok([only]) => Ok(only),
+        Err(_) => broker.devices.find_at_once(device_id).await,
+    }
+}
+
+/// These keys of each device that is attached.
+fn attached(devices: &[Arc<Served>], keys: &[&str]) -> Vec<Value> {
+    let identity = |device: &Arc<Served>| {
+        let (now, name) = (device.attachment(), device.sighting()?.name);
+        let all = json!({"deviceId": device.id(), "name": name, "generation": now.generation, "ready": now.ready});
+        now.ready.then(|| keys.iter().map(|key| (*key, all[key].clone())).collect())
+    };
+    devices.iter().filter_map(identity).collect()
+}
+
+/// Waits for a match, and then a moment for the other matches that are being attached.
+async fn resolve(broker: &Broker, part: &str, deadline: Deadline) -> Reply {
+    let fits = |device: &Arc<Served>| {
+        device
+            .sighting()
+            .is_some_and(|seen| [seen.name, seen.title].iter().any(|name| name.to_lowercase().contains(part)))
+    };
+    let searching = async {
+        let mut was_found = false;
+        loop {
+            let matches: Vec<_> = broker.devices.all().into_iter().filter(fits).collect();
+            matches.iter().for_each(|device| device.wake());
+            let found = attached(&matches, &["deviceId", "generation", "name", "ready"]);
+            if !found.is_empty() && (was_found || found.len() == matches.len()) {
+                return found.into();
+            }
+            was_found = !found.is_empty();
+            drop(matches);
+            tokio::time::sleep(RESOLVE_INTERVAL).await;
+        }
+    };
+    deadline.wait(searching).await.ok_or_else(|| {
+        let names: Vec<_> = broker.devices.all().iter().filter_map(|device| Some(device.sighting()?.title)).collect();
+        deadline.missed(format_args!("no attached device has {part:.100} in its name; the broker knows {names:?}"))
+    })
+}
+
+async fn describe(broker: &Broker, device_id: Option<&str>) -> Reply {
+    let browser = broker.devices.browser();
+    let devices = match device_id {
+        Some(_) => vec![broker.devices.find(device_id).await?],
+        None => broker.devices.all(),
+    };
+    let mut targets = Vec::new();
+    for device in devices.iter().filter(|device| device.is_listed()) {
+        targets.extend(device.observer.targets().await.unwrap_or_default());
+    }
+    Ok(json!({
+        "device": browser.and_then(|browser| browser.id()).unwrap_or("mobile"),
+        "cdpUrl": broker.cdp_url(),
+        "extensionId": browser.and_then(|browser| browser.observer.extension_id()),
+        "targets": targets,
+    }))
+}

@@ -1,0 +1,243 @@
+//! Which devices the broker has, and which one a request means.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use netproof_actors::cdp::Endpoint;
+use netproof_actors::{DeviceChoice, MetroDevice};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::Subject;
+use super::console::Lines;
+use super::events::Audience;
+use super::protocol::{Code, Refusal, Reply};
+use super::served::{Outfit, Served};
+use crate::device::parse_metro_url;
+use crate::{DeviceError, Error, Settings};
+
+const MAX_DEVICES: usize = 16;
+/// Counted apart, so that mistyped ids cannot keep a real device out.
+const MAX_AWAITED: usize = 8;
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+pub enum Devices {
+    Browser(Arc<Served>),
+    Metro(Box<Fleet>),
+}
+
+/// The devices of one Metro server, each with one observer for as long as the broker knows it.
+pub struct Fleet {
+    url: String,
+    endpoint: Endpoint,
+    device_name: Option<String>,
+    outfit: Outfit,
+    served: Mutex<Vec<Arc<Served>>>,
+    /// Set while `device_name` fits several devices.
+    ambiguity: Mutex<Option<DeviceError>>,
+    /// When the latest listing was asked for. It is held during a listing.
+    listed_at: tokio::sync::Mutex<Option<Instant>>,
+    /// Held while a device is added, so that none gets two observers.
+    adding: tokio::sync::Mutex<()>,
+}
+
+impl Devices {
+    pub async fn open(
+        subject: Subject,
+        settings: Settings,
+        audience: Audience,
+        log: Option<Lines>,
+    ) -> Result<Self, Error> {
+        let outfit = Outfit { settings, audience, log };
+        let (url, device_name) = match subject {
+            Subject::Browser(device) => return Ok(Self::Browser(Served::browser(*device, &outfit).await?)),
+            Subject::Metro { url, device_name } => (url, device_name),
+        };
+        let endpoint = parse_metro_url(&url)?;
+        let (served, ambiguity, listed_at, adding) = Default::default();
+        let fleet = Fleet { url, endpoint, device_name, outfit, served, ambiguity, listed_at, adding };
+        match fleet.refresh().await {
+            Err(error @ DeviceError::Ambiguous { .. }) => return Err(error.into()),
+            Err(error) => {
+                tracing::warn!("waiting for a device: {}", crate::cli::terminal::printable(&error.to_string()))
+            }
+            Ok(()) => {}
+        }
+        Ok(Self::Metro(Box::new(fleet)))
+    }
+
+    pub fn browser(&self) -> Option<&Arc<Served>> {
+        if let Self::Browser(browser) = self { Some(browser) } else { None }
+    }
+
+    pub fn all(&self) -> Vec<Arc<Served>> {
+        match self {
+            Self::Browser(browser) => vec![browser.clone()],
+            Self::Metro(fleet) => fleet.served.lock().clone(),
+        }
+    }
+
+    /// The device that a request means, or a stand-in that becomes it once it is listed.
+    pub async fn find(&self, id: Option<&str>) -> Reply<Arc<Served>> {
+        if let Self::Metro(fleet) = self
+            && !fleet.known(id).is_ok_and(|known| known.is_some_and(|device| device.is_listed()))
+        {
+            let _ = fleet.refresh().await;
+        }
+        self.find_at_once(id).await
+    }
+
+    /// Like [`find`](Self::find), but never waits for Metro.
+    pub async fn find_at_once(&self, id: Option<&str>) -> Reply<Arc<Served>> {
+        match self {
+            Self::Browser(browser) => check_browser_id(browser, id).map(|()| browser.clone()),
+            Self::Metro(fleet) => fleet.known_or_awaited(id).await,
+        }
+    }
+
+    /// A subscriber needs its device as much as a command does.
+    pub fn want_events(&self, id: Option<&str>, method: &str) -> Reply<()> {
+        self.browser().map_or(Ok(()), |browser| check_browser_id(browser, id))?;
+        for device in self.all().iter().filter(|device| id.is_none() || device.id() == id) {
+            device.wake();
+            if method.starts_with("Runtime.") {
+                device.want_console();
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn keep_discovering(&self) {
+        let Self::Metro(fleet) = self else { return };
+        loop {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            let _ = fleet.refresh().await;
+        }
+    }
+
+    pub async fn close(&self) {
+        for device in self.all() {
+            device.observer.close().await;
+        }
+    }
+}
+
+fn check_browser_id(browser: &Served, id: Option<&str>) -> Reply<()> {
+    if id.is_none() || id == browser.id() {
+        return Ok(());
+    }
+    let message = format!("no such device; this broker has only {:?}", browser.id().unwrap_or_default());
+    Err(Refusal::new(Code::NoSuchDevice, message))
+}
+
+impl Fleet {
+    /// Brings the devices up to date. Callers that come during one listing share the next.
+    async fn refresh(&self) -> Result<(), DeviceError> {
+        let asked_at = Instant::now();
+        let mut listed_at = self.listed_at.lock().await;
+        if listed_at.is_some_and(|listed_at| listed_at > asked_at) {
+            return Ok(());
+        }
+        let began = Instant::now();
+        let listing = MetroDevice::list(&self.endpoint).await.and_then(|devices| self.narrow(devices));
+        let devices = listing.as_deref().unwrap_or_default();
+        let _adding = self.adding.lock().await;
+        *self.ambiguity.lock() = listing.clone().err().filter(|error| matches!(error, DeviceError::Ambiguous { .. }));
+        self.served.lock().retain(|known| {
+            if !devices.iter().any(|device| known.id() == Some(&device.id)) {
+                known.miss();
+            }
+            known.sighting().is_some() || known.has_step() || !known.is_idle()
+        });
+        for device in devices {
+            if let Err(refusal) = self.admit(device).await {
+                tracing::debug!(?refusal, "a device is not served");
+            }
+        }
+        *listed_at = Some(began);
+        listing.map(drop)
+    }
+
+    /// A device that the name has picked stays picked when another one that fits comes along.
+    fn narrow(&self, devices: Vec<MetroDevice>) -> Result<Vec<MetroDevice>, DeviceError> {
+        let Some(name) = &self.device_name else { return Ok(devices) };
+        let is_picked =
+            |device: &&MetroDevice| self.with_id(Some(&device.id)).is_some_and(|known| known.sighting().is_some());
+        match devices.iter().find(is_picked) {
+            Some(picked) => Ok(vec![picked.clone()]),
+            None => Ok(vec![DeviceChoice::Named(name.clone()).among(devices)?]),
+        }
+    }
+
+    async fn admit(&self, device: &MetroDevice) -> Reply<()> {
+        let served = match self.with_id(Some(&device.id)).or_else(|| self.with_id(None)) {
+            Some(served) => served,
+            None => self.add(Some(&device.id), true).await?,
+        };
+        served.see(device);
+        Ok(())
+    }
+
+    fn with_id(&self, id: Option<&str>) -> Option<Arc<Served>> {
+        self.served.lock().iter().find(|device| device.id() == id).cloned()
+    }
+
+    /// With no id: the only device that is listed, or else the one that was listed last.
+    fn known(&self, id: Option<&str>) -> Result<Option<Arc<Served>>, Error> {
+        if id.is_some() {
+            return Ok(self.with_id(id));
+        }
+        if let Some(error) = self.ambiguity.lock().clone() {
+            return Err(error.into());
+        }
+        let served = self.served.lock();
+        let rank = |device: &&Arc<Served>| (device.sighting().map(|sighting| sighting.at), device.id().is_none());
+        Ok(served
+            .iter()
+            .filter(|device| device.sighting().is_some() || device.id().is_none())
+            .max_by_key(rank)
+            .cloned())
+    }
+
+    async fn known_or_awaited(&self, id: Option<&str>) -> Reply<Arc<Served>> {
+        let _adding = self.adding.lock().await;
+        if id.is_none() {
+            self.refuse_several()?;
+        }
+        match self.known(id)? {
+            Some(device) => Ok(device),
+            None => self.add(id, false).await,
+        }
+    }
+
+    fn refuse_several(&self) -> Reply<()> {
+        let name = |device: &Arc<Served>| {
+            let sighting = device.sighting().filter(|sighting| sighting.is_current)?;
+            Some(format!("{} [{}]", sighting.title, device.id()?))
+        };
+        let listed: Vec<_> = self.served.lock().iter().filter_map(name).collect();
+        if listed.len() < 2 {
+            return Ok(());
+        }
+        let message = format!("several devices could be meant; choose one with deviceId: {}", listed.join(", "));
+        Err(Refusal::new(Code::Ambiguous, message))
+    }
+
+    /// The caller holds `adding`. At a limit, an idle device makes room.
+    async fn add(&self, id: Option<&str>, is_listed: bool) -> Reply<Arc<Served>> {
+        {
+            let mut served = self.served.lock();
+            let is_alike = |device: &Arc<Served>| device.sighting().is_some() == is_listed;
+            let is_full_of_alike = served.iter().filter(|device| is_alike(device)).count()
+                >= if is_listed { MAX_DEVICES } else { MAX_AWAITED };
+            if is_full_of_alike || served.len() >= MAX_DEVICES + MAX_AWAITED {
+                let idle = served.iter().position(|device| (is_alike(device) || !is_full_of_alike) && device.is_idle());
+                let message = "the broker has as many devices as it can; end the windows of those that are gone";
+                served.remove(idle.ok_or_else(|| Refusal::new(Code::Busy, message))?);
+            }
+        }
+        let device = Served::mobile(&self.url, id, &self.outfit).await?;
+        self.served.lock().push(device.clone());
+        Ok(device)
+    }
+}

@@ -1,0 +1,99 @@
+//! Who gets which of a device's events.
+
+use std::borrow::Cow;
+use std::sync::{Arc, Weak};
+
+use netproof_actors::cdp::Envelope;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::client::Client;
+use super::protocol::{Code, Refusal, Reply};
+
+const MAX_SUBSCRIPTIONS: usize = 256;
+
+/// A client's methods, each for one device or, with `None`, for all.
+#[derive(Default)]
+pub struct Subscriptions(Mutex<Vec<(Option<String>, String)>>);
+
+impl Subscriptions {
+    pub fn add(&self, device: Option<String>, method: String) -> Reply<()> {
+        let (mut all, new) = (self.0.lock(), (device, method));
+        if all.contains(&new) {
+            return Ok(());
+        }
+        if all.len() >= MAX_SUBSCRIPTIONS {
+            let message = format!("a client can have {MAX_SUBSCRIPTIONS} subscriptions; unsubscribe from one first");
+            return Err(Refusal::new(Code::Busy, message));
+        }
+        all.push(new);
+        Ok(())
+    }
+
+    pub fn remove(&self, device: Option<&str>, method: &str) {
+        let is_meant = |on: Option<&str>| on.zip(device).is_none_or(|(on, device)| on == device);
+        self.0.lock().retain(|(on, wanted)| !(wanted == method && is_meant(on.as_deref())));
+    }
+
+    fn include(&self, device: &str, method: &str) -> bool {
+        self.0.lock().iter().any(|(on, wanted)| wanted == method && on.as_deref().is_none_or(|on| on == device))
+    }
+}
+
+/// The connected clients.
+#[derive(Clone, Default)]
+pub struct Audience(Arc<Mutex<Vec<Weak<Client>>>>);
+
+impl Audience {
+    pub fn join(&self, client: &Arc<Client>) {
+        let mut clients = self.0.lock();
+        clients.retain(|client| client.strong_count() > 0);
+        clients.push(Arc::downgrade(client));
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.lock().iter().filter(|client| client.strong_count() > 0).count()
+    }
+
+    /// Runs on the device's thread. An event that nobody wants is not read.
+    pub fn publish(&self, device: &str, is_browser: bool, event: &Envelope<'_>, frame: &str) {
+        // In a browser the broker enables these two domains for everyone, and a client enables the rest for itself.
+        let is_shared = !is_browser || event.method.starts_with("Network.") || event.method.starts_with("Runtime.");
+        let mut line = None;
+        for client in self.0.lock().iter().filter_map(Weak::upgrade) {
+            if client.subscriptions.include(device, &event.method) && (is_shared || client.sessions.has(&event.session))
+            {
+                client.outbox.push(line.get_or_insert_with(|| event_line(device, &event.method, frame)).clone());
+            }
+        }
+    }
+}
+
+fn event_line(device: &str, method: &str, frame: &str) -> Arc<str> {
+    #[derive(Deserialize)]
+    struct Event<'a> {
+        #[serde(borrow)]
+        params: &'a RawValue,
+    }
+    let params = serde_json::from_str(frame).map_or("{}", |event: Event<'_>| event.params.get());
+    // In valid JSON a line break can only be layout.
+    let params =
+        if params.contains(['\n', '\r']) { params.replace(['\n', '\r'], " ").into() } else { Cow::from(params) };
+    let (device, method) = (json!(device), json!(method));
+    format!("{{\"type\":\"event\",\"deviceId\":{device},\"method\":{method},\"params\":{params}}}\n").into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn event_is_one_line_however_the_device_laid_it_out() {
+        let line = event_line("a\"", "Log.x", "{\"method\": \"Log.x\", \"params\": {\n\"text\": \"a\\nb\"}}");
+        assert_eq!(line.lines().count(), 1);
+        let expected = json!({"type": "event", "deviceId": "a\"", "method": "Log.x", "params": {"text": "a\nb"}});
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&line).unwrap(), expected);
+    }
+}

@@ -1,0 +1,108 @@
+//! Starts and ends that finish whatever becomes of the request for them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::protocol::{Deadline, Refusal, Reply};
+use super::served::Served;
+use crate::{Error, Summary, WindowError, WindowSpec};
+
+/// As many as an observer keeps: 16 that are open, and 16 that closed themselves.
+const MAX_UNENDED: usize = 32;
+const MAX_UNCLAIMED: usize = 16;
+
+/// The windows of one device whose summaries no client has had yet.
+#[derive(Default)]
+pub struct Windows {
+    unended: Mutex<VecDeque<String>>,
+    /// Summaries that were ready only after their request had timed out or its client had left.
+    unclaimed: Mutex<VecDeque<Summary>>,
+}
+
+impl Windows {
+    pub fn is_empty(&self) -> bool {
+        self.unended.lock().is_empty() && self.unclaimed.lock().is_empty()
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.unended.lock().iter().any(|known| known == id) || self.unclaimed.lock().iter().any(|kept| kept.id == id)
+    }
+
+    fn note_start(&self, id: &str) {
+        self.claim(id);
+        self.note_end(id);
+        push_bounded(&mut self.unended.lock(), id.to_owned(), MAX_UNENDED);
+    }
+
+    fn note_end(&self, id: &str) {
+        self.unended.lock().retain(|known| known != id);
+    }
+
+    fn claim(&self, id: &str) -> Option<Summary> {
+        let mut unclaimed = self.unclaimed.lock();
+        let position = unclaimed.iter().position(|summary| summary.id == id)?;
+        unclaimed.remove(position)
+    }
+}
+
+fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
+    queue.push_back(item);
+    queue.drain(..queue.len().saturating_sub(limit));
+}
+
+/// With no `spec` the window spans a run. A start that is reported as timed out leaves no window behind.
+pub async fn start(device: Arc<Served>, id: String, spec: Option<WindowSpec>, deadline: Deadline) -> Reply {
+    let (reply, answer) = oneshot::channel();
+    tokio::spawn(async move {
+        let mut starting = std::pin::pin!(async {
+            match spec {
+                Some(spec) => device.observer.start(spec).await,
+                None => device.observer.start_run(&id).await,
+            }
+        });
+        if let Some(started) = deadline.wait(&mut starting).await {
+            let started = started.inspect(|()| device.windows.note_start(&id));
+            let _ = reply.send(started.map(|()| json!({"id": id, "status": "started"})).map_err(Refusal::from));
+        } else {
+            let _ = reply.send(Err(deadline.missed("the device did not answer, so the window was not started")));
+            if starting.await.is_ok() {
+                let _ = device.observer.end(&id).await;
+            }
+        }
+    });
+    answer.await.map_err(|_| Error::from(WindowError::Stopped))?
+}
+
+/// An end that times out still ends the window, and the next end with its id gets the summary.
+pub async fn end(device: Arc<Served>, id: String, deadline: Deadline) -> Reply {
+    let (reply, answer) = oneshot::channel();
+    let mut answer = Claim { answer, device: device.clone() };
+    tokio::spawn(async move {
+        let ended = device.observer.end(&id).await;
+        device.windows.note_end(&id);
+        if let Err(Ok(summary)) = reply.send(ended.or_else(|error| device.windows.claim(&id).ok_or(error))) {
+            push_bounded(&mut device.windows.unclaimed.lock(), summary, MAX_UNCLAIMED);
+        }
+    });
+    let late = || deadline.missed("the window is still ending; send capture-end again for its summary");
+    let ended = deadline.wait(&mut answer.answer).await.ok_or_else(late)?;
+    Ok(json!(ended.unwrap_or(Err(WindowError::Stopped.into()))?))
+}
+
+/// Keeps a summary that arrives just as its request is dropped.
+struct Claim {
+    answer: oneshot::Receiver<Result<Summary, Error>>,
+    device: Arc<Served>,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if let Ok(Ok(summary)) = self.answer.try_recv() {
+            push_bounded(&mut self.device.windows.unclaimed.lock(), summary, MAX_UNCLAIMED);
+        }
+    }
+}
