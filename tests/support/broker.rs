@@ -33,10 +33,10 @@ impl Broker {
     }
 
     /// A client that names this device in every request. The broker has attached to it.
-    pub fn client_of(&self, device_id: &str) -> Client {
+    pub fn client_of(&self, name: &str) -> Client {
         let mut client = self.client();
-        client.control("resolve-targets", json!({"nameIncludes": device_id}));
-        client.device_id = Some(device_id.into());
+        let targets = client.control("resolve-targets", json!({"nameIncludes": name}));
+        client.device_id = Some(targets[0]["deviceId"].as_str().unwrap().into());
         client
     }
 
@@ -47,7 +47,7 @@ impl Broker {
 }
 
 pub struct Client {
-    pub device_id: Option<String>,
+    device_id: Option<String>,
     stream: BufReader<UnixStream>,
     last_id: u64,
     /// Lines that came while another was awaited.
