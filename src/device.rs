@@ -219,7 +219,7 @@ impl Device {
 
 async fn open_metro(url: &str, choice: DeviceChoice, settings: &Settings) -> Result<Opened, Error> {
     let endpoint = parse_metro_url(url)?;
-    // Only a broker itself asks by id.
+    // Only a broker assigns ids, and it must not be its own client.
     if matches!(choice, DeviceChoice::Assigned(_)) {
         return Ok(Source::Metro(MetroSource { endpoint, choice }).into());
     }

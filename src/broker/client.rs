@@ -17,7 +17,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use self::choice::{Choice, Listed};
+use self::choice::Choice;
 use self::wire::{Fault, Wire};
 use crate::observer::CommandError;
 use crate::{Error, Stats, Summary, TargetInfo, WindowSpec};
@@ -29,7 +29,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 const ID_PREFIX_CHARS: usize = 83;
 
 /// What a broker serves.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Description {
     device: String,
@@ -77,11 +77,7 @@ impl Client {
             Err(Error::Device(_)) => None,
             device => device?,
         };
-        let description: Description = match wire.control(device.as_deref(), "describe", json!({})).await {
-            // A browser is always there to be described.
-            Err(Fault::Refused(_)) => Description::default(),
-            described => described?,
-        };
+        let description: Description = wire.control(device.as_deref(), "describe", json!({})).await?;
         let reason = "the broker gave no summary".into();
         let twins = Pipeline::spawn(Source::Absent { device: description.device(), reason }, limits);
         let client = Arc::new(Self { wire, choice, twins, windows: Mutex::default(), stats: Mutex::default() });
@@ -96,10 +92,9 @@ impl Client {
         Ok((client, description))
     }
 
-    /// The devices that a broker has attached.
-    pub async fn device_ids(socket: PathBuf, limits: &Limits) -> Result<Vec<String>, Error> {
-        let listed: Vec<Listed> = Wire::new(socket, limits).control(None, "list-targets", json!({})).await?;
-        Ok(listed.into_iter().map(|device| device.device_id).collect())
+    /// The targets of every device of a broker.
+    pub async fn all_targets(socket: PathBuf, limits: &Limits) -> Result<Vec<TargetInfo>, Error> {
+        Ok(Wire::new(socket, limits).control::<Description>(None, "describe", json!({})).await?.targets)
     }
 
     pub async fn start(&self, window: WindowSpec) -> Result<(), Error> {

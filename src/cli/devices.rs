@@ -44,21 +44,18 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
 
 /// With no choice among several mobile devices, those of all of them.
 async fn targets(flags: &DeviceFlags, settings: Settings) -> Result<Vec<TargetInfo>, Error> {
-    let ids = match (&flags.device_name, &flags.metro, &flags.broker) {
-        (None, Some(url), _) => MetroDevice::list(&parse_metro_url(url)?).await?.into_iter().map(|it| it.id).collect(),
-        (None, _, Some(socket)) => BrokerClient::device_ids(socket.clone(), &settings.limits).await?,
-        _ => Vec::new(),
-    };
-    if ids.len() < 2 {
-        return Observer::new(flags.device(), settings).await?.targets().await;
+    match (&flags.device_name, &flags.metro, &flags.broker) {
+        (None, _, Some(socket)) => BrokerClient::all_targets(socket.clone(), &settings.limits).await,
+        (None, Some(url), _) if let devices @ [_, _, ..] = &MetroDevice::list(&parse_metro_url(url)?).await?[..] => {
+            let mut targets = Vec::new();
+            for device in devices {
+                let observer = Observer::new(flags.device().device_name(&device.id), settings.clone()).await?;
+                targets.extend(observer.targets().await?);
+            }
+            Ok(targets)
+        }
+        _ => Observer::new(flags.device(), settings).await?.targets().await,
     }
-    let mut targets = Vec::new();
-    for id in ids {
-        let mut found = Observer::new(flags.device().device_name(&id), settings.clone()).await?.targets().await?;
-        found.iter_mut().for_each(|target| target.url += &format!(" [{id}]"));
-        targets.append(&mut found);
-    }
-    Ok(targets)
 }
 
 fn describe(target: &TargetInfo) -> String {

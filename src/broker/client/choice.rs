@@ -1,18 +1,22 @@
 //! Which of a broker's devices a client means.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use netproof_actors::DeviceChoice;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::wire::Wire;
+use super::wire::{Fault, Wire};
 use crate::{DeviceError, Error};
+
+/// Enough for a broker to take a device back from DevTools.
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Listed {
-    pub device_id: String,
+struct Listed {
+    device_id: String,
     name: String,
 }
 
@@ -33,9 +37,30 @@ impl Choice {
         if let Some(id) = self.found.get() {
             return Ok(Some(id.clone()));
         }
-        let listed: Vec<Listed> = wire.control(None, "list-targets", json!({})).await?;
-        let name = if let DeviceChoice::Named(name) = &self.wanted { Some(name.as_str()) } else { None };
+        let mut listed: Vec<Listed> = wire.control(None, "list-targets", json!({})).await?;
+        let mut name = if let DeviceChoice::Named(name) = &self.wanted { Some(name.as_str()) } else { None };
+        // That list leaves out a device that is rotating or that DevTools has, which could be meant too.
+        match name {
+            None if listed.len() < 2 => refuse_several(wire).await?,
+            Some(part) if listed.iter().all(|device| device.device_id != part) => {
+                let search = json!({"type": "control", "action": "resolve-targets", "params": {"nameIncludes": part}});
+                if let Ok(matches) = wire.ask::<Vec<Listed>>(None, search, SEARCH_TIMEOUT).await {
+                    // The broker also looks in the app's name.
+                    name = name.filter(|_| matches.len() > 1);
+                    listed = matches;
+                }
+            }
+            _ => {}
+        }
         Ok(pick(name, &listed)?.map(|id| self.found.get_or_init(|| id.into()).clone()))
+    }
+}
+
+/// A broker with several devices refuses any request for one that names none.
+async fn refuse_several(wire: &Wire) -> Result<(), Error> {
+    match wire.control::<Value>(None, "stats", json!({})).await {
+        Err(Fault::Refused(problem)) => Err(Error::Broker { problem: problem.replacen("deviceId", "--device", 1) }),
+        answer => Ok(answer.map(drop)?),
     }
 }
 

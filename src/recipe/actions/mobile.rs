@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::page::LOAD_TIMEOUT;
 use super::{Context, Product, misuse, timeout};
 use crate::Observer;
+use crate::broker::hud;
 use crate::driver::evaluate_in_app;
 use crate::recipe::trace::{Cause, Failure};
 use crate::recipe::validate::Known;
@@ -36,10 +37,11 @@ fn step_of(node: &Known) -> Option<Value> {
     (node.fields.get("clear") != Some(&Value::Bool(true))).then(|| step.into())
 }
 
+/// An app with no HUD, or one that throws, fails no run.
 async fn show(app: &Observer, step: Option<Value>) -> Result<(), Failure> {
-    app.broker()
-        .ok_or_else(|| misuse("the HUD needs a broker"))?
-        .update_hud(step)
-        .await
-        .map_err(|error| Cause::Environment.failure(error))
+    step.iter().try_for_each(hud::check).map_err(misuse)?;
+    match app.broker() {
+        Some(broker) => broker.update_hud(step).await.map_err(|error| Cause::Environment.failure(error)),
+        None => hud::apply(app, step.as_ref()).await.map(drop).map_err(|error| Cause::Environment.failure(error)),
+    }
 }
