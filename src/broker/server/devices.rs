@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use netproof_actors::cdp::Endpoint;
 use netproof_actors::{DeviceChoice, MetroDevice};
 use parking_lot::Mutex;
@@ -63,6 +64,9 @@ impl Devices {
             }
             Ok(()) => {}
         }
+        // A client that comes right after the ready line finds the devices that were already there.
+        let present = fleet.served.lock().clone();
+        join_all(present.iter().map(|device| device.observer.connection())).await;
         Ok(Self::Metro(Box::new(fleet)))
     }
 
