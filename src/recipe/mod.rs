@@ -19,5 +19,5 @@ pub use self::document::Recipe;
 pub use self::params::Params;
 pub use self::problem::Problem;
 pub use self::runner::{Report, execute};
-pub use self::trace::{Cause, Entry, RUN_FILES};
+pub use self::trace::{Entry, RUN_FILES};
 pub use self::validate::validate;
