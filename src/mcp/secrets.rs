@@ -1,0 +1,124 @@
+//! The values that a model may have filled in by name, and may never see.
+
+mod config;
+mod spellings;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::{env, fmt, io};
+
+use url::{Origin, Url};
+
+use self::config::Mistake;
+use self::spellings::Spellings;
+use crate::text_file::read_text;
+
+const MAX_FILE_BYTES: u64 = 256 << 10;
+const REDACTED: &str = "[redacted]";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SecretsError {
+    #[error("cannot read the secret config {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("cannot use the secret config {}: {mistake}", path.display())]
+    Invalid { path: PathBuf, mistake: Mistake },
+}
+
+/// Why a secret is not filled.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub(crate) enum SecretRefusal {
+    #[error("no secret is configured; the operator can name some with --secret-config")]
+    NoneConfigured,
+    #[error("no secret has that name; use one of: {}", known.join(", "))]
+    Unknown { known: Vec<String> },
+    #[error("the field's origin is not in `allowedOrigins` of the secret `{name}`")]
+    FrameOrigin { name: String },
+    #[error("the tab's origin is not in `allowedTopOrigins` of the secret `{name}`")]
+    TopOrigin { name: String },
+}
+
+impl SecretRefusal {
+    pub(crate) fn code(&self) -> &'static str {
+        match self {
+            Self::NoneConfigured | Self::Unknown { .. } => "SECRET_NOT_FOUND",
+            Self::FrameOrigin { .. } | Self::TopOrigin { .. } => "SECRET_ORIGIN_BLOCKED",
+        }
+    }
+}
+
+struct Secret {
+    name: String,
+    value: String,
+    spellings: Spellings,
+    frame_origins: Vec<Origin>,
+    top_origins: Vec<Origin>,
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Secret").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Secrets {
+    secrets: Vec<Secret>,
+    allows_sensitive_artifacts: bool,
+}
+
+impl Secrets {
+    pub(crate) fn none() -> Self {
+        Self { secrets: Vec::new(), allows_sensitive_artifacts: false }
+    }
+
+    /// Reads the config, and each value from the environment variable that it names.
+    pub(crate) fn from_file(path: impl AsRef<Path>) -> Result<Self, SecretsError> {
+        let path = path.as_ref();
+        let text =
+            read_text(path, MAX_FILE_BYTES).map_err(|cause| SecretsError::Unreadable { path: path.into(), cause })?;
+        config::parse(&text, |name| env::var(name))
+            .map_err(|mistake| SecretsError::Invalid { path: path.into(), mistake })
+    }
+
+    pub(crate) fn allows_sensitive_artifacts(&self) -> bool {
+        self.allows_sensitive_artifacts
+    }
+
+    pub(crate) fn names(&self) -> Vec<&str> {
+        self.secrets.iter().map(|secret| secret.name.as_str()).collect()
+    }
+
+    /// Replaces every value. Values that overlap become one mark, so that no part of either is left.
+    pub(crate) fn hide(&self, text: &str) -> String {
+        let mut spans: Vec<Range<usize>> = self.secrets.iter().flat_map(|secret| secret.spellings.find(text)).collect();
+        spans.sort_by_key(|span| span.start);
+        let mut hidden = String::with_capacity(text.len());
+        let mut done = 0;
+        for span in spans {
+            if span.start >= done {
+                hidden.push_str(&text[done..span.start]);
+                hidden.push_str(REDACTED);
+            }
+            done = done.max(span.end);
+        }
+        hidden + &text[done..]
+    }
+
+    /// The value to fill into a frame of `frame_origin`, in a tab of `top_origin`.
+    pub(crate) fn value_for(&self, name: &str, frame_origin: &str, top_origin: &str) -> Result<&str, SecretRefusal> {
+        let secret = self.secrets.iter().find(|secret| secret.name == name).ok_or_else(|| match &self.names()[..] {
+            [] => SecretRefusal::NoneConfigured,
+            names => SecretRefusal::Unknown { known: names.iter().map(ToString::to_string).collect() },
+        })?;
+        let is_among = |allowed: &[Origin], origin| Url::parse(origin).is_ok_and(|url| allowed.contains(&url.origin()));
+        if !is_among(&secret.frame_origins, frame_origin) {
+            return Err(SecretRefusal::FrameOrigin { name: name.into() });
+        }
+        if !is_among(&secret.top_origins, top_origin) {
+            return Err(SecretRefusal::TopOrigin { name: name.into() });
+        }
+        Ok(&secret.value)
+    }
+}
