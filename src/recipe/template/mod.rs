@@ -15,6 +15,8 @@ use serde_json::Value;
 use super::path;
 
 const MAX_FILLED_BYTES: usize = 8 << 20;
+/// Linux takes 128 KiB for one environment variable, with its name.
+const MAX_SHELL_VALUE_BYTES: usize = 127 << 10;
 
 /// Stands for a template while code is scanned for the quoting around it.
 const HOLE: char = '\0';
@@ -100,6 +102,10 @@ impl<'a> Scope<'a> {
             let (name, value) = (format!("NETPROOF_VALUE_{index}"), as_text(self.find(reference)?));
             if value.contains('\0') {
                 return Err(format!("{reference} holds a NUL character, which a shell cannot take"));
+            }
+            if value.len() > MAX_SHELL_VALUE_BYTES {
+                let limit = MAX_SHELL_VALUE_BYTES >> 10;
+                return Err(format!("{reference} is over the {limit} KiB that a shell can take. Pass it in a file"));
             }
             let expansion = quotings.get(index).ok_or(UNCLEAR)?.expand(&name);
             variables.push((name, value.into_owned()));

@@ -1,6 +1,9 @@
 //! The quoting that a POSIX shell is in at each template.
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{HOLE, UNCLEAR, eat, next};
 
@@ -49,6 +52,22 @@ const QUOTES: [char; 3] = ['\'', '"', '\\'];
 const COMMANDS: Frame = Frame::Commands { cases: 0 };
 const ARITHMETIC: Frame = Frame::Refused { end: ')', name: "arithmetic" };
 
+/// An interpreter and its flags, up to the word that it runs as a program.
+static INTERPRETER: LazyLock<Regex> = LazyLock::new(|| {
+    let (folder, flags) = (r"(?:[a-z0-9_./]{0,100}/)?", r"(?: +-[a-zA-Z0-9=-]{1,40}){0,8}");
+    let takes_c = format!("(?:(?:ba|da|k|z)?sh|python[0-9.]*){flags} +-[a-z]*c");
+    let takes_e = format!("(?:node|perl|ruby){flags} +(?:-[a-z]*e|--eval)|node{flags} +(?:-p|--print)");
+    Regex::new(&format!("^{folder}(?:{takes_c}|{takes_e}) +")).expect("the pattern is valid")
+});
+
+/// Text that is read as code a second time, after its values have been put in.
+#[derive(Clone, Copy)]
+struct Program {
+    /// The number of frames at its command.
+    depth: usize,
+    ends_at: fn(char) -> bool,
+}
+
 impl HereDocument<'_> {
     fn ends_at(self, line: &str) -> bool {
         let line = if self.strips_tabs { line.trim_start_matches('\t') } else { line };
@@ -58,7 +77,9 @@ impl HereDocument<'_> {
 
 #[derive(Default)]
 struct Scanner<'a> {
+    script: &'a str,
     rest: &'a str,
+    program: Option<Program>,
     frames: Vec<Frame<'a>>,
     /// How many of the frames are `Refused`.
     refusing: usize,
@@ -69,7 +90,7 @@ struct Scanner<'a> {
 
 /// The quoting at each [`HOLE`] of `script`.
 pub fn quotings(script: &str) -> Result<Vec<Quoting>, String> {
-    let mut scanner = Scanner { rest: script, frames: vec![COMMANDS], ..Scanner::default() };
+    let mut scanner = Scanner { script, rest: script, frames: vec![COMMANDS], ..Scanner::default() };
     let mut previous = '\n';
     while let Some(character) = next(&mut scanner.rest) {
         let opens_commands = character == '$' && scanner.rest.starts_with('(');
@@ -87,6 +108,10 @@ fn refusal(place: &str) -> String {
 
 fn ends_word(character: char) -> bool {
     character.is_whitespace() || ";&|()<>".contains(character)
+}
+
+fn ends_command(character: char) -> bool {
+    "\n;&|()".contains(character)
 }
 
 impl<'a> Scanner<'a> {
@@ -112,6 +137,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn hole(&mut self, frame: Frame) -> Result<(), String> {
+        if self.program.is_some() {
+            return Err("a template in the program of eval, sh -c or another interpreter would run as code. Pass it \
+                in the environment, as in name={{params.name}} sh -c 'echo \"$name\"'"
+                .into());
+        }
         if self.refusing > 0 {
             let name = self.frames.iter().find_map(|frame| match frame {
                 Frame::Refused { name, .. } => Some(*name),
@@ -148,6 +178,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn command(&mut self, cases: usize, starts_word: bool, character: char) -> Result<(), String> {
+        if self.program.is_some_and(|program| program.depth == self.frames.len() && (program.ends_at)(character)) {
+            self.program = None;
+        }
+        if starts_word && self.program.is_none() && self.enter_program(character) {
+            return Ok(());
+        }
         let rest = self.rest;
         let word_goes_on = |tail| starts_word && rest.strip_prefix(tail).is_some_and(|it| it.starts_with(ends_word));
         match character {
@@ -175,6 +211,20 @@ impl<'a> Scanner<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// At the start of a word: passes over a command that runs what follows it, if this is one.
+    fn enter_program(&mut self, first: char) -> bool {
+        let (before, word) = self.script.split_at(self.script.len() - self.rest.len() - first.len_utf8());
+        let starts_command = || before.trim_end_matches([' ', '\t', '{']).chars().next_back().is_none_or(ends_command);
+        let (length, ends_at): (_, fn(char) -> bool) = match INTERPRETER.find(word) {
+            Some(found) => (found.len(), ends_word),
+            None if word.starts_with("eval ") && starts_command() => ("eval".len(), ends_command),
+            None => return false,
+        };
+        self.rest = &word[length..];
+        self.program = Some(Program { depth: self.frames.len(), ends_at });
+        true
     }
 
     /// At the start of a line: enters and leaves here-documents, and passes over the lines of quoted ones.

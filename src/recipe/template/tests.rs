@@ -30,6 +30,10 @@ fn shell_gets_the_exact_value_in_every_quoting() {
         "printf %s \"$(case a in a) printf %s @;; esac)\"",
         "# it's @\nprintf %s @",
         ": $((1 << 2)) ${HOME} \\' `echo`; printf %s @",
+        "v=@ sh -c 'printf %s \"$v\"'",
+        "sh -c 'printf %s \"$1\"' sh @",
+        "eval true; : eval @; printf %s @",
+        "printf %s \"$(sh -c true)\"@",
         "cat <<EOF\n@\nEOF",
         "cat <<-EOF\n\t$(printf %s @)\n\tEOF",
         ": <<'A' <<B\nit's\nA\n\"\nB\nprintf %s @",
@@ -43,6 +47,14 @@ fn shell_gets_the_exact_value_in_every_quoting() {
 }
 
 #[test]
+fn shell_takes_a_value_up_to_the_limit_and_a_longer_one_is_named() {
+    let fill = |bytes| with_scope(json!("a".repeat(bytes)), |scope| scope.fill_shell(": {{params.v}}"));
+    let variables = fill(MAX_SHELL_VALUE_BYTES).unwrap().variables;
+    assert!(std::process::Command::new("/bin/sh").args(["-c", ":"]).envs(variables).status().unwrap().success());
+    assert!(fill(MAX_SHELL_VALUE_BYTES + 1).err().unwrap().starts_with("params.v is over"));
+}
+
+#[test]
 fn places_that_cannot_keep_a_value_as_data_are_refused() {
     let shell = [
         "echo $((@))",
@@ -52,6 +64,11 @@ fn places_that_cannot_keep_a_value_as_data_are_refused() {
         "echo \\@",
         "cat <<'E'\n@\nE",
         "echo $@",
+        "sh -c 'echo @'",
+        "env A=1 /bin/bash -e -lc \"echo $(echo a) @\"",
+        "true && eval echo @",
+        "node -e \"console.log('@')\"",
+        "python3 -c @",
         "echo \"$(echo case x) @\"",
     ];
     for (field, code) in
