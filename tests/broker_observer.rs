@@ -25,7 +25,8 @@ fn closing_ends_the_clients_own_windows_and_no_others() {
     for observer in [&leaving, &staying] {
         observer.start_blocking(WindowSpec::new(&id).url_includes(["/kept"])).unwrap();
     }
-    assert_eq!(open_windows(&broker), 2);
+    // A start that never reached the broker succeeds too, and only its summary says why.
+    assert_eq!(open_windows(&broker), 2, "{:?}", staying.end_blocking(&id));
     drop(leaving);
     assert_eq!(open_windows(&broker), 1);
 
@@ -99,4 +100,17 @@ fn browser_of_a_broker_opens_urls_and_takes_presses() {
     let recipe = flow(json!({"buy": {"action": "ui.press", "text": "Buy", "timeout_ms": 20_000}}));
     sandbox.run_recipe(&recipe, &flags).exits(0);
     assert_sent_during(&sandbox.evidence().network(RUN_SUMMARY), "/buy", "buy");
+}
+
+#[test]
+fn name_means_the_same_device_as_without_a_broker() {
+    let (metro, sandbox) = (Metro::start(), Sandbox::new());
+    let [_pixel, mut tablet] = ["Pixel", "Tablet"].map(|name| Scripted::start(&metro, name));
+    let broker = Broker::on(&metro);
+    // Only the titles have the app's name.
+    sandbox.run(&format!("record {} --device shop --for-ms 1 --out s.json", through(&broker))).exits(2).says("several");
+
+    let choose = |name: &str| broker.client().control("choose-device", json!({"name": name}))["deviceId"].clone();
+    tablet.app.quit();
+    assert_eq!(["shop", "TAB", "watch"].map(choose), [json!("pixel"), json!("tablet"), json!(null)]);
 }

@@ -174,3 +174,24 @@ fn browser_is_served_and_no_client_can_blind_its_windows() {
     rig.assert_exact(&summary, 4);
     assert_eq!(summary.scope.unwrap().device, "browser");
 }
+
+#[test]
+fn end_that_is_sent_again_at_once_gets_the_summary() {
+    let rig = Rig::new();
+    let broker = Broker::start(Sandbox::new(), &format!("--cdp {}", rig.browser.url()));
+    let mut client = broker.client();
+    for round in 0..200 {
+        let id = format!("w{round}");
+        client.start(&id);
+        let mut hasty = control("capture-end", json!({"id": id}));
+        hasty["timeoutMs"] = 0.01.into();
+        let sent = client.send(hasty);
+        let reply = client.take(|line| line["id"] == sent);
+        let summary = if reply["code"] == "timeout" {
+            client.control("capture-end", json!({"id": id}))
+        } else {
+            reply["result"].clone()
+        };
+        assert_eq!(summary["id"], id);
+    }
+}

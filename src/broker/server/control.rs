@@ -11,6 +11,7 @@ use super::protocol::{Action, Deadline, Refusal, Reply, Request, fields};
 use super::served::Served;
 use super::{Broker, windows};
 use crate::broker::hud;
+use crate::{DeviceError, Error};
 
 const RESOLVE_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -23,6 +24,11 @@ struct Window {
 #[serde(rename_all = "camelCase")]
 struct Search {
     name_includes: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    name: Option<String>,
 }
 
 pub async fn answer(broker: &Broker, request: Request, deadline: Deadline) -> Reply {
@@ -71,6 +77,16 @@ pub async fn answer(broker: &Broker, request: Request, deadline: Deadline) -> Re
             Ok(stats)
         }
         Action::Describe => deadline.bound(describe(broker, device_id)).await,
+        Action::ChooseDevice => deadline.bound(choose(broker, fields(params)?)).await,
+    }
+}
+
+/// No match is an answer and not a refusal, because the device may yet come.
+async fn choose(broker: &Broker, choice: Choice) -> Reply {
+    match broker.devices.choose(choice.name).await {
+        Ok(id) => Ok(json!({"deviceId": id})),
+        Err(error @ DeviceError::Ambiguous { .. }) => Err(Error::from(error).into()),
+        Err(error) => Ok(json!({"deviceId": null, "reason": error.to_string()})),
     }
 }
 

@@ -99,6 +99,18 @@ impl Devices {
         }
     }
 
+    /// The id of the device that `--device` means, by the rules that hold without a broker. It attaches to nothing.
+    pub async fn choose(&self, name: Option<String>) -> Result<String, DeviceError> {
+        match self {
+            Self::Metro(fleet) => fleet.choose(name).await,
+            Self::Browser(browser) => {
+                let id = browser.id().unwrap_or_default();
+                let absent = || DeviceError::Absent { reason: format!("no such device; this broker has only {id:?}") };
+                name.is_none_or(|name| name.eq_ignore_ascii_case(id)).then(|| id.into()).ok_or_else(absent)
+            }
+        }
+    }
+
     /// A subscriber needs its device as much as a command does.
     pub fn want_events(&self, id: Option<&str>, method: &str) -> Reply<()> {
         self.browser().map_or(Ok(()), |browser| check_browser_id(browser, id))?;
@@ -160,6 +172,22 @@ impl Fleet {
         }
         *listed_at = Some(began);
         listing.map(drop)
+    }
+
+    /// A name can also mean a device that is not listed just now, because its app is restarting.
+    async fn choose(&self, name: Option<String>) -> Result<String, DeviceError> {
+        let _ = self.refresh().await;
+        let sightings: Vec<_> = self.served.lock().iter().filter_map(|device| device.sighting()).collect();
+        let listed = sightings.iter().filter(|seen| seen.is_current).filter_map(|seen| seen.listing.clone()).collect();
+        let is_named = name.is_some();
+        let choice = name.map_or(DeviceChoice::TheOnlyOne, DeviceChoice::Named);
+        let chosen = match choice.among(listed) {
+            Err(error @ DeviceError::NoSuchDevice { .. }) if is_named => {
+                choice.among(sightings.into_iter().filter_map(|seen| seen.listing).collect()).or(Err(error))
+            }
+            chosen => chosen,
+        };
+        chosen.map(|device| device.id)
     }
 
     /// A device that the name has picked stays picked when another one that fits comes along.

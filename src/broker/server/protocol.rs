@@ -53,6 +53,7 @@ pub enum Action {
     HudUpdate,
     Stats,
     Describe,
+    ChooseDevice,
     RunStart,
     RunMark,
 }

@@ -41,6 +41,8 @@ pub struct Served {
 pub struct Sighting {
     pub name: String,
     pub title: String,
+    /// `None` for a browser.
+    pub listing: Option<MetroDevice>,
     pub at: Instant,
     /// Whether the latest listing has the device.
     pub is_current: bool,
@@ -51,7 +53,7 @@ impl Served {
         let observer = Observer::new(device, outfit.settings.clone()).await?;
         let id = if observer.extension_id().is_some() { "extension" } else { "browser" };
         let served = Self::new(observer, Arc::new(id.to_owned().into()), None, outfit);
-        served.see_as(id, id);
+        served.see_as(id, id, None);
         if outfit.log.is_some() {
             served.want_console();
         }
@@ -117,14 +119,15 @@ impl Served {
 
     /// Only the first sighting attaches. A later one must not take the device back from DevTools.
     pub fn see(&self, device: &MetroDevice) {
-        self.see_as(&device.name, &device.title);
+        self.see_as(&device.name, &device.title, Some(device.clone()));
         if self.id.set(device.id.clone()).is_ok() {
             self.wake();
         }
     }
 
-    fn see_as(&self, name: &str, title: &str) {
-        let sighting = Sighting { name: name.into(), title: title.into(), at: Instant::now(), is_current: true };
+    fn see_as(&self, name: &str, title: &str, listing: Option<MetroDevice>) {
+        let sighting =
+            Sighting { name: name.into(), title: title.into(), listing, at: Instant::now(), is_current: true };
         *self.sighting.lock() = Some(sighting);
     }
 

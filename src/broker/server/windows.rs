@@ -1,11 +1,11 @@
 //! Starts and ends that finish whatever becomes of the request for them.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::json;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use super::protocol::{Deadline, Refusal, Reply};
 use super::served::Served;
@@ -21,6 +21,7 @@ pub struct Windows {
     unended: Mutex<VecDeque<String>>,
     /// Summaries that were ready only after their request had timed out or its client had left.
     unclaimed: Mutex<VecDeque<Summary>>,
+    ending: watch::Sender<HashSet<String>>,
 }
 
 impl Windows {
@@ -40,6 +41,13 @@ impl Windows {
 
     fn note_end(&self, id: &str) {
         self.unended.lock().retain(|known| known != id);
+    }
+
+    /// Ends of one id take turns. A repeated one could otherwise find the window gone and its summary not yet kept.
+    async fn take_turn_to_end(&self, id: &str) {
+        while !self.ending.send_if_modified(|ending| ending.insert(id.into())) {
+            let _ = self.ending.subscribe().wait_for(|ending| !ending.contains(id)).await;
+        }
     }
 
     fn claim(&self, id: &str) -> Option<Summary> {
@@ -82,11 +90,13 @@ pub async fn end(device: Arc<Served>, id: String, deadline: Deadline) -> Reply {
     let (reply, answer) = oneshot::channel();
     let mut answer = Claim { answer, device: device.clone() };
     tokio::spawn(async move {
+        device.windows.take_turn_to_end(&id).await;
         let ended = device.observer.end(&id).await;
         device.windows.note_end(&id);
         if let Err(Ok(summary)) = reply.send(ended.or_else(|error| device.windows.claim(&id).ok_or(error))) {
             push_bounded(&mut device.windows.unclaimed.lock(), summary, MAX_UNCLAIMED);
         }
+        device.windows.ending.send_if_modified(|ending| ending.remove(&id));
     });
     let late = || deadline.missed("the window is still ending; send capture-end again for its summary");
     let ended = deadline.wait(&mut answer.answer).await.ok_or_else(late)?;
