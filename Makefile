@@ -12,7 +12,7 @@ help:
 	@echo 'make demo    prove an absence, catch a request and refuse a proof, in a real Chromium'
 	@echo 'make test    run every test (TEST_THREADS=$(TEST_THREADS))'
 	@echo 'make lint    run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
-	@echo 'make bench   measure what one request costs, and a window through the broker'
+	@echo 'make bench   measure what one request costs, a window through the broker, and the memory of a journal'
 
 demo: rust chromium
 	cargo run --locked --example demo
@@ -32,7 +32,7 @@ lint-js: $(JS_INSTALLED)
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
 
 bench: rust chromium $(METRO_INSTALLED)
-	cargo bench --locked --bench cost --bench broker
+	cargo bench --locked --bench cost --bench broker --bench journal
 
 rust:
 	@command -v cargo >/dev/null || { echo 'cargo is missing. Install Rust 1.95 or later: https://rustup.rs' >&2; exit 1; }

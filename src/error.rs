@@ -4,7 +4,7 @@ use std::io;
 
 use netproof_actors::Stopped;
 
-use crate::{ArtifactError, AssertionError, DeviceError, LaunchError, WindowError};
+use crate::{ArtifactError, AssertionError, DeviceError, JournalError, LaunchError, WindowError};
 
 /// Why a call failed. The message says what to do next, and holds no secret.
 ///
@@ -35,6 +35,9 @@ pub enum Error {
     /// A window could not be started or ended.
     #[error(transparent)]
     Window(#[from] WindowError),
+    /// A journal refused.
+    #[error(transparent)]
+    Journal(#[from] JournalError),
     /// The broker refused a request.
     #[error("the broker refused: {problem}")]
     #[non_exhaustive]

@@ -42,6 +42,7 @@ pub mod cli;
 mod device;
 mod driver;
 mod error;
+mod journal;
 mod launcher;
 mod observer;
 mod recipe;
@@ -51,13 +52,15 @@ mod text_file;
 
 pub use netproof_actors::summary::{Gap, GapReason, NodeEvent, Record, Scope, Socket, Status, Summary};
 pub use netproof_actors::{
-    Barrier, DeviceError, Feed, Latency, Stats, TargetInfo, TargetKind, WindowError, WindowSpec, WindowStats,
+    Barrier, DeviceError, Feed, JournalError, JournalOptions, JournalPage, JournalQuery, Latency, ResponseBody,
+    ResponseRecord, Stats, TargetInfo, TargetKind, WindowError, WindowSpec, WindowStats,
 };
 
 pub use self::artifact::{ArtifactError, read_summary, write_summary};
 pub use self::assertion::{Assertion, AssertionError, Check, Outcome, Verdict};
 pub use self::device::Device;
 pub use self::error::Error;
+pub use self::journal::Journal;
 pub use self::launcher::LaunchError;
 pub use self::observer::Observer;
 pub use self::run::{Artifact, NodeResult, Run, RunError, RunOptions, RunStatus};

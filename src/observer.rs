@@ -227,7 +227,7 @@ impl Observer {
         self.0.broker.clone()
     }
 
-    async fn ask<T, E, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
+    pub(crate) async fn ask<T, E, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
     where
         T: Send + 'static,
         E: Into<Error> + Send + 'static,
@@ -240,7 +240,7 @@ impl Observer {
         self.0.thread.run(move || make(pipeline)).await.map_err(stopped)?.map_err(Into::into)
     }
 
-    fn wait_for<T>(&self, call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    pub(crate) fn wait_for<T>(&self, call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         if self.0.thread.is_current() { Err(Error::WouldDeadlock) } else { block_on(call) }
     }
 }

@@ -18,6 +18,7 @@ mod embedding;
 mod extension;
 mod feed;
 mod host;
+mod journal;
 mod losses;
 mod mobile;
 mod mobile_cli;

@@ -10,6 +10,7 @@ pub mod cdp;
 mod clock;
 mod containment;
 mod coverage;
+mod journal;
 mod limits;
 mod pipeline;
 pub mod request;
@@ -23,8 +24,9 @@ mod tests;
 mod thread;
 mod window;
 
+pub use journal::{JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord};
 pub use limits::Limits;
-pub use pipeline::{Pipeline, Source};
+pub use pipeline::{JournalHandle, Pipeline, Source};
 pub use stats::{Latency, Stats, WindowStats};
 pub use supervisor::browser::{BrowserSource, ExtensionId};
 pub use supervisor::feed::{Barrier, Feed, FeedSource};

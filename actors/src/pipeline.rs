@@ -1,7 +1,11 @@
 //! One device's actors, and the order in which a window's edges go through them.
 
+mod journal;
+
 use actix::{Actor, Addr, Recipient};
 use tokio::sync::{oneshot, watch};
+
+pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
 use crate::coverage::{Cause, Doubt};

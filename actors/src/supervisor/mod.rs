@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
 
 use crate::cdp::dispatch::{Control, Dispatcher, Route, Routes};
-use crate::cdp::{Link, Taps};
+use crate::cdp::{Link, SessionId, Taps};
 use crate::coverage::{Doubt, Notice, Presence};
+use crate::journal::JournalActor;
 use crate::router::{Input, Router};
 use crate::target::{Profile, Target};
 use crate::{Limits, TargetKind, clock};
@@ -113,7 +114,20 @@ pub enum Ask {
     Barrier(Edge, oneshot::Sender<Vec<Doubt>>),
     Targets(oneshot::Sender<Result<Vec<TargetInfo>, DeviceError>>),
     Link(oneshot::Sender<Result<Link, DeviceError>>),
+    Journal(JournalAsk),
     Shutdown(oneshot::Sender<()>),
+}
+
+/// Only a browser answers these. Any other supervisor drops them.
+pub enum JournalAsk {
+    Begin(oneshot::Sender<()>),
+    /// Answered with the tab's session.
+    Own {
+        journal: Addr<JournalActor>,
+        tab: String,
+        reply: oneshot::Sender<SessionId>,
+    },
+    Sessions(Addr<JournalActor>, oneshot::Sender<(Link, Vec<SessionId>)>),
 }
 
 impl Ask {
@@ -123,6 +137,7 @@ impl Ask {
             Self::Barrier(_, reply) => drop(reply.send(Vec::new())),
             Self::Targets(reply) => drop(reply.send(Err(error.clone()))),
             Self::Link(reply) => drop(reply.send(Err(error.clone()))),
+            Self::Journal(_) => {}
             Self::Shutdown(reply) => drop(reply.send(())),
         }
     }
@@ -179,12 +194,14 @@ impl Wiring {
     fn observe(&self, profile: Profile) {
         let _entered = self.span.enter();
         let mut routes = self.routes.borrow_mut();
-        if let Some(route) = routes.get(&profile.session) {
+        let wants_data = profile.keeper.is_some();
+        if let Some(route) = routes.get_mut(&profile.session) {
+            route.wants_data = wants_data;
             return route.target.do_send(profile);
         }
         let session = profile.session.clone();
         let target = Target::new(profile, self.limits.max_body_bytes, self.router.clone()).start();
-        routes.insert(session, Route { target, wants_data: false });
+        routes.insert(session, Route { target, wants_data });
     }
 
     fn forget(&self, session: &str) {

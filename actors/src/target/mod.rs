@@ -16,6 +16,7 @@ use crate::cdp::network::Topic;
 use crate::cdp::{Frame, Link, SessionId};
 use crate::containment::contain;
 use crate::coverage::Cause;
+use crate::journal::{self, Keeper, Origin};
 use crate::router::{Input, Router};
 
 /// The kinds of thing in a device that make requests.
@@ -63,7 +64,7 @@ impl TargetKind {
 pub struct Profile {
     pub session: SessionId,
     pub kind: TargetKind,
-    /// The frames of a target that is not owned are dropped unread.
+    /// The frames of a target that is not owned, and has no keeper, are dropped unread.
     pub owned: bool,
     /// Whether the target came into being after collection began on its device.
     pub is_new: bool,
@@ -71,6 +72,8 @@ pub struct Profile {
     pub collecting_since: Option<Instant>,
     /// Where a body that is not in its frame can be fetched.
     pub link: Option<Link>,
+    /// The journal that records its responses.
+    pub keeper: Option<Keeper>,
 }
 
 /// Consecutive frames of one session.
@@ -92,6 +95,15 @@ impl Target {
         let span = tracing::debug_span!("target", kind = profile.kind.name());
         Self { reader: Reader::new(Arc::new(profile), max_body_bytes), router, span }
     }
+
+    fn tell_journal(&mut self, events: &[Event]) {
+        let Profile { keeper: Some(keeper), session, .. } = &*self.reader.profile else { return };
+        let origin = Origin { tab: keeper.tab.clone(), sessions: [session.clone(), keeper.home.clone()] };
+        keeper.journal.do_send(journal::Input::Notes(origin, std::mem::take(&mut self.reader.notes)));
+        if events.iter().any(|event| matches!(event, Event::Doubt(_))) {
+            keeper.report_miss();
+        }
+    }
 }
 
 impl Actor for Target {
@@ -110,13 +122,13 @@ impl Handler<Frames> for Target {
     type Result = ();
 
     fn handle(&mut self, Frames { frames, at }: Frames, _: &mut Context<Self>) {
-        if !self.reader.profile.owned {
+        if !self.reader.profile.owned && self.reader.profile.keeper.is_none() {
             return;
         }
-        let _entered = self.span.enter();
-        let events = contain("target", || self.reader.read(&frames, at));
+        let events = self.span.in_scope(|| contain("target", || self.reader.read(&frames, at)));
         let events = events.unwrap_or_else(|| vec![Event::Doubt(Cause::ActorPanicked)]);
-        if !events.is_empty() {
+        self.tell_journal(&events);
+        if self.reader.profile.owned && !events.is_empty() {
             self.router.do_send(Input::Events(Events { from: self.reader.profile.clone(), at, events: events.into() }));
         }
     }

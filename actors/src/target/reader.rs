@@ -8,6 +8,7 @@ use crate::cdp::Frame;
 use crate::cdp::json::{Malformed, Read};
 use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, header, sent_body_size};
 use crate::coverage::Cause;
+use crate::journal::Note;
 use crate::request::{Body, ServedBy, Unreadable, WEBSOCKET, error_name, is_network_url, resource_type};
 
 /// A request that the page made just before collection began reaches the network a little later.
@@ -15,12 +16,14 @@ const HANDOVER: Duration = Duration::from_millis(50);
 
 pub struct Reader {
     pub profile: Arc<Profile>,
+    /// What the frames read so far say to the target's journal, if it has one.
+    pub notes: Vec<Note>,
     max_body_bytes: usize,
 }
 
 impl Reader {
     pub fn new(profile: Arc<Profile>, max_body_bytes: usize) -> Self {
-        Self { profile, max_body_bytes }
+        Self { profile, notes: Vec::new(), max_body_bytes }
     }
 
     pub fn read(&mut self, frames: &[(Topic, Frame)], at: Instant) -> Vec<Event> {
@@ -41,6 +44,9 @@ impl Reader {
         }
         let params = Params::of(frame)?;
         let key = RequestKey::of(&params.request_id.decode());
+        if self.profile.keeper.is_some() {
+            Note::read(topic, key, &params, &mut self.notes);
+        }
         match topic {
             Topic::Request => {
                 let method = params.request.method.ok_or(Malformed)?.decode();

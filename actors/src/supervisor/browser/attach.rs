@@ -21,10 +21,6 @@ fn auto_attach(hold: bool, excluded: &[&str]) -> Value {
     json!({"autoAttach": true, "waitForDebuggerOnStart": hold, "flatten": true, "filter": filter.collect::<Value>()})
 }
 
-fn attach_top_level(hold: bool) -> Value {
-    auto_attach(hold, &["browser", "browser_ui", "tab"])
-}
-
 /// The browser attaches each service worker once. Every page that it serves would attach it again.
 fn attach_children(hold: bool) -> Value {
     auto_attach(hold, &["service_worker"])
@@ -34,7 +30,7 @@ impl Roster {
     /// Attaches to every target, and has each new one held until it is observed.
     pub fn begin(&mut self) {
         self.send("", "Target.setDiscoverTargets", json!({"discover": true}), None);
-        self.send("", "Target.setAutoAttach", attach_top_level(true), Some(Purpose::AttachAll));
+        self.send("", "Target.setAutoAttach", self.attach_top_level(true), Some(Purpose::AttachAll));
     }
 
     /// Stops holding new targets. One that is held when the connection closes would stay frozen.
@@ -44,36 +40,56 @@ impl Roster {
         for session in running.map(|(session, _)| session.clone()).collect::<Vec<_>>() {
             self.send(&session, "Target.setAutoAttach", attach_children(false), None);
         }
-        self.send("", "Target.setAutoAttach", attach_top_level(false), Some(Purpose::Release));
+        self.send("", "Target.setAutoAttach", self.attach_top_level(false), Some(Purpose::Release));
+    }
+
+    fn attach_top_level(&self, hold: bool) -> Value {
+        let mut params = auto_attach(hold, &["browser", "browser_ui", "tab"]);
+        if !self.serves_windows {
+            params["filter"] = json!([{"type": "page"}]);
+        }
+        params
     }
 
     pub(super) fn handle_attached(&mut self, parent: &str, params: &Value, now: Instant) {
         let (session, held) = (text(&params["sessionId"]), params["waitingForDebugger"] == true);
         let target = Description::of(&params["targetInfo"]);
         // A target that is attached twice has someone else's session, such as the page driver's.
-        let kind = target.kind.filter(|_| !self.is_releasing && self.session_of(target.id).is_none());
+        let is_known = self.session_of(target.id).or(self.bystander(target.id)).is_some();
+        let kind = target.kind.filter(|_| !self.is_releasing && !is_known);
         let Some(kind) = kind else {
             if held {
                 self.send(session, RESUME, json!({}), Some(Purpose::Resume));
             }
             return;
         };
-        let member = self.describe(parent, &target, kind, held);
-        let is_foreign_worker = !member.owned && !member.has_documents();
+        let keeper = self.keeper_for(parent, &target);
+        if !self.serves_windows && parent.is_empty() && keeper.is_none() {
+            return self.stand_by(session, &params["targetInfo"], held);
+        }
+        let member = Member { keeper, ..self.describe(parent, &target, kind, held) };
+        self.admit(session, member, target.url, now);
+    }
+
+    pub(super) fn admit(&mut self, session: &str, member: Member, url: &str, now: Instant) {
+        let is_foreign_worker = !member.owned && !member.has_documents() && member.keeper.is_none();
         self.is_crowded |= !is_foreign_worker && self.members.len() >= MAX_TARGETS;
         if is_foreign_worker || self.members.len() >= MAX_TARGETS {
             // An attached debugger would keep a service worker alive. A child goes when its parent does.
-            let purpose = if parent.is_empty() { Purpose::ResumeAndDetach } else { Purpose::Resume };
+            let purpose = if member.parent.is_empty() { Purpose::ResumeAndDetach } else { Purpose::Resume };
             self.send(session, RESUME, json!({}), Some(purpose));
-            return;
+            return member.report_miss();
         }
-        self.has_loaded |= member.owned && is_of_an_app(target.url);
-        self.set_up(session, member.has_documents(), held);
+        self.has_loaded |= member.owned && is_of_an_app(url);
+        if member.keeper.is_some() {
+            self.store_bodies(session);
+        }
+        self.set_up(session, member.has_documents(), member.was_held);
         self.members.insert(session.into(), member);
         self.publish(session, now);
     }
 
-    fn describe(&mut self, parent: &str, target: &Description<'_>, kind: TargetKind, held: bool) -> Member {
+    pub(super) fn describe(&mut self, parent: &str, target: &Description<'_>, kind: TargetKind, held: bool) -> Member {
         let is_adopted = self.adopting.remove(target.id);
         let opener = target.opener.filter(|_| is_blank(target.url)).and_then(|opener| self.session_of(opener));
         let inherits = self.members.get(opener.unwrap_or(parent)).is_some_and(|member| member.owned);
@@ -92,6 +108,7 @@ impl Roster {
             kind,
             life: if is_adopted { Life::Dormant } else { Life::Running },
             owned: inherits || self.source.owns(target.url),
+            keeper: None,
             inherits,
             listed_url: self.hasher.hash_one(target.url),
             is_new,
@@ -142,6 +159,9 @@ impl Roster {
         let Some(member) = self.members.get_mut(session) else { return };
         member.life = Life::Refusing;
         let kind = member.kind;
+        if kind != TargetKind::Worker {
+            member.report_miss();
+        }
         if member.owned && kind != TargetKind::Worker {
             self.doubt(Cause::Refused, kind, now);
         }

@@ -36,7 +36,10 @@ impl Roster {
         match method {
             "Target.attachedToTarget" => self.handle_attached(session, params, now),
             "Target.detachedFromTarget" => self.handle_detached(text(&params["sessionId"]), now),
-            "Target.targetInfoChanged" => self.handle_description(&Description::of(&params["targetInfo"]), now),
+            "Target.targetInfoChanged" => {
+                self.redescribe_bystander(&params["targetInfo"]);
+                self.handle_description(&Description::of(&params["targetInfo"]), now);
+            }
             "Inspector.targetCrashed" => self.handle_stopped(session, now),
             "Inspector.targetReloadedAfterCrash" => self.handle_restarted(session, now),
             "Page.frameNavigated" => self.handle_navigated(session, params, now),
@@ -47,6 +50,7 @@ impl Roster {
 
     fn handle_detached(&mut self, session: &str, now: Instant) {
         self.pending.retain(|_, (on, _)| on != session);
+        self.bystanders.remove(session);
         let children = self.members.iter().filter(|(_, member)| !session.is_empty() && member.parent == session);
         for child in children.map(|(child, _)| child.clone()).collect::<Vec<_>>() {
             self.handle_detached(&child, now);
@@ -80,6 +84,7 @@ impl Roster {
     fn handle_stopped(&mut self, session: &str, now: Instant) {
         let Some(member) = self.members.get_mut(session) else { return };
         let was_running = std::mem::replace(&mut member.life, Life::Stopped) == Life::Running;
+        member.report_miss();
         if let Some(ping) = member.asked.take() {
             self.pending.remove(&ping);
         }

@@ -7,6 +7,7 @@ use compact_str::CompactString;
 use super::documents::Documents;
 use crate::TargetKind;
 use crate::cdp::SessionId;
+use crate::journal::Keeper;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Life {
@@ -25,6 +26,8 @@ pub struct Member {
     pub kind: TargetKind,
     pub life: Life,
     pub owned: bool,
+    /// The journal that records it. That has no bearing on `owned`, which is about windows.
+    pub keeper: Option<Keeper>,
     /// Its parent or opener was owned when it attached.
     pub inherits: bool,
     /// The URL that the browser last listed for it, as a hash.
@@ -49,6 +52,10 @@ pub struct Member {
 impl Member {
     pub fn has_documents(&self) -> bool {
         matches!(self.kind, TargetKind::Page | TargetKind::Frame | TargetKind::Offscreen | TargetKind::Other)
+    }
+
+    pub fn report_miss(&self) {
+        self.keeper.iter().for_each(Keeper::report_miss);
     }
 
     pub fn set_owned(&mut self, owned: bool, now: Instant) {

@@ -3,6 +3,7 @@
 mod attach;
 mod barrier;
 mod documents;
+mod journals;
 mod lifecycle;
 mod member;
 mod roster;
@@ -18,7 +19,7 @@ use tokio::sync::oneshot;
 use roster::{Action, Roster};
 pub use source::{BrowserSource, ExtensionId};
 
-use super::{Ask, Backoff, DeviceError, Wiring};
+use super::{Ask, Backoff, DeviceError, JournalAsk, Wiring};
 use crate::cdp::Link;
 use crate::cdp::dispatch::Control;
 use crate::cdp::socket::{Ending, Socket};
@@ -106,11 +107,33 @@ impl BrowserSupervisor {
     }
 
     fn collect(&mut self, context: &mut Context<Self>) {
-        if self.collecting
-            && let Connection::Up(_, roster @ None) = &mut self.connection
-        {
-            *roster = Some(Box::new(Roster::new(self.source.clone())));
+        if self.collecting {
+            self.attach(context);
+            self.drive(context, Roster::widen);
+        }
+    }
+
+    fn attach(&mut self, context: &mut Context<Self>) {
+        if let Connection::Up(_, roster @ None) = &mut self.connection {
+            *roster = Some(Box::new(Roster::new(self.source.clone(), self.collecting)));
             self.drive(context, |roster, _| roster.begin());
+        }
+    }
+
+    fn serve_journal(&mut self, ask: JournalAsk, context: &mut Context<Self>) {
+        match ask {
+            JournalAsk::Begin(reply) => {
+                self.attach(context);
+                let _ = reply.send(());
+            }
+            JournalAsk::Own { journal, tab, reply } => self.drive(context, |roster, now| {
+                roster.own_tab(journal, &tab, now).map(|session| reply.send(session));
+            }),
+            JournalAsk::Sessions(journal, reply) => {
+                if let Connection::Up(link, Some(roster)) = &self.connection {
+                    let _ = reply.send((link.clone(), roster.sessions_of(&journal)));
+                }
+            }
         }
     }
 
@@ -185,6 +208,7 @@ impl Handler<Ask> for BrowserSupervisor {
                 self.shutdown = Some(reply);
                 context.stop();
             }
+            (_, Ask::Journal(ask)) => self.serve_journal(ask, context),
             (Connection::Down, ask) => self.connect(vec![ask], context),
             (Connection::Opening(waiting), ask) => waiting.push(ask),
             (Connection::Up(..), Ask::Barrier(_, reply)) => self.begin_barrier(reply, context),

@@ -1,6 +1,6 @@
 //! The targets of one browser connection. CDP events and replies go in, and commands and notices come out.
 //!
-//! This file has the state and the replies. `attach`, `lifecycle` and `barrier` each add one part of the rules.
+//! This file has the state and the replies. `attach`, `lifecycle`, `barrier` and `journals` each add some rules.
 
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -46,6 +46,10 @@ pub(super) enum Purpose {
 pub struct Roster {
     pub(super) source: BrowserSource,
     pub(super) members: HashMap<SessionId, Member>,
+    /// False while only journals use the connection.
+    pub(super) serves_windows: bool,
+    /// The `TargetInfo` of each page that is attached and that nobody needs yet.
+    pub(super) bystanders: HashMap<SessionId, Value>,
     /// The target ids of workers that are being attached by hand.
     pub(super) adopting: HashSet<String>,
     /// Whether the targets that were there before have all attached.
@@ -66,11 +70,13 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn new(source: BrowserSource) -> Self {
+    pub fn new(source: BrowserSource, serves_windows: bool) -> Self {
         Self {
             has_loaded: !source.launched,
             source,
             members: HashMap::default(),
+            serves_windows,
+            bystanders: HashMap::default(),
             adopting: HashSet::default(),
             has_existing: false,
             is_crowded: false,
@@ -116,7 +122,7 @@ impl Roster {
 
     /// Draws the consequences of whatever has just changed.
     pub(super) fn conclude(&mut self, now: Instant) {
-        if self.has_existing {
+        if self.has_existing && self.serves_windows {
             let presence = self.presence_now();
             if self.presence.replace(presence.clone()).as_ref() != Some(&presence) {
                 self.act(Action::Report(Notice::Presence(presence, now)));
@@ -169,6 +175,10 @@ impl Roster {
     pub(super) fn publish(&mut self, session: &str, now: Instant) {
         let Some(member) = self.members.get_mut(session) else { return };
         let Member { kind, owned, is_new, collecting_since, .. } = *member;
+        let keeper = member.keeper.clone();
+        if member.ran_early {
+            member.report_miss();
+        }
         if owned && std::mem::take(&mut member.ran_early) {
             self.doubt(Cause::RanEarly, kind, now);
         }
@@ -179,6 +189,7 @@ impl Roster {
             is_new,
             collecting_since,
             link: None,
+            keeper,
         }));
     }
 }

@@ -138,6 +138,7 @@ impl Handler<Report> for FeedSupervisor {
                     is_new: false,
                     collecting_since,
                     link: None,
+                    keeper: None,
                 });
                 self.report_presence();
             }
@@ -175,6 +176,7 @@ impl Handler<Ask> for FeedSupervisor {
                 let _ = reply.send(Ok(self.targets.values().map(info).collect()));
             }
             Ask::Link(_) => ask.refuse(&DeviceError::Absent { reason: "the host owns a feed's connection".into() }),
+            Ask::Journal(_) => {}
             Ask::Shutdown(reply) => {
                 context.stop();
                 let _ = reply.send(());

@@ -164,6 +164,7 @@ impl MetroSupervisor {
             is_new: false,
             collecting_since,
             link,
+            keeper: None,
         });
     }
 
@@ -277,6 +278,7 @@ impl Handler<Ask> for MetroSupervisor {
                     reply.send(device.map(|device| vec![info(device)])).ok()
                 });
             }
+            Ask::Journal(_) => {}
             Ask::Shutdown(reply) => {
                 context.stop();
                 let _ = reply.send(());

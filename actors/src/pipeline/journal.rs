@@ -1,0 +1,92 @@
+//! The order in which a journal's calls go through a device's actors.
+
+use std::time::Duration;
+
+use actix::{Actor, Addr};
+use futures_util::future::join_all;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::Pipeline;
+use crate::cdp::SessionId;
+use crate::journal::{Found, Input, JournalActor, Transfer};
+use crate::supervisor::{Ask, JournalAsk};
+use crate::{JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody};
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
+/// A page that shows a dialog answers nothing, and must not hold up a listing for long.
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+/// A renderer hands over the events that it holds before it answers this.
+const PING: &str = "Runtime.getIsolateId";
+
+/// A journal's actor, which ends when this is dropped.
+pub struct JournalHandle {
+    actor: Addr<JournalActor>,
+    allow_undeclared_length: bool,
+}
+
+impl Pipeline {
+    /// Starts a journal with no tabs.
+    pub async fn journal(&self, options: JournalOptions) -> Result<JournalHandle, JournalError> {
+        let allow_undeclared_length = options.allow_undeclared_length;
+        let begun = self.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await;
+        let start = |()| JournalHandle { actor: JournalActor::new(options).start(), allow_undeclared_length };
+        begun.map(start).ok_or(JournalError::NotABrowser)
+    }
+
+    /// Returns once the tab's responses are recorded.
+    pub async fn own_tab(&self, journal: &JournalHandle, tab: &str) -> Result<(), JournalError> {
+        let owning = async {
+            let link = self.link().await.ok()?;
+            self.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await?;
+            // The tab's attach event comes before this answer.
+            link.call("", "Target.getTargetInfo", json!({"targetId": tab}), COMMAND_TIMEOUT).await.ok()?;
+            journal.actor.do_send(Input::Connected(link.clone()));
+            let own = |reply| Ask::Journal(JournalAsk::Own { journal: journal.actor.clone(), tab: tab.into(), reply });
+            let session = self.supervise(own).await?;
+            link.call(&session, PING, json!({}), COMMAND_TIMEOUT).await.ok()
+        };
+        owning.await.map(drop).ok_or(JournalError::TabUnavailable)
+    }
+
+    /// Lists what has arrived, once the journal's targets have handed over their events.
+    pub async fn list(&self, journal: &JournalHandle, query: JournalQuery) -> Option<JournalPage> {
+        let sessions = self.supervise(|reply| Ask::Journal(JournalAsk::Sessions(journal.actor.clone(), reply))).await;
+        if let Some((link, sessions)) = sessions {
+            let flush = |session| link.call(SessionId::as_str(session), PING, json!({}), FLUSH_TIMEOUT);
+            join_all(sessions.iter().map(flush)).await;
+        }
+        journal.ask(|reply| Input::List(query, reply)).await
+    }
+}
+
+impl JournalHandle {
+    pub async fn read(&self, response_id: u64) -> Result<ResponseBody, JournalError> {
+        let found = self.ask(|reply| Input::Find(response_id, reply)).await.flatten();
+        let Found { record, request_id, origin, mut transfer, link } = found.ok_or(JournalError::NotFound)?;
+        transfer.borrow().check_headers(self.allow_undeclared_length)?;
+        let over = tokio::time::timeout(BODY_TIMEOUT, transfer.wait_for(Transfer::is_over)).await;
+        let transfer = *over.map_err(|_| JournalError::Timeout)?.map_err(|_| JournalError::NotFound)?;
+        transfer.size()?;
+        for session in &origin.sessions {
+            let params = json!({"requestId": request_id.as_str()});
+            if let Ok(reply) = link.call(session, "Network.getResponseBody", params, COMMAND_TIMEOUT / 2).await {
+                return transfer.body(record, &reply);
+            }
+        }
+        Err(JournalError::Unavailable)
+    }
+
+    async fn ask<T>(&self, input: impl FnOnce(oneshot::Sender<T>) -> Input) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        self.actor.do_send(input(reply));
+        answer.await.ok()
+    }
+}
+
+impl Drop for JournalHandle {
+    fn drop(&mut self) {
+        self.actor.do_send(Input::End);
+    }
+}
