@@ -44,6 +44,7 @@ mod driver;
 mod error;
 mod journal;
 mod launcher;
+mod mcp;
 mod observer;
 mod recipe;
 mod run;

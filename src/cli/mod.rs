@@ -7,6 +7,7 @@ mod device_flags;
 mod devices;
 mod exit;
 mod interrupts;
+mod mcp;
 mod record;
 mod run;
 pub(crate) mod terminal;
@@ -69,6 +70,8 @@ enum Command {
     Devices(devices::Args),
     /// Share one device's connection with many clients, through a Unix socket
     Broker(Box<broker::Args>),
+    /// Serve a browser agent its own tabs and their responses, over MCP on standard input and output
+    Mcp(mcp::Args),
 }
 
 /// Does what the process's arguments say.
@@ -84,11 +87,16 @@ pub fn run() -> Result<Exit, CliError> {
         Command::Actions(args) => actions::run(args),
         Command::Broker(args) => block_on(broker::run(*args, settings)),
         Command::Devices(args) => block_on(devices::run(args, settings)),
+        Command::Mcp(args) => block_on(mcp::run(args, settings)),
     }
 }
 
 fn block_on(command: impl Future<Output = Result<Exit, CliError>>) -> Result<Exit, CliError> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(command);
+    // A read of standard input cannot be cancelled, and dropping the runtime would wait for it.
+    runtime.shutdown_background();
+    outcome
 }
 
 fn log_levels() -> impl TypedValueParser<Value = LevelFilter> {

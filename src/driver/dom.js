@@ -260,4 +260,4 @@ function setHash(hash) {
   location.hash = hash;
 }
 
-export default { aim, beginInput, check, find, nextTask, setHash, status };
+export default { aim, beginInput, boxOf, check, childrenOf, find, isDisabled, nextTask, setHash, status };

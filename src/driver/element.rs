@@ -9,9 +9,11 @@ use super::error::Obstacle;
 use super::evaluate::result_of;
 use super::{DriverError, Tab, text_field};
 
-/// The module as a function, which calls the export that its first argument names.
+/// `dom.js` and `snapshot.js` as one function, which calls the export that its first argument names.
 static DOM: LazyLock<String> = LazyLock::new(|| {
-    let module = include_str!("dom.js").replace("export default", "return");
+    let dom = format!("const dom = (() => {{ {} }})();", include_str!("dom.js").replace("export default", "return"));
+    let module = include_str!("snapshot.js").replace("export default", "return");
+    let module = module.replace(r#"import dom from "./dom.js";"#, &dom);
     format!("function (name, ...values) {{ return (() => {{ {module} }})()[name](...values); }}")
 });
 
@@ -40,8 +42,8 @@ pub(super) struct Point {
 
 /// It lasts until its document goes, or the tab's next [`find`](Tab::find).
 pub(super) struct Element<'a> {
-    tab: &'a Tab,
-    object: String,
+    pub tab: &'a Tab,
+    pub object: String,
 }
 
 /// The group of the handles that `dom.js` returns.
@@ -66,13 +68,17 @@ impl Tab {
         Ok(self.call_dom(call, name, arguments).await?["value"].take())
     }
 
-    /// An isolated world has the page's DOM and none of its globals, which an app may have replaced or locked.
     async fn world(&self) -> Result<Value, DriverError> {
-        let params = json!({"frameId": self.session.target, "worldName": "netproof"});
+        self.world_in(&self.session.target).await
+    }
+
+    /// An isolated world has the page's DOM and none of its globals, which an app may have replaced or locked.
+    pub(super) async fn world_in(&self, frame: &str) -> Result<Value, DriverError> {
+        let params = json!({"frameId": frame, "worldName": "netproof"});
         Ok(self.session.call("Page.createIsolatedWorld", params).await?["executionContextId"].take())
     }
 
-    async fn call_dom(
+    pub(super) async fn call_dom(
         &self,
         mut call: Value,
         name: &str,
@@ -100,7 +106,7 @@ impl Element<'_> {
         Ok(self.run("beginInput", value.into()).await? == true)
     }
 
-    async fn run(&self, name: &str, value: Value) -> Result<Value, DriverError> {
+    pub async fn run(&self, name: &str, value: Value) -> Result<Value, DriverError> {
         let call = json!({"objectId": self.object, "returnByValue": true});
         let arguments = [json!({"objectId": self.object}), json!({"value": value})];
         Ok(self.tab.call_dom(call, name, arguments).await?["value"].take())

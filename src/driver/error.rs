@@ -25,6 +25,8 @@ pub(crate) enum DriverError {
     InvalidUrl(url::ParseError),
     #[error("the URL is relative, and no page is open that it could be relative to. Go to a whole URL first")]
     NoBaseUrl,
+    #[error("the tab's history has no page in that direction")]
+    NoHistory,
     #[error("the page was still loading after {} ms", .0.as_millis())]
     StillLoading(Duration),
     #[error("there was no answer within {} ms", .0.as_millis())]
@@ -68,6 +70,10 @@ impl DriverError {
 pub(crate) enum Obstacle {
     #[error("no element matches")]
     Missing,
+    #[error("the element is no longer in the page")]
+    Removed,
+    #[error("the page does not show that text")]
+    NoText,
     #[error("the element is not visible")]
     Hidden,
     #[error("the element is still there")]
@@ -102,6 +108,6 @@ pub(crate) enum Obstacle {
 
 impl Obstacle {
     pub(super) fn may_pass(self) -> bool {
-        !matches!(self, Self::InvalidSelector | Self::NotAField | Self::WrongFormat)
+        !matches!(self, Self::InvalidSelector | Self::Removed | Self::NotAField | Self::WrongFormat)
     }
 }

@@ -4,17 +4,22 @@
 //! Its calls need a tokio runtime.
 //!
 //! [`Page`] has whole actions. It puts them together from the steps in `tab`, `element` and `input`.
+//! [`FramedTab`] does the same for a tab of a [`Context`], on the elements of a [`Snapshot`].
 
+mod context;
 mod deadline;
 mod element;
 mod error;
 mod evaluate;
+mod frames;
 mod input;
 mod keys;
 mod mobile;
 mod page;
 mod page_state;
+mod refs;
 mod session;
+mod snapshot;
 mod tab;
 
 use std::time::Duration;
@@ -22,11 +27,14 @@ use std::time::Duration;
 use netproof_actors::cdp::{CallError, Link, Taps};
 use serde_json::{Value, json};
 
+pub(crate) use self::context::{Context, OpenTab};
 pub(crate) use self::element::{Expected, Locator};
-pub(crate) use self::error::DriverError;
+pub(crate) use self::error::{DriverError, Obstacle};
 pub(crate) use self::evaluate::Realm;
+pub(crate) use self::frames::{FramedTab, Step};
 pub(crate) use self::mobile::evaluate_in_app;
 pub(crate) use self::page::Page;
+pub(crate) use self::snapshot::{Content, ElementRef, Snapshot};
 pub(crate) use self::tab::{Status, Tab};
 use crate::Observer;
 
@@ -48,6 +56,10 @@ impl Driver {
         Ok(Self { link, taps, session: text_field(&attached, "sessionId")? })
     }
 
+    pub fn is_connected(&self) -> bool {
+        !self.link.is_closed()
+    }
+
     /// Opens a blank tab. One opened at its URL would make requests before it could be observed.
     pub async fn open_tab(&self) -> Result<Tab, DriverError> {
         let created = self.call("Target.createTarget", json!({"url": "about:blank"})).await?;
@@ -61,14 +73,20 @@ impl Driver {
 
     /// The id of a target of one of these CDP types, with the earliest of `url_starts` that any has.
     async fn find_target(&self, kinds: &[&str], url_starts: &[&str]) -> Result<Option<String>, DriverError> {
+        let targets = self.targets(kinds).await?;
+        let at = |start: &&str| {
+            targets.iter().find(|target| target["url"].as_str().is_some_and(|url| url.starts_with(start)))
+        };
+        url_starts.iter().find_map(at).map(|target| text_field(target, "targetId")).transpose()
+    }
+
+    /// The `TargetInfo` of each target of these CDP types.
+    async fn targets(&self, kinds: &[&str]) -> Result<Vec<Value>, DriverError> {
         let filter: Vec<_> = kinds.iter().map(|kind| json!({"type": kind})).collect();
         let listing = self.call("Target.getTargets", json!({"filter": filter})).await?;
+        let targets = listing["targetInfos"].as_array().into_iter().flatten();
         // A page with a subtype is a prerendered one, which nobody sees.
-        let targets =
-            || listing["targetInfos"].as_array().into_iter().flatten().filter(|target| target["subtype"].is_null());
-        let at =
-            |start: &&str| targets().find(|target| target["url"].as_str().is_some_and(|url| url.starts_with(start)));
-        url_starts.iter().find_map(at).map(|target| text_field(target, "targetId")).transpose()
+        Ok(targets.filter(|target| target["subtype"].is_null()).cloned().collect())
     }
 
     async fn close_target(&self, target: &str) -> Result<Value, CallError> {

@@ -1,0 +1,69 @@
+//! A browser context: tabs that share their cookies with each other and with nobody else.
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::runtime::Handle;
+
+use super::{Driver, DriverError, FramedTab, Tab, text_field};
+
+/// Dropping it closes its tabs, and so does the end of the connection.
+pub(crate) struct Context {
+    driver: Driver,
+    id: String,
+}
+
+/// The URL is not redacted, so this has no `Debug`.
+#[derive(Deserialize)]
+pub(crate) struct OpenTab {
+    #[serde(rename = "targetId")]
+    pub id: String,
+    pub url: String,
+}
+
+impl Context {
+    pub async fn create(driver: Driver) -> Result<Self, DriverError> {
+        let created = driver.call("Target.createBrowserContext", json!({"disposeOnDetach": true})).await?;
+        let context = Self { driver, id: text_field(&created, "browserContextId")? };
+        // A page must not fill the user's disk.
+        let no_downloads = json!({"behavior": "deny", "browserContextId": context.id});
+        context.driver.call("Browser.setDownloadBehavior", no_downloads).await?;
+        Ok(context)
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.driver.is_connected()
+    }
+
+    /// A blank tab.
+    pub async fn open_tab(&self) -> Result<FramedTab, DriverError> {
+        let blank = json!({"url": "about:blank", "browserContextId": self.id});
+        let created = self.driver.call("Target.createTarget", blank).await?;
+        self.attach(&text_field(&created, "targetId")?).await
+    }
+
+    /// `id` must come from [`tabs`](Self::tabs).
+    pub async fn attach(&self, id: &str) -> Result<FramedTab, DriverError> {
+        Ok(FramedTab::new(Tab::attach(self.driver.clone(), id.into()).await?))
+    }
+
+    /// Popups are among them. The order means nothing.
+    pub async fn tabs(&self) -> Result<Vec<OpenTab>, DriverError> {
+        let targets = self.driver.targets(&["page"]).await?;
+        let own = targets.iter().filter(|target| target["browserContextId"] == self.id);
+        Ok(own.filter_map(|target| OpenTab::deserialize(target).ok()).collect())
+    }
+
+    /// Closes the tabs without asking their pages.
+    pub fn close(&self) -> impl Future<Output = ()> + use<> {
+        let (driver, params) = (self.driver.clone(), json!({"browserContextId": self.id}));
+        async move { drop(driver.call("Target.disposeBrowserContext", params).await) }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if let Ok(runtime) = Handle::try_current() {
+            runtime.spawn(self.close());
+        }
+    }
+}

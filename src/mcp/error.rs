@@ -1,0 +1,77 @@
+//! Why a tool failed, as the model is told.
+
+use std::fmt::Display;
+
+use netproof_actors::cdp::CallError;
+use serde_json::{Value, json};
+
+use super::secrets::Secrets;
+use super::shown;
+use crate::driver::{DriverError, Obstacle};
+use crate::{Error, JournalError};
+
+const MAX_MESSAGE_CHARS: usize = 1_000;
+const BROWSER_UNAVAILABLE: &str = "BROWSER_UNAVAILABLE";
+
+/// The message can quote the arguments, so this has no `Debug`.
+pub(super) struct ToolError {
+    code: &'static str,
+    message: String,
+}
+
+impl ToolError {
+    pub fn new(code: &'static str, message: impl Display) -> Self {
+        Self { code, message: message.to_string() }
+    }
+
+    pub fn invalid(problem: impl Display) -> Self {
+        Self::new("INVALID_ARGUMENTS", problem)
+    }
+
+    pub fn stale(problem: impl Display) -> Self {
+        Self::new("STALE_SNAPSHOT", format_args!("{problem}. Call tab_snapshot, and use its snapshot_id and refs"))
+    }
+
+    pub fn browser_gone() -> Self {
+        Self::new(BROWSER_UNAVAILABLE, "the browser has gone, and its sessions with it. Call tab_open for a new one")
+    }
+
+    pub fn to_json(&self, secrets: &Secrets) -> Value {
+        json!({"code": self.code, "message": shown::cut(secrets.hide(&self.message), MAX_MESSAGE_CHARS)})
+    }
+}
+
+impl From<DriverError> for ToolError {
+    fn from(error: DriverError) -> Self {
+        let code = match error {
+            DriverError::Call(CallError::Closed) => return Self::browser_gone(),
+            DriverError::Unusable(Obstacle::Removed) => return Self::stale(error),
+            // A page can choose these words, and they were cut before a secret in them could be hidden.
+            DriverError::Script(_) => return Self::new("ACTION_FAILED", "the page's document could not be read"),
+            DriverError::Unreachable(_) => {
+                return Self::new("NAVIGATION_FAILED", "the browser could not load the page");
+            }
+            DriverError::Observer(_) => BROWSER_UNAVAILABLE,
+            DriverError::Navigation(_) | DriverError::NoHistory => "NAVIGATION_FAILED",
+            DriverError::Crashed => "TAB_CRASHED",
+            DriverError::Closed | DriverError::Call(CallError::Detached) => "TAB_NOT_FOUND",
+            DriverError::UnknownKey => return Self::invalid(error),
+            DriverError::StillLoading(_) | DriverError::NoAnswer(_) | DriverError::GaveUp { .. } => "TIMEOUT",
+            DriverError::Call(CallError::TimedOut { .. }) => "TIMEOUT",
+            _ => "ACTION_FAILED",
+        };
+        Self::new(code, error)
+    }
+}
+
+impl From<Error> for ToolError {
+    fn from(error: Error) -> Self {
+        Self::new(BROWSER_UNAVAILABLE, error)
+    }
+}
+
+impl From<JournalError> for ToolError {
+    fn from(error: JournalError) -> Self {
+        Self::new(error.code(), error)
+    }
+}
