@@ -25,11 +25,14 @@ impl Mistake {
 
     fn in_json(path: &str, error: &serde_json::Error) -> Self {
         let message = error.to_string();
+        if !error.is_data() {
+            return Self::at("it must be plain JSON, without comments", message);
+        }
         let problem = match message.rsplit_once(", expected ") {
             Some((found, wanted)) if found.starts_with("invalid ") => format!("expected {wanted}"),
             _ => message,
         };
-        Self::at(if matches!(path, "." | "?") { "the JSON" } else { path }, problem)
+        Self::at(if path == "." { "at the top" } else { path }, problem)
     }
 }
 

@@ -148,6 +148,14 @@ fn mistakes_are_placed_and_quote_no_value() {
 }
 
 #[test]
+fn text_that_is_not_json_is_named_with_its_line() {
+    for text in ["", "// shop\n{}", r#"{"secrets": [],}"#, r#"{"secrets": []} {}"#] {
+        let message = config::parse(text, |_| Err(VarError::NotPresent)).unwrap_err().to_string();
+        assert!(message.contains("plain JSON") && message.contains("line 1"), "{message}");
+    }
+}
+
+#[test]
 fn debug_shows_names_only() {
     assert!(format!("{:?}", holding(&["hunter2"])).contains(r#"[Secret { name: "0", .. }]"#));
 }
