@@ -1,0 +1,95 @@
+//! Snapshots and refs on awkward pages: frames, dialogs, and scripts that lie.
+
+use serde_json::{Value, json};
+
+use crate::support::mcp::{Mcp, assert_error, column, element};
+use crate::support::{Sandbox, Server};
+
+const FORM: &str = r#"
+<div style="height: 900px"></div>
+<label>Code <input type="password"></label>
+<button onclick="fetch('/sent', {method: 'POST', body: document.querySelector('input').value})">Send</button>"#;
+
+fn framing(url: &str, attributes: &str) -> String {
+    format!(
+        r#"<div style="height: 1500px"></div><iframe src="{url}" style="margin: 40px; border: 9px solid" {attributes}></iframe>"#
+    )
+}
+
+fn click(snapshot: &Value, name: &str) -> Value {
+    json!({"type": "click", "ref": element(snapshot, name)})
+}
+
+#[test]
+fn refs_reach_into_frames_and_a_password_is_never_shown() {
+    for (middle, inner) in [("shop", "shop"), ("shop", "pay"), ("pay", "pay"), ("pay", "bank")] {
+        let (mcp, server) = (Mcp::start(""), Server::start());
+        let form = server.page(&format!("{inner}.test/form"), FORM);
+        let middle = server.page(&format!("{middle}.test/middle"), &framing(&form, "width=150 height=80"));
+        let session = mcp.open(&server.page("shop.test/", &framing(&middle, "")));
+        let page = session.wait_for_text("Send");
+        assert_eq!(column(&page["elements"], "role"), ["textbox", "button"]);
+
+        let code = element(&page, "Code");
+        let fill = json!({"type": "fill", "ref": code, "value": "walrus"});
+        session.act(&page, json!([fill, {"type": "press", "ref": code, "key": "7"}, click(&page, "Send")]));
+        assert_eq!(server.wait_for("/sent").body, "walrus7");
+        assert!(!mcp.finish().contains("walrus"));
+    }
+}
+
+#[test]
+fn secret_needs_both_real_origins() {
+    let (server, sandbox) = (Server::start(), Sandbox::new());
+    let origin = |host: &str| server.url(&format!("{host}.test/")).trim_end_matches('/').to_owned();
+    let secret = json!({"name": "code", "env": "CODE",
+        "allowedOrigins": [origin("pay")], "allowedTopOrigins": [origin("shop")]});
+    sandbox.write("secrets.json", json!({"secrets": [secret]}).to_string());
+    let mcp = Mcp::start_in(sandbox, "--secret-config secrets.json", &[("CODE", "walrus")]);
+    let claim = |host| format!("<script>window.origin = {:?}</script>", origin(host));
+
+    for (top, frame, attributes, is_allowed) in [
+        ("other", "pay", "", false),
+        ("shop", "other", "", false),
+        ("shop", "pay", "sandbox=allow-scripts", false),
+        ("shop", "pay", "", true),
+    ] {
+        let form = server.page(&format!("{frame}.test/form"), &(claim("pay") + FORM));
+        let session = mcp.open(&server.page(&format!("{top}.test/"), &(claim("shop") + &framing(&form, attributes))));
+        let page = session.wait_for_text("Send");
+        let fill = json!({"type": "fill_secret", "ref": element(&page, "Code"), "secret": "code"});
+        let actions = json!([fill, click(&page, "Send")]);
+        if is_allowed {
+            session.act(&page, actions);
+        } else {
+            assert_error(&session.try_act(&page, actions)["failed"], "SECRET_ORIGIN_BLOCKED");
+        }
+    }
+    assert_eq!(server.wait_for("/sent").body, "walrus");
+
+    let session = mcp.open(&server.page("shop.test/echo", "Said walrus"));
+    let guess = json!([{"type": "wait", "text": "Said wal", "timeout_ms": 0}]);
+    assert_error(&session.try_act(&session.wait_for_text("Said"), guess)["failed"], "TIMEOUT");
+    mcp.finish();
+}
+
+#[test]
+fn ref_does_not_pass_to_a_look_alike_and_a_dialog_does_not_stick() {
+    let (mcp, server) = (Mcp::start(""), Server::start());
+    let html = r#"<button onclick="this.replaceWith(this.cloneNode(true))">Swap</button>
+        <button onclick="alert(1)">Warn</button> <a href="/">Again</a> <p hidden>Unseen</p>"#;
+    mcp.open(&server.page("shop.test/greeting", "<script>alert(1)</script>Hello")).wait_for_text("Hello");
+    let session = mcp.open(&server.page("shop.test/", html));
+    for name in ["Swap", "Again"] {
+        let page = session.wait_for_text(name);
+        let result = session.try_act(&page, json!([click(&page, name), click(&page, name)]));
+        assert_eq!(result["completed"], 1, "{result}");
+        assert_error(&result["failed"], "STALE_SNAPSHOT");
+    }
+    let page = session.wait_for_text("Warn");
+    let result = session.try_act(&page, json!([click(&page, "Warn")]));
+    assert!(assert_error(&result["failed"], "ACTION_FAILED").contains("dialog"));
+    assert_eq!(result["snapshot"]["text"], "Swap\nWarn\nAgain");
+    assert_error(&session.call("tab_navigate", json!({"action": "forward"})), "NAVIGATION_FAILED");
+    mcp.finish();
+}
