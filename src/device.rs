@@ -33,6 +33,7 @@ pub struct Device {
     kind: Kind,
     launch: LaunchOptions,
     extension_id: Option<String>,
+    witness: Option<bool>,
     choice: DeviceChoice,
 }
 
@@ -149,13 +150,28 @@ impl Device {
         self
     }
 
+    /// Whether windows are checked against the browser's own network log, which closes the gaps of unloads, closed
+    /// tabs, late targets and downloads.
+    ///
+    /// It is on for a launched browser. For an attached one it is off, because a browser runs one trace at a time.
+    pub fn witness(mut self, on: bool) -> Self {
+        self.witness = Some(on);
+        self
+    }
+
     /// Stands in for a browser that could not be launched, so that a summary can still say why.
     pub(crate) fn absent(self, reason: String) -> Self {
         Self { kind: Kind::Absent(reason), ..self }
     }
 
     fn of(kind: Kind) -> Self {
-        Self { kind, launch: LaunchOptions::default(), extension_id: None, choice: DeviceChoice::TheOnlyOne }
+        Self {
+            kind,
+            launch: LaunchOptions::default(),
+            extension_id: None,
+            witness: None,
+            choice: DeviceChoice::TheOnlyOne,
+        }
     }
 
     fn fed(on_edge: Option<Box<dyn Fn(Barrier) + Send>>) -> (Self, Feed) {
@@ -171,14 +187,28 @@ impl Device {
             Kind::Launch => {
                 let launched = launcher::launch(&self.launch, settings).await?;
                 let extension = launched.extension.or(extension);
-                let source = BrowserSource { endpoint: launched.endpoint, extension, launched: true };
+                let source = BrowserSource {
+                    endpoint: launched.endpoint,
+                    extension,
+                    launched: true,
+                    witness: self.witness != Some(false),
+                };
                 (Source::Browser(source), Some(launched.browser), Some(launched.cdp_url))
             }
             Kind::Attach(url) => {
                 // The URL is not quoted, because it can hold a token.
                 let problem = "the CDP URL must start with http:// or ws://, as in http://127.0.0.1:9222";
                 let endpoint = Endpoint::parse(&url).ok_or_else(|| Error::invalid_device(problem))?;
-                (Source::Browser(BrowserSource { endpoint, extension, launched: false }), None, Some(url))
+                (
+                    Source::Browser(BrowserSource {
+                        endpoint,
+                        extension,
+                        launched: false,
+                        witness: self.witness == Some(true),
+                    }),
+                    None,
+                    Some(url),
+                )
             }
             Kind::Metro(url) => return open_metro(&url, self.choice, settings).await,
             Kind::Broker(socket) => return open_broker(socket, self.choice, UNKNOWN_DEVICE, settings).await,
@@ -204,6 +234,9 @@ impl Device {
             }
             Kind::Metro(_) | Kind::Broker(_) if self.extension_id.is_some() => {
                 "extension_id needs Device::launch or Device::attach"
+            }
+            Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_) if self.witness.is_some() => {
+                "witness needs Device::launch or Device::attach"
             }
             Kind::Feed(_) if self.extension_id.is_some() => {
                 "a feed has no extension_id: feed only the targets that count"
@@ -250,7 +283,7 @@ async fn open_broker(
     let source = match description.cdp_url.as_deref().and_then(Endpoint::parse) {
         Some(endpoint) => {
             let extension = description.extension_id.as_deref().and_then(ExtensionId::parse);
-            Source::Browser(BrowserSource { endpoint, extension, launched: false })
+            Source::Browser(BrowserSource { endpoint, extension, launched: false, witness: false })
         }
         None => Source::Absent { device: description.device(), reason: "the broker has no browser to drive".into() },
     };

@@ -51,7 +51,7 @@ mod run;
 mod settings;
 mod text_file;
 
-pub use netproof_actors::summary::{Gap, GapReason, NodeEvent, Record, Scope, Socket, Status, Summary};
+pub use netproof_actors::summary::{BlindInterval, Gap, GapReason, NodeEvent, Record, Scope, Socket, Status, Summary, Witness};
 pub use netproof_actors::{
     Barrier, DeviceError, Feed, JournalError, JournalOptions, JournalPage, JournalQuery, Latency, ResponseBody,
     ResponseRecord, Stats, TargetInfo, TargetKind, WindowError, WindowSpec, WindowStats,

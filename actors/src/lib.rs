@@ -23,6 +23,7 @@ mod target;
 mod tests;
 mod thread;
 mod window;
+mod witness;
 
 pub use journal::{JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord};
 pub use limits::Limits;

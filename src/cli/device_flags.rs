@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use crate::Device;
 
-const BROWSER_FLAGS: [&str; 7] =
-    ["launch", "browser", "browser_arg", "headed", "load_extension", "cdp", "extension_id"];
+const BROWSER_FLAGS: [&str; 9] =
+    ["launch", "browser", "browser_arg", "headed", "load_extension", "cdp", "extension_id", "witness", "no_witness"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
@@ -39,6 +39,14 @@ pub struct DeviceFlags {
     #[arg(long, value_name = "ID")]
     extension_id: Option<String>,
 
+    /// Check windows against an attached browser's network log, as is done for a launched one. It takes the browser's one trace
+    #[arg(long)]
+    witness: bool,
+
+    /// Leave a launched browser's network log alone. A window in which a page unloads is then partial
+    #[arg(long, conflicts_with = "witness")]
+    no_witness: bool,
+
     /// Observe a React Native app through the Metro server at this URL, such as http://localhost:8081
     #[arg(long, value_name = "URL", group = "shared", conflicts_with_all = BROWSER_FLAGS)]
     pub metro: Option<String>,
@@ -61,6 +69,7 @@ impl DeviceFlags {
         device = self.browser.iter().fold(device, Device::browser);
         device = self.browser_arg.iter().fold(device, Device::browser_arg);
         device = self.load_extension.iter().fold(device, Device::load_extension);
+        device = (self.witness || self.no_witness).then_some(self.witness).into_iter().fold(device, Device::witness);
         self.extension_id.iter().fold(device, Device::extension_id)
     }
 }

@@ -58,8 +58,6 @@ pub struct Params<'a> {
     /// `response`, or `redirectResponse` in the event of the next hop.
     pub response: Option<ResponseParams<'a>>,
     pub error_text: Text<'a>,
-    /// The browser refused the request before it reached the network.
-    pub blocked: bool,
     pub data_length: u64,
 }
 
@@ -103,8 +101,6 @@ impl<'a> Params<'a> {
                 "request" => self.read_request(value)?,
                 "response" | "redirectResponse" => self.response = Some(ResponseParams::read(value)?),
                 "errorText" | "errorMessage" => self.error_text = value.string()?,
-                "blockedReason" => self.blocked |= value.string()?.raw_len() > 0,
-                "corsErrorStatus" => self.blocked |= value.raw()?.contains("Preflight"),
                 "dataLength" => self.data_length = value.number()? as u64,
                 _ => value.skip()?,
             }

@@ -1,5 +1,6 @@
 //! Everything that can put a window in doubt, with the gap that it opens and the words for it.
 
+use super::Blindness;
 use crate::TargetKind;
 use crate::request::Unreadable;
 use crate::summary::GapReason;
@@ -57,8 +58,13 @@ impl Cause {
         }
     }
 
+    /// Whether the browser's network log has the requests that this may have hidden.
+    pub fn can_be_witnessed(self) -> bool {
+        matches!(self, Self::Closed | Self::RanEarly | Self::Unloaded | Self::Download | Self::HiddenRedirect)
+    }
+
     /// What happened, and what the user can do about it.
-    pub fn message(self, target: Option<TargetKind>) -> String {
+    pub fn message(self, target: Option<TargetKind>, witness: Option<Blindness>) -> String {
         const NARROW: &str = "narrow the window with url_includes or url_excludes";
         const RERUN: &str = "run the flow again";
         let (happened, advice) = match self {
@@ -85,6 +91,9 @@ impl Cause {
             Self::MaxBytes => ("the summary reached its size limit", NARROW),
             Self::MaxDuration => ("the window closed itself at max_duration_ms", "raise it, or end the window sooner"),
             Self::Body(Unreadable::TooLarge) => ("a request body was too large to read", NARROW),
+            Self::Body(Unreadable::OnlyWitnessed) => {
+                ("a request that only the witness saw had a body, which it cannot read", NARROW)
+            }
             Self::Body(Unreadable::NotJson) => ("a request body was not JSON", NARROW),
             Self::Body(Unreadable::NotRetrievable) => ("the device did not give a request body", NARROW),
             Self::Body(Unreadable::UnsafeValue) => (
@@ -112,6 +121,11 @@ impl Cause {
             Some(TargetKind::Offscreen) => "hidden offscreen document".into(),
             Some(kind) => kind.name().replace('_', " "),
         };
-        format!("{}: {}; {advice}", self.reason(), happened.replace("{}", &noun))
+        let witness = match witness {
+            _ if !self.can_be_witnessed() => String::new(),
+            None => "pass --witness, or ".into(),
+            Some(why) => format!("the witness could not close this gap, because {why}; run the flow again, or "),
+        };
+        format!("{}: {}; {witness}{advice}", self.reason(), happened.replace("{}", &noun))
     }
 }

@@ -1,15 +1,18 @@
 //! Whether a window saw everything. Nothing here knows what was observed, only when observing was in doubt.
 
 mod cause;
+mod testimony;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use cause::Cause;
+use testimony::Hearing;
+pub use testimony::{Blindness, Testimony};
 
 use crate::TargetKind;
 use crate::clock::millis_between;
-use crate::summary::{Gap, Status};
+use crate::summary::{Gap, Status, Witness};
 
 /// How long after an unload a page's last request can still go out.
 pub const UNLOAD_TAIL: Duration = Duration::from_millis(500);
@@ -56,6 +59,7 @@ pub enum Notice {
     /// A doubt that also counts in `reconnects`.
     Loss(Doubt),
     Presence(Presence, Instant),
+    Testimony(Result<Arc<Testimony>, Blindness>),
 }
 
 /// The coverage of one window.
@@ -67,6 +71,10 @@ pub struct Coverage {
     unreachable_since: Option<Instant>,
     gaps: Vec<Doubt>,
     losses: u64,
+    /// From the first to the last unload that is outside the claim.
+    ignored_unloads: Option<(Instant, Instant)>,
+    /// `None` if the witness is off.
+    pub hearing: Option<Hearing>,
 }
 
 /// The part of a summary that coverage decides.
@@ -76,12 +84,29 @@ pub struct Verdict {
     pub gap_reasons: Vec<String>,
     pub unavailable_reasons: Vec<String>,
     pub losses: u64,
+    pub is_witnessed: bool,
+    pub witness: Option<Witness>,
 }
 
 impl Coverage {
-    pub fn new(start: Instant, ignore_unload: bool) -> Self {
-        let (why_unobserved, gaps) = (Vec::new(), Vec::new());
-        Self { start, ignore_unload, observed: false, why_unobserved, unreachable_since: None, gaps, losses: 0 }
+    pub fn new(start: Instant, ignore_unload: bool, has_witness: bool) -> Self {
+        Self {
+            start,
+            ignore_unload,
+            observed: false,
+            why_unobserved: Vec::new(),
+            unreachable_since: None,
+            gaps: Vec::new(),
+            losses: 0,
+            ignored_unloads: None,
+            hearing: has_witness.then(|| Hearing::new(start)),
+        }
+    }
+
+    /// Whether the claim takes in something that only the witness saw.
+    pub fn claims(&self, at: Instant) -> bool {
+        let is_in_unload = self.ignored_unloads.is_some_and(|(from, until)| at + UNLOAD_TAIL >= from && at <= until);
+        at >= self.start && (!is_in_unload || self.gaps.iter().any(|gap| gap.cause.can_be_witnessed()))
     }
 
     pub fn handle_notice(&mut self, notice: Notice) {
@@ -92,6 +117,11 @@ impl Coverage {
                 self.open(doubt);
             }
             Notice::Presence(presence, at) => self.handle_presence(presence, at),
+            Notice::Testimony(testimony) => {
+                if let Some(hearing) = &mut self.hearing {
+                    hearing.handle_testimony(&testimony, &mut self.gaps);
+                }
+            }
         }
     }
 
@@ -121,6 +151,7 @@ impl Coverage {
 
     pub fn open(&mut self, doubt: Doubt) {
         if self.ignore_unload && doubt.cause == Cause::Unloaded {
+            self.ignored_unloads = Some((self.ignored_unloads.map_or(doubt.from, |(first, _)| first), doubt.until));
             return;
         }
         let is_full = self.gaps.len() >= MAX_SEPARATE_GAPS;
@@ -151,10 +182,14 @@ impl Coverage {
             from_ms: millis(gap.from),
             to_ms: millis(gap.until),
         };
+        let why_open = self.hearing.as_ref().map(|hearing| hearing.why_open);
+        let (is_witnessed, witness) = self.hearing.map(|hearing| hearing.finish(end)).unzip();
         Verdict {
+            is_witnessed: is_witnessed.unwrap_or_default(),
+            witness,
             status,
             gaps: self.gaps.iter().map(show).collect(),
-            gap_reasons: firsts.map(|(_, gap)| gap.cause.message(gap.target)).collect(),
+            gap_reasons: firsts.map(|(_, gap)| gap.cause.message(gap.target, why_open)).collect(),
             unavailable_reasons: why_unobserved.iter().map(|why| why.to_string()).collect(),
             losses: self.losses,
         }
@@ -167,7 +202,7 @@ mod tests {
 
     fn after(presences: &[Presence]) -> Verdict {
         let start = Instant::now();
-        let mut coverage = Coverage::new(start, false);
+        let mut coverage = Coverage::new(start, false, false);
         for (second, presence) in presences.iter().enumerate() {
             coverage.handle_notice(Notice::Presence(presence.clone(), start + Duration::from_secs(second as u64)));
         }
@@ -195,7 +230,7 @@ mod tests {
     #[test]
     fn endless_doubts_stay_a_short_list_that_spans_them_all() {
         let start = Instant::now();
-        let mut coverage = Coverage::new(start, false);
+        let mut coverage = Coverage::new(start, false, false);
         for second in 0..1000 {
             coverage.open(Doubt::new(Cause::Crashed, None, start + Duration::from_secs(second)));
         }

@@ -30,7 +30,7 @@ impl Pipeline {
     /// Starts a journal with no tabs.
     pub async fn journal(&self, options: JournalOptions) -> Result<JournalHandle, JournalError> {
         let allow_undeclared_length = options.allow_undeclared_length;
-        let begun = self.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await;
+        let begun = self.actors.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await;
         let start = |()| JournalHandle { actor: JournalActor::new(options).start(), allow_undeclared_length };
         begun.map(start).ok_or(JournalError::NotABrowser)
     }
@@ -39,12 +39,12 @@ impl Pipeline {
     pub async fn own_tab(&self, journal: &JournalHandle, tab: &str) -> Result<(), JournalError> {
         let owning = async {
             let link = self.link().await.ok()?;
-            self.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await?;
+            self.actors.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await?;
             // The tab's attach event comes before this answer.
             link.call("", "Target.getTargetInfo", json!({"targetId": tab}), COMMAND_TIMEOUT).await.ok()?;
             journal.actor.do_send(Input::Connected(link.clone()));
             let own = |reply| Ask::Journal(JournalAsk::Own { journal: journal.actor.clone(), tab: tab.into(), reply });
-            let session = self.supervise(own).await?;
+            let session = self.actors.supervise(own).await?;
             link.call(&session, PING, json!({}), COMMAND_TIMEOUT).await.ok()
         };
         owning.await.map(drop).ok_or(JournalError::TabUnavailable)
@@ -52,7 +52,8 @@ impl Pipeline {
 
     /// Lists what has arrived, once the journal's targets have handed over their events.
     pub async fn list(&self, journal: &JournalHandle, query: JournalQuery) -> Option<JournalPage> {
-        let sessions = self.supervise(|reply| Ask::Journal(JournalAsk::Sessions(journal.actor.clone(), reply))).await;
+        let sessions =
+            self.actors.supervise(|reply| Ask::Journal(JournalAsk::Sessions(journal.actor.clone(), reply))).await;
         if let Some((link, sessions)) = sessions {
             let flush = |session| link.call(SessionId::as_str(session), PING, json!({}), FLUSH_TIMEOUT);
             join_all(sessions.iter().map(flush)).await;

@@ -18,6 +18,7 @@ pub enum Unreadable {
     NotJson,
     NotRetrievable,
     UnsafeValue,
+    OnlyWitnessed,
 }
 
 #[derive(Debug)]

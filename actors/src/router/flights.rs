@@ -14,6 +14,8 @@ pub struct Flight {
     /// Until the request finishes, if a window wanted it.
     pub record: Option<Arc<Record>>,
     pub era: u32,
+    /// Its number among the witness's sightings.
+    pub sighting: u32,
     /// Hashes of the session that reported it, and of the URL of its first hop.
     pub session: u64,
     pub first_url: u64,

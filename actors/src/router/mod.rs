@@ -8,6 +8,7 @@ mod bodies;
 mod flights;
 mod slots;
 mod traffic;
+mod witnessed;
 
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,7 @@ use crate::stats::Meter;
 use crate::summary::Summary;
 use crate::target::{Event, Events, RequestKey};
 use crate::window::{Claim, Delivery, Mark};
+use crate::witness::{Cut, Sightings};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Past this many bodies on their way, the oldest is no longer waited for.
@@ -43,6 +45,8 @@ pub enum Input {
     Open { spec: WindowSpec, doubts: Vec<Doubt>, opened: oneshot::Sender<()> },
     End { id: String, doubts: Vec<Doubt>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
     Mark { id: String, mark: Mark, at: Instant },
+    Download(String, Instant),
+    Cut(Box<Cut>),
     Expire(Instant),
 }
 
@@ -71,10 +75,10 @@ pub struct Router {
 }
 
 impl Router {
-    pub fn new(claim: Claim, limits: Limits, meter: Meter) -> Self {
+    pub fn new(claim: Claim, sightings: Option<Sightings>, limits: Limits, meter: Meter) -> Self {
         Self {
             slots: Slots::new(claim, limits, meter.clone()),
-            traffic: Traffic::default(),
+            traffic: Traffic::new(sightings),
             bodies: Bodies::new(limits.max_body_bytes),
             backlog: Backlog::default(),
             expiry_timer: None,
@@ -105,7 +109,7 @@ impl Router {
         match input {
             Input::Events(mut batch) => {
                 if contain("router", || self.route(&mut batch)).is_none() {
-                    self.traffic = Traffic::default();
+                    self.traffic.reset();
                     self.slots.notify(Notice::Doubt(Doubt::new(Cause::ActorPanicked, None, batch.at)));
                     return None;
                 }
@@ -125,6 +129,16 @@ impl Router {
             }
             Input::End { id, doubts, ended } => drop(ended.send(self.slots.end(&id, doubts, clock::now()))),
             Input::Mark { id, mark, at } => self.slots.mark(&id, mark, at),
+            Input::Download(url, at) => {
+                self.traffic.sightings.iter_mut().for_each(|seen| seen.expect_download(&url, at))
+            }
+            Input::Cut(cut) => {
+                let sightings = self.traffic.sightings.as_mut()?;
+                match contain("router", || witnessed::delivery(*cut, sightings, &self.slots.sieve)) {
+                    Some(delivery) => self.slots.deliver(delivery),
+                    None => self.slots.notify(Notice::Doubt(Doubt::new(Cause::ActorPanicked, None, clock::now()))),
+                }
+            }
             Input::Expire(now) => self.slots.expire(now),
         }
         self.watch_expiry(context);

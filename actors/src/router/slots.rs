@@ -109,11 +109,11 @@ impl Slots {
     pub fn notify(&mut self, notice: Notice) {
         match &notice {
             Notice::Presence(presence, _) => self.presence = presence.clone(),
-            Notice::Doubt(doubt) if doubt.until > doubt.from => {
+            Notice::Doubt(doubt) if doubt.cause.can_be_witnessed() => {
                 self.tails.retain(|tail| !tail.is_like(doubt));
                 self.tails.push(*doubt);
             }
-            Notice::Doubt(_) | Notice::Loss(_) => {}
+            Notice::Doubt(_) | Notice::Loss(_) | Notice::Testimony(_) => {}
         }
         self.deliver(Delivery { notices: vec![notice], ..Delivery::default() });
     }

@@ -10,6 +10,7 @@ use crate::coverage::{Cause, Doubt, Notice};
 use crate::request::{RawRequest, Record, ServedBy, Sieve, WEBSOCKET, host_of};
 use crate::target::{Event, Profile, Request, RequestKey, Response, hash};
 use crate::window::Delivery;
+use crate::witness::Sightings;
 
 /// The host of a socket past this many is unknown.
 const MAX_SOCKETS: usize = 4_096;
@@ -20,9 +21,20 @@ pub struct Traffic {
     socket_hosts: HashMap<RequestKey, CompactString>,
     /// Rises with each loss, after which a runtime may give out the same request ids again.
     era: u32,
+    /// `None` if the witness is off.
+    pub sightings: Option<Sightings>,
 }
 
 impl Traffic {
+    pub fn new(sightings: Option<Sightings>) -> Self {
+        Self { sightings, ..Self::default() }
+    }
+
+    /// Starts afresh. The witness would take what is forgotten for requests that CDP missed, so it keeps its sightings.
+    pub fn reset(&mut self) {
+        *self = Self::new(self.sightings.take());
+    }
+
     pub fn handle_loss(&mut self) {
         self.era = self.era.wrapping_add(1);
     }
@@ -39,6 +51,9 @@ impl Traffic {
             Event::Response(key, response) => match self.flights.answer(key) {
                 Some(flight) => {
                     flight.record.iter().for_each(|record| note_response(record, response));
+                    if let Some(sightings) = &mut self.sightings {
+                        sightings.answer(flight.sighting, response.served_by != Some(ServedBy::ServiceWorker), at);
+                    }
                     if response.script_url.is_some_and(|url| url != flight.first_url) {
                         doubt(Cause::HiddenRedirect);
                     }
@@ -46,9 +61,9 @@ impl Traffic {
                 None => response.if_unseen.into_iter().for_each(doubt),
             },
             Event::ServedFromMemory(key) => {
-                if let Some(Flight { record: Some(record), .. }) = self.flights.get(key) {
-                    record.outcome.lock().served_by = Some(ServedBy::Cache);
-                }
+                let Some(flight) = self.flights.get(key) else { return };
+                flight.record.iter().for_each(|record| record.outcome.lock().served_by = Some(ServedBy::Cache));
+                self.sightings.iter_mut().for_each(|sightings| sightings.answer(flight.sighting, false, at));
             }
             Event::Finished(key) => self.finish(key, None, at),
             Event::Failed(key, error) => self.finish(key, Some(error), at),
@@ -93,14 +108,18 @@ impl Traffic {
         let raw = RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type };
         let sifted = sieve.sift(&raw);
         let record = sifted.as_ref().map(|(_, record)| record.clone());
-        self.flights.insert(key, Flight { record, era: self.era, session, first_url, echoed, answered: false });
+        let sighting = self.sightings.as_mut().map_or(0, |sightings| sightings.add(method, url, request.made, at));
+        self.flights
+            .insert(key, Flight { record, sighting, era: self.era, session, first_url, echoed, answered: false });
         delivery.requests += 1;
         delivery.records.extend(sifted);
     }
 
     #[inline]
     fn finish(&mut self, key: RequestKey, error: Option<Box<str>>, at: Instant) {
-        if let Some(record) = self.flights.answer(key).and_then(|flight| flight.record.take()) {
+        let Some(flight) = self.flights.answer(key) else { return };
+        self.sightings.iter_mut().for_each(|sightings| sightings.answer(flight.sighting, true, at));
+        if let Some(record) = flight.record.take() {
             let mut outcome = record.outcome.lock();
             (outcome.error, outcome.finished_at) = (error, Some(at));
         }

@@ -55,6 +55,8 @@ pub struct Request {
     pub redirected_by: Option<Response>,
     /// Seconds since 1970 on the device's clock.
     pub wall_time: Option<f64>,
+    /// Seconds on the device's monotonic clock, if that is known to be before the request reached the network.
+    pub made: Option<f64>,
 }
 
 #[derive(Clone, Copy)]

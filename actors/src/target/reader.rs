@@ -94,6 +94,7 @@ impl Reader {
             resource_type: kind,
             redirected_by: params.response.as_ref().map(answer),
             wall_time: params.wall_time,
+            made: params.timestamp.filter(|_| params.response.is_none() && !is_made_by_browser(params)),
         }))
     }
 

@@ -10,22 +10,32 @@ use super::timeline::Timeline;
 use super::{Delivery, Mark, WindowSpec};
 use crate::Limits;
 use crate::clock::millis_between;
-use crate::coverage::{Cause, Coverage, Doubt};
+use crate::coverage::{Blindness, Cause, Coverage, Doubt};
 use crate::request::{BodyReading, FieldId, Record, WindowSet, json_string_len};
 use crate::stats::Progress;
 use crate::summary::{Counts, SCHEMA_VERSION, Scope, Summary};
 
-/// Room in a summary for its fixed keys, and for the longest lists of gaps, reasons and sockets.
-const ENVELOPE_BYTES: usize = 24 << 10;
+/// Room in a summary for its fixed keys, and for the longest lists of gaps, reasons, sockets and blind intervals.
+const ENVELOPE_BYTES: usize = 32 << 10;
 
 /// What a device's summaries say about it in `scope`.
 #[derive(Clone, Copy)]
 pub struct Claim {
     pub device: &'static str,
     pub not_covered: &'static [&'static str],
+    /// The cases that leave no sign in CDP, and that an unbroken network log brings into the claim.
+    pub not_covered_unwitnessed: &'static [&'static str],
+    pub has_witness: bool,
+}
+
+impl Claim {
+    pub const fn new(device: &'static str, not_covered: &'static [&'static str]) -> Self {
+        Self { device, not_covered, not_covered_unwitnessed: &[], has_witness: false }
+    }
 }
 
 pub struct Ledger {
+    claim: Claim,
     spec: WindowSpec,
     scope: Scope,
     slot: WindowSet,
@@ -42,7 +52,7 @@ pub struct Ledger {
     uninspectable: u64,
     sockets: Sockets,
     timeline: Timeline,
-    /// What the running node's id adds to a record.
+    /// The most that a node's id adds to a record.
     node_bytes: usize,
     pub coverage: Coverage,
     pub progress: Arc<Progress>,
@@ -88,7 +98,8 @@ impl Ledger {
             sockets: Sockets::default(),
             timeline: Timeline::default(),
             node_bytes: 0,
-            coverage: Coverage::new(start.0, spec.ignore_unload),
+            coverage: Coverage::new(start.0, spec.ignore_unload, claim.has_witness),
+            claim,
             progress: Arc::default(),
             scope,
             spec,
@@ -109,7 +120,7 @@ impl Ledger {
         }
         self.filtered += delivery.requests;
         for (windows, record) in &delivery.records {
-            if windows & self.slot != 0 {
+            if windows & self.slot != 0 && (!record.is_witnessed() || self.coverage.claims(record.at)) {
                 self.filtered -= 1;
                 self.admit(record);
             }
@@ -137,6 +148,11 @@ impl Ledger {
         };
         self.bytes_left = bytes_left;
         self.records.push(record.clone());
+        if record.is_witnessed()
+            && let Some(hearing) = &mut self.coverage.hearing
+        {
+            hearing.added += 1;
+        }
         if let Some(why) = unreadable {
             self.uninspectable += 1;
             if !self.spec.spans_a_run {
@@ -154,26 +170,39 @@ impl Ledger {
         if self.spec.spans_a_run {
             self.timeline.mark(mark, millis_between(self.start, now), self.records.len());
             let node = self.timeline.node_of(self.records.len());
-            self.node_bytes = node.map_or(0, |node| json_string_len(node) + r#","node":"#.len());
+            self.node_bytes = self.node_bytes.max(node.map_or(0, |node| json_string_len(node) + r#","node":"#.len()));
         }
     }
 
     pub fn expire(mut self, now: Instant) -> Summary {
         self.coverage.open(Doubt::new(Cause::MaxDuration, None, now));
+        self.coverage.hearing.iter_mut().for_each(|hearing| hearing.fail(Blindness::Expired));
         self.finish(now)
     }
 
-    pub fn finish(self, now: Instant) -> Summary {
+    pub fn finish(mut self, now: Instant) -> Summary {
         let mut requests: Vec<_> = self.records.iter().map(|record| record.show(&self.fields, self.start)).collect();
         for (index, request) in requests.iter_mut().enumerate() {
-            request.node = self.timeline.node_of(index).map(Into::into);
+            let node = if request.source.is_some() {
+                self.timeline.node_at(request.elapsed_ms)
+            } else {
+                self.timeline.node_of(index)
+            };
+            request.node = node.map(Into::into);
         }
         let type_field = self.spec.type_path();
         let with_body =
             self.records.iter().zip(&requests).filter(|(kept, _)| !matches!(kept.body, BodyReading::NoBody));
         let untyped = with_body.filter(|(_, shown)| shown.types(type_field).contains(&None)).count();
+        // The witness adds its records late.
+        requests.sort_by_key(|request| request.elapsed_ms);
         let counts = Counts::of(&requests, type_field);
         let verdict = self.coverage.finish(now);
+        self.scope.witnessed = verdict.is_witnessed;
+        let is_unbroken = verdict.witness.as_ref().is_some_and(|witness| witness.blind_intervals.is_empty());
+        if !(verdict.is_witnessed && is_unbroken) || self.spec.ignore_unload {
+            self.scope.not_covered.extend(self.claim.not_covered_unwitnessed.iter().map(ToString::to_string));
+        }
         let started_at_epoch_ms = self.started_at_epoch.as_millis() as u64;
         Summary {
             schema_version: SCHEMA_VERSION,
@@ -197,7 +226,7 @@ impl Ledger {
             gaps: verdict.gaps,
             sockets: self.sockets.into_list(),
             scope: Some(self.scope),
-            witness: None,
+            witness: verdict.witness,
             node_events: self.spec.spans_a_run.then(|| self.timeline.into_events()),
         }
     }

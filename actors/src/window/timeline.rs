@@ -57,6 +57,12 @@ impl Timeline {
         Some(&self.events[self.spans[span].1?].node_id)
     }
 
+    /// The node that was running at a time, for a record that came out of turn.
+    pub fn node_at(&self, elapsed_ms: u64) -> Option<&str> {
+        let event = &self.events[self.events.partition_point(|event| event.elapsed_ms <= elapsed_ms).checked_sub(1)?];
+        (event.status == "running").then_some(&event.node_id)
+    }
+
     pub fn into_events(self) -> Vec<NodeEvent> {
         self.events
     }

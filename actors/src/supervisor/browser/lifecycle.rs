@@ -157,6 +157,7 @@ impl Roster {
             }
             "Page.downloadWillBegin" if member.owned && is_network_url(text(&params["url"])) => {
                 self.doubt(Cause::Download, kind, now);
+                self.act(Action::Download(text(&params["url"]).into()));
             }
             _ => {}
         }

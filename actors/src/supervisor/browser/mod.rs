@@ -26,6 +26,7 @@ use crate::cdp::socket::{Ending, Socket};
 use crate::clock;
 use crate::containment::contain;
 use crate::coverage::{Cause, Doubt, Notice};
+use crate::router::Input;
 use crate::target::Profile;
 
 /// How long a shutdown waits for held targets to be let go.
@@ -163,6 +164,7 @@ impl BrowserSupervisor {
                         let _ = reply.send(doubts);
                     }
                 }
+                Action::Download(url) => self.wiring.router.do_send(Input::Download(url, clock::now())),
                 Action::Released => context.stop(),
                 Action::Reconnect => link.close(),
             }

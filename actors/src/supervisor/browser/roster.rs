@@ -20,6 +20,8 @@ pub enum Action {
     Observe(Profile),
     Forget(SessionId),
     Report(Notice),
+    /// A download of this URL has begun.
+    Download(String),
     /// The barrier with this number is over.
     Settle(u64, Vec<Doubt>),
     /// Nothing is held any more, and the connection can close.

@@ -28,24 +28,22 @@ pub struct BrowserSource {
     pub extension: Option<ExtensionId>,
     /// Whether netproof started the browser.
     pub launched: bool,
+    /// Whether windows are checked against the browser's network log.
+    pub witness: bool,
 }
 
 impl BrowserSource {
     pub(crate) fn claim(&self) -> Claim {
-        const NOT_COVERED: &[&str] = &[
-            "websocket_messages",
-            "webrtc_and_webtransport",
-            "connection_retries",
-            "service_worker_update_checks",
-            "popups_released_by_another_debugger",
-            "downloads_awaiting_a_response",
-            "content_scripts",
-        ];
-        match self.extension {
-            Some(_) => Claim { device: "extension", not_covered: NOT_COVERED },
+        const NOT_COVERED: &[&str] =
+            &["websocket_messages", "webrtc_and_webtransport", "connection_retries", "content_scripts"];
+        const SIGNLESS: &[&str] =
+            &["service_worker_update_checks", "popups_released_by_another_debugger", "downloads_awaiting_a_response"];
+        let claim = match self.extension {
+            Some(_) => Claim::new("extension", NOT_COVERED),
             // A content script's requests are its host page's, and here every page is owned.
-            None => Claim { device: "browser", not_covered: &NOT_COVERED[..NOT_COVERED.len() - 1] },
-        }
+            None => Claim::new("browser", &NOT_COVERED[..NOT_COVERED.len() - 1]),
+        };
+        Claim { not_covered_unwitnessed: SIGNLESS, has_witness: self.witness, ..claim }
     }
 
     /// Whether a target at `url` is owned, whoever its parent is.

@@ -28,9 +28,9 @@ use crate::{TargetKind, clock};
 const RELOAD_EVENTS: &[&str] = &["Runtime.executionContextsCleared", "Runtime.executionContextDestroyed"];
 const EVICTED: &str = "another debugger, such as React Native DevTools, took the device's one connection; close it";
 
-pub const CLAIM: Claim = Claim {
-    device: "mobile",
-    not_covered: &[
+pub const CLAIM: Claim = Claim::new(
+    "mobile",
+    &[
         "native_sdks",
         "webviews",
         "images",
@@ -38,7 +38,7 @@ pub const CLAIM: Claim = Claim {
         "websocket_messages",
         "websockets_before_react_native_0_89",
     ],
-};
+);
 
 #[derive(Clone, Debug)]
 pub struct MetroSource {

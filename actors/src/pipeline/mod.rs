@@ -2,13 +2,16 @@
 
 mod journal;
 
-use actix::{Actor, Addr, Recipient};
-use tokio::sync::{oneshot, watch};
+mod actors;
+
+use actix::Actor;
+use tokio::sync::watch;
+
+pub use self::actors::Actors;
 
 pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
-use crate::coverage::{Cause, Doubt};
 use crate::router::{Input, Query, Router, Standing};
 use crate::stats::Meter;
 use crate::summary::{DEFAULT_TYPE_FIELD, Summary};
@@ -18,6 +21,7 @@ use crate::supervisor::feed::FeedSupervisor;
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
 use crate::supervisor::{Ask, Attachment, Edge, Wiring};
 use crate::window::{Claim, Mark};
+use crate::witness::{Sightings, Witness};
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
@@ -37,8 +41,8 @@ impl Source {
         match self {
             Self::Browser(browser) => browser.claim(),
             Self::Metro(_) => metro::CLAIM,
-            Self::Feed(_) => Claim { device: "feed", not_covered: &["websocket_messages", "unreported_by_the_host"] },
-            Self::Absent { device, .. } => Claim { device, not_covered: &[] },
+            Self::Feed(_) => Claim::new("feed", &["websocket_messages", "unreported_by_the_host"]),
+            Self::Absent { device, .. } => Claim::new(device, &[]),
         }
     }
 }
@@ -46,11 +50,8 @@ impl Source {
 /// A handle to one device's actors.
 #[derive(Clone)]
 pub struct Pipeline {
-    router: Addr<Router>,
-    supervisor: Recipient<Ask>,
-    limits: Limits,
-    meter: Meter,
-    taps: Taps,
+    actors: Actors,
+    witness: Option<Witness>,
     attachment: watch::Receiver<Attachment>,
 }
 
@@ -58,7 +59,12 @@ impl Pipeline {
     /// Starts the actors on the current actix thread. Nothing is connected until it is needed.
     pub fn spawn(source: Source, limits: Limits) -> Self {
         let (meter, taps, claim) = (Meter::default(), Taps::default(), source.claim());
-        let router = Router::new(claim, limits, meter.clone()).start();
+        let sightings = match &source {
+            Source::Browser(browser) if browser.witness => Some(Sightings::new(browser.extension.clone())),
+            _ => None,
+        };
+        let witness = claim.has_witness.then(Witness::default);
+        let router = Router::new(claim, sightings, limits, meter.clone()).start();
         let wiring = Wiring::new(claim.device, router.clone(), limits, taps.clone());
         let attachment = wiring.attachment();
         let supervisor = match source {
@@ -67,69 +73,74 @@ impl Pipeline {
             Source::Feed(source) => FeedSupervisor::new(source, wiring, meter.clone()).start().recipient(),
             Source::Absent { reason, .. } => AbsentSupervisor::new(reason, &wiring).start().recipient(),
         };
-        Self { router, supervisor, limits, meter, taps, attachment }
+        Self { actors: Actors { router, supervisor, limits, meter, taps }, witness, attachment }
     }
 
     /// Returns once every owned target reports requests, and earlier ones are out of the way.
     pub async fn start(&self, spec: WindowSpec) -> Result<(), WindowError> {
         let began = clock::now();
-        self.limits.check(&spec)?;
-        self.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
-        let mut doubts = self.barrier(Edge::Start).await;
-        let calm_at = self.route(|reply| Query::CalmAt { ignore_unload: spec.ignore_unload, reply }).await?;
-        if let Some(calm_at) = calm_at.filter(|calm_at| *calm_at > clock::now() && doubts.is_empty()) {
-            tokio::time::sleep_until(calm_at.into()).await;
-            doubts = self.barrier(Edge::Start).await;
-        }
-        self.route(|opened| Input::Open { spec, doubts, opened }).await?;
-        self.meter.lock().edge_latency.record(clock::now() - began);
+        self.actors.limits.check(&spec)?;
+        self.actors.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
+        let (doubts, _turn) = match &self.witness {
+            Some(witness) => witness.before_start(&self.actors, spec.ignore_unload).await,
+            None => (self.actors.calm_barrier(spec.ignore_unload).await, None),
+        };
+        self.actors.route(|opened| Input::Open { spec, doubts, opened }).await?;
+        self.actors.meter.lock().edge_latency.record(clock::now() - began);
         Ok(())
     }
 
     /// Starts the window over a whole run, which is as large as the limits allow and takes marks.
     pub async fn start_run(&self, id: String) -> Result<(), WindowError> {
         let spec = WindowSpec::new(id).body_json_fields([DEFAULT_TYPE_FIELD]);
-        let spec = spec.max_requests(self.limits.max_requests).max_duration_ms(self.limits.max_duration_ms);
+        let spec =
+            spec.max_requests(self.actors.limits.max_requests).max_duration_ms(self.actors.limits.max_duration_ms);
         self.start(WindowSpec { spans_a_run: true, ..spec }).await
     }
 
     /// Puts a node's start or end on the timeline of a run's window, after every request made before the call.
     pub async fn mark(&self, id: String, mark: Mark) {
         // A target that does not answer here has its requests stamped late. The window's end decides if any are missing.
-        self.barrier(Edge::Mark).await;
-        self.router.do_send(Input::Mark { id, mark, at: clock::now() });
+        self.actors.barrier(Edge::Mark).await;
+        self.actors.router.do_send(Input::Mark { id, mark, at: clock::now() });
     }
 
     /// Returns once every request made before the call is in the summary.
     pub async fn end(&self, id: &str) -> Result<Summary, WindowError> {
         let began = clock::now();
         let not_open = || WindowError::NotOpen { id: format!("{id:.100}") };
-        let standing = self.route(|reply| Query::Standing(id.into(), reply)).await?.ok_or_else(not_open)?;
-        let doubts = if standing == Standing::Open { self.barrier(Edge::End).await } else { Vec::new() };
-        let summary = self.route(|ended| Input::End { id: id.into(), doubts, ended }).await?.ok_or_else(not_open)?;
+        let standing = self.actors.route(|reply| Query::Standing(id.into(), reply)).await?.ok_or_else(not_open)?;
+        let (doubts, turn) = match &self.witness {
+            _ if standing == Standing::Expired => (Vec::new(), None),
+            Some(witness) => witness.before_end(&self.actors).await,
+            None => (self.actors.barrier(Edge::End).await, None),
+        };
+        let summary =
+            self.actors.route(|ended| Input::End { id: id.into(), doubts, ended }).await?.ok_or_else(not_open)?;
+        drop(turn);
         let summary = summary.await.map_err(|_| WindowError::Stopped)?;
-        self.meter.lock().edge_latency.record(clock::now() - began);
+        self.actors.meter.lock().edge_latency.record(clock::now() - began);
         Ok(summary)
     }
 
     /// What would be observed. Enables nothing.
     pub async fn targets(&self) -> Result<Vec<TargetInfo>, DeviceError> {
-        self.supervise(Ask::Targets).await.unwrap_or(Err(DeviceError::Closed))
+        self.actors.supervise(Ask::Targets).await.unwrap_or(Err(DeviceError::Closed))
     }
 
     /// The device's one connection, which is made now if there is none.
     pub async fn link(&self) -> Result<Link, DeviceError> {
-        self.supervise(Ask::Link).await.unwrap_or(Err(DeviceError::Closed))
+        self.actors.link().await
     }
 
     /// Lets go of every target and closes the connection.
     pub async fn shutdown(&self) {
-        self.supervise(Ask::Shutdown).await;
+        self.actors.supervise(Ask::Shutdown).await;
     }
 
     /// Begins collection without a window, for a client that wants the Network events themselves.
     pub async fn collect(&self) {
-        self.barrier(Edge::Start).await;
+        self.actors.barrier(Edge::Start).await;
     }
 
     pub fn attachment(&self) -> watch::Receiver<Attachment> {
@@ -137,31 +148,10 @@ impl Pipeline {
     }
 
     pub fn taps(&self) -> Taps {
-        self.taps.clone()
+        self.actors.taps.clone()
     }
 
     pub fn stats(&self) -> Stats {
-        self.meter.snapshot()
-    }
-
-    async fn barrier(&self, edge: Edge) -> Vec<Doubt> {
-        let doubts = self.supervise(|reply| Ask::Barrier(edge, reply)).await;
-        doubts.unwrap_or_else(|| vec![Doubt::new(Cause::Disconnected, None, clock::now())])
-    }
-
-    async fn supervise<T>(&self, ask: impl FnOnce(oneshot::Sender<T>) -> Ask) -> Option<T> {
-        let (reply, answer) = oneshot::channel();
-        self.supervisor.do_send(ask(reply));
-        answer.await.ok()
-    }
-
-    async fn route<T, M>(&self, message: impl FnOnce(oneshot::Sender<T>) -> M) -> Result<T, WindowError>
-    where
-        M: actix::Message<Result = ()> + Send + 'static,
-        Router: actix::Handler<M> + Actor<Context = actix::Context<Router>>,
-    {
-        let (reply, answer) = oneshot::channel();
-        self.router.do_send(message(reply));
-        answer.await.map_err(|_| WindowError::Stopped)
+        self.actors.meter.snapshot()
     }
 }

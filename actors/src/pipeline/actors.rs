@@ -1,0 +1,82 @@
+//! The addresses of one device's actors, and the questions that an edge asks them.
+
+use std::time::Instant;
+
+use actix::{Actor, Addr, Recipient};
+use tokio::sync::oneshot;
+
+use crate::cdp::{Link, Taps};
+use crate::coverage::{Blindness, Cause, Doubt, Notice};
+use crate::router::{Input, Query, Router};
+use crate::stats::Meter;
+use crate::supervisor::{Ask, Edge};
+use crate::{DeviceError, Limits, WindowError, clock};
+
+#[derive(Clone)]
+pub struct Actors {
+    pub router: Addr<Router>,
+    pub supervisor: Recipient<Ask>,
+    pub limits: Limits,
+    pub meter: Meter,
+    pub taps: Taps,
+}
+
+impl Actors {
+    pub fn is_alive(&self) -> bool {
+        self.supervisor.connected()
+    }
+
+    pub fn open_windows(&self) -> usize {
+        self.meter.lock().open_windows.len()
+    }
+
+    pub fn requests(&self) -> u64 {
+        self.meter.lock().requests
+    }
+
+    pub fn testify_blind(&self, blindness: Blindness) {
+        self.router.do_send(Input::Notice(Notice::Testimony(Err(blindness))));
+    }
+
+    pub async fn link(&self) -> Result<Link, DeviceError> {
+        self.supervise(Ask::Link).await.unwrap_or(Err(DeviceError::Closed))
+    }
+
+    /// When the last request of the latest unload is, or was, out of the way.
+    pub async fn calm_at(&self, ignore_unload: bool) -> Option<Instant> {
+        self.route(|reply| Query::CalmAt { ignore_unload, reply }).await.ok()?
+    }
+
+    /// The barrier of a start, which also waits out the last requests of an earlier unload.
+    pub async fn calm_barrier(&self, ignore_unload: bool) -> Vec<Doubt> {
+        let doubts = self.barrier(Edge::Start).await;
+        match self.calm_at(ignore_unload).await {
+            Some(calm_at) if calm_at > clock::now() && doubts.is_empty() => {
+                tokio::time::sleep_until(calm_at.into()).await;
+                self.barrier(Edge::Start).await
+            }
+            _ => doubts,
+        }
+    }
+
+    pub async fn barrier(&self, edge: Edge) -> Vec<Doubt> {
+        let doubts = self.supervise(|reply| Ask::Barrier(edge, reply)).await;
+        doubts.unwrap_or_else(|| vec![Doubt::new(Cause::Disconnected, None, clock::now())])
+    }
+
+    pub async fn supervise<T>(&self, ask: impl FnOnce(oneshot::Sender<T>) -> Ask) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        self.supervisor.do_send(ask(reply));
+        answer.await.ok()
+    }
+
+    pub async fn route<T, M>(&self, message: impl FnOnce(oneshot::Sender<T>) -> M) -> Result<T, WindowError>
+    where
+        M: actix::Message<Result = ()> + Send + 'static,
+        Router: actix::Handler<M> + Actor<Context = actix::Context<Router>>,
+    {
+        let (reply, answer) = oneshot::channel();
+        self.router.do_send(message(reply));
+        answer.await.map_err(|_| WindowError::Stopped)
+    }
+}

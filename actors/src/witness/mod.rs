@@ -1,0 +1,195 @@
+//! The witness: the browser's own network log, which has the requests that CDP does not report.
+//!
+//! Reading the log stops the trace, so the log is a series of segments with a blind moment between them. A barrier
+//! on each side of a cut shows which doubts a segment can speak for: those noticed between its two barriers.
+
+mod log;
+mod owner;
+mod perfetto;
+mod recorder;
+mod sightings;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use recorder::{Browser, Recording};
+pub use sightings::{Segment, Sightings};
+
+use crate::clock;
+pub use crate::coverage::Blindness;
+use crate::coverage::Doubt;
+use crate::pipeline::Actors;
+use crate::router::Input;
+use crate::supervisor::Edge;
+
+/// A segment is cut when it is this old or has this many requests, so that the browser's buffer never fills.
+const MAX_SEGMENT_AGE: Duration = Duration::from_secs(30);
+const MAX_SEGMENT_REQUESTS: u64 = 1_500;
+const PATROL: Duration = Duration::from_millis(250);
+/// An app that keeps unloading documents is waited for this many times. Its last gap then stays open.
+const MAX_TAIL_WAITS: usize = 4;
+
+/// A segment's testimony on its way to the router.
+pub struct Cut {
+    pub segment: Result<Segment, Blindness>,
+    /// The doubts that it can speak for lie between these two moments.
+    pub trusted: Option<(Instant, Instant)>,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    recording: Option<Recording>,
+    /// Why there is no recording.
+    blindness: Option<Blindness>,
+    /// When the first barrier of this segment was passed.
+    trusted_from: Option<Instant>,
+    requests_before: u64,
+    is_patrolled: bool,
+}
+
+/// The browser runs one trace, so edges take turns with it.
+#[derive(Clone, Default)]
+pub struct Witness(Arc<Mutex<Trace>>);
+
+/// Held until the edge has reached the router, so that no cut comes in between.
+pub type Turn = OwnedMutexGuard<Trace>;
+
+impl Witness {
+    /// Has the log running before a window opens, and passes the start's barrier.
+    pub async fn before_start(&self, actors: &Actors, ignore_unload: bool) -> (Vec<Doubt>, Option<Turn>) {
+        let mut doubts = actors.calm_barrier(ignore_unload).await;
+        let mut trace = self.0.clone().lock_owned().await;
+        if trace.recording.as_ref().is_some_and(|recording| recording.browser.link.is_closed()) {
+            trace.cut(actors, None, false).await;
+        }
+        if trace.recording.is_none() && doubts.is_empty() {
+            trace.record(actors, None).await;
+        }
+        if trace.recording.is_some() && trace.trusted_from.is_none() && doubts.is_empty() {
+            doubts = trace.barrier(actors).await;
+        }
+        if !std::mem::replace(&mut trace.is_patrolled, true) {
+            actix::spawn(self.clone().patrol(actors.clone()));
+        }
+        (doubts, Some(trace))
+    }
+
+    /// Passes the end's barrier, and has the log so far checked.
+    pub async fn before_end(&self, actors: &Actors) -> (Vec<Doubt>, Option<Turn>) {
+        // Ends that wait for one silent target do so side by side, not one after the other.
+        let (mut trace, doubts) = match self.0.clone().try_lock_owned() {
+            Ok(trace) => (trace, Vec::new()),
+            Err(_) => {
+                let doubts = actors.barrier(Edge::End).await;
+                (self.0.clone().lock_owned().await, doubts)
+            }
+        };
+        let calm = if doubts.is_empty() { trace.await_calm(actors).await } else { Err(doubts) };
+        let doubts = match calm {
+            Ok(calm_at) => trace.cut(actors, Some(calm_at), actors.open_windows() > 1).await,
+            Err(doubts) => {
+                // The log can have requests that the silent target has yet to report, so other windows keep it for later.
+                actors.testify_blind(Blindness::NoAnswer);
+                doubts
+            }
+        };
+        (doubts, Some(trace))
+    }
+
+    /// Keeps the log running and its segments short while a window is open, and stops it when none is.
+    async fn patrol(self, actors: Actors) {
+        loop {
+            tokio::time::sleep(PATROL).await;
+            let mut trace = self.0.lock().await;
+            if actors.open_windows() == 0 || !actors.is_alive() {
+                trace.is_patrolled = false;
+                return drop(trace.cut(&actors, None, false).await);
+            }
+            match &trace.recording {
+                None => trace.record(&actors, None).await,
+                Some(recording) if recording.browser.link.is_closed() => drop(trace.cut(&actors, None, false).await),
+                Some(recording) => {
+                    let is_old = clock::now() - recording.running_at > MAX_SEGMENT_AGE;
+                    if is_old || actors.requests() - trace.requests_before > MAX_SEGMENT_REQUESTS {
+                        let calm_at = trace.await_calm(&actors).await.ok();
+                        trace.cut(&actors, calm_at, true).await;
+                    }
+                }
+            }
+            if trace.recording.is_some() && trace.trusted_from.is_none() {
+                trace.barrier(&actors).await;
+            }
+        }
+    }
+}
+
+impl Trace {
+    async fn record(&mut self, actors: &Actors, network_process: Option<u64>) {
+        let starting = async {
+            let link = actors.link().await.map_err(|_| Blindness::NoAnswer)?;
+            let browser = Browser { link, timeout: actors.limits.edge_timeout };
+            let network_process = match network_process {
+                Some(known) => known,
+                None => browser.network_process().await?,
+            };
+            Recording::start(browser, network_process).await
+        };
+        let started = starting.await.inspect_err(|blindness| actors.testify_blind(*blindness));
+        (self.blindness, self.recording) = (started.as_ref().err().copied(), started.ok());
+        (self.trusted_from, self.requests_before) = (None, actors.requests());
+    }
+
+    async fn barrier(&mut self, actors: &Actors) -> Vec<Doubt> {
+        let doubts = actors.barrier(Edge::End).await;
+        if doubts.is_empty() {
+            self.trusted_from.get_or_insert_with(clock::now);
+        }
+        doubts
+    }
+
+    /// Waits out the last requests of any unload. Returns a moment from before a barrier that all targets passed.
+    async fn await_calm(&mut self, actors: &Actors) -> Result<Instant, Vec<Doubt>> {
+        let mut waits_left = MAX_TAIL_WAITS;
+        loop {
+            let began = clock::now();
+            let doubts = self.barrier(actors).await;
+            match actors.calm_at(false).await.filter(|calm_at| *calm_at > began) {
+                _ if !doubts.is_empty() => return Err(doubts),
+                Some(calm_at) if self.recording.is_some() && waits_left > 0 => {
+                    waits_left -= 1;
+                    tokio::time::sleep_until(calm_at.into()).await;
+                }
+                _ => return Ok(began),
+            }
+        }
+    }
+
+    /// Ends the segment and hands it to the router. Without `calm_at` it is thrown away. Returns the doubts of the
+    /// barrier that follows the cut.
+    async fn cut(&mut self, actors: &Actors, calm_at: Option<Instant>, go_on: bool) -> Vec<Doubt> {
+        let Some(recording) = self.recording.take() else {
+            actors.testify_blind(self.blindness.unwrap_or(Blindness::NoAnswer));
+            return Vec::new();
+        };
+        let (trusted, cut_at) = (self.trusted_from.take().zip(calm_at), clock::now());
+        let (stream, network_process) = tokio::join!(recording.stop(&actors.taps), recording.browser.network_process());
+        if go_on {
+            self.record(actors, network_process.ok()).await;
+        }
+        // After this barrier CDP has reported every request in the log that it ever will.
+        let barrier = async { if calm_at.is_some() { self.barrier(actors).await } else { Vec::new() } };
+        let (doubts, log) = tokio::join!(barrier, async { stream?.read().await });
+        let segment = log.and_then(|log| match network_process {
+            _ if calm_at.is_none() || !doubts.is_empty() => Err(Blindness::NoAnswer),
+            Ok(process) if process == recording.network_process => {
+                Ok(Segment { log, asked_at: recording.asked_at, running_at: recording.running_at, cut_at })
+            }
+            Err(Blindness::NoAnswer) => Err(Blindness::NoAnswer),
+            _ => Err(Blindness::Restarted),
+        });
+        actors.router.do_send(Input::Cut(Box::new(Cut { segment, trusted })));
+        doubts
+    }
+}

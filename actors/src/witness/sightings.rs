@@ -1,0 +1,196 @@
+//! The requests that CDP reported, kept to be matched against the network log.
+//!
+//! The log has no request ids. Requests are told apart by a keyed hash of method and URL, and equal ones by time.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
+
+use super::Blindness;
+use super::log::{Entry, Log};
+use super::owner::{Owner, owner_of};
+use crate::ExtensionId;
+
+/// One more pushes out the oldest, and a segment that needed it is lossy.
+const MAX_SIGHTINGS: usize = 32_768;
+/// How far apart a request's report and its entry can be, where nothing better is known.
+const SLACK: Duration = Duration::from_secs(2);
+const MAX_QUEUEING: Duration = Duration::from_secs(60);
+/// CDP's timestamps are rounded.
+const ROUNDING_NS: u64 = 1_000_000;
+
+struct Sighting {
+    hash: u64,
+    /// When a renderer made the request, which is before its entry. The browser's own reports can come after it.
+    made: Option<u64>,
+    seen_at: Instant,
+    answered_at: Option<Instant>,
+    /// Until it is matched, or known not to have reached the network.
+    awaits_entry: bool,
+}
+
+/// A segment of the log that has been read.
+pub struct Segment {
+    pub log: Log,
+    pub asked_at: Instant,
+    pub running_at: Instant,
+    pub cut_at: Instant,
+}
+
+impl Segment {
+    /// The earliest and the latest that a time in the log can be on the pipeline's clock.
+    fn moments(&self, timestamp: u64) -> (Instant, Instant) {
+        let elapsed = Duration::from_nanos(timestamp.saturating_sub(self.log.began)).min(Duration::from_secs(86_400));
+        (self.asked_at + elapsed, self.running_at + elapsed)
+    }
+
+    fn timestamp(&self, moment: Instant) -> u64 {
+        self.log.began.saturating_add(moment.saturating_duration_since(self.asked_at).as_nanos() as u64)
+    }
+}
+
+/// What a segment says beyond what CDP did.
+#[derive(Default)]
+pub struct Findings {
+    pub missed: Vec<(Instant, Entry)>,
+    /// When each owned entry was made.
+    pub checked: Vec<Instant>,
+    /// When something happened that may have been a missed request.
+    pub unexplained: Vec<Instant>,
+}
+
+pub struct Sightings {
+    extension: Option<ExtensionId>,
+    key: RandomState,
+    recent: VecDeque<Sighting>,
+    /// The number of the first of `recent`.
+    first: u32,
+    pushed_out_at: Option<Instant>,
+    /// Downloads, whose only sign comes with their response, and whose entries are still to be found.
+    downloads: Vec<(u64, Instant)>,
+}
+
+impl Sightings {
+    pub fn new(extension: Option<ExtensionId>) -> Self {
+        let (recent, downloads) = Default::default();
+        Self { extension, key: RandomState::new(), recent, first: 0, pushed_out_at: None, downloads }
+    }
+
+    /// CDP and the log differ on whether a URL keeps its fragment and credentials.
+    fn hash(&self, method: &str, url: &str) -> u64 {
+        let (scheme, rest) = url.split('#').next().and_then(|url| url.split_once("://")).unwrap_or_default();
+        let credentials = rest.split('/').next().and_then(|authority| authority.rfind('@'));
+        self.key.hash_one((method, scheme, &rest[credentials.map_or(0, |at| at + 1)..]))
+    }
+
+    /// Returns the number by which to speak of it later.
+    pub fn add(&mut self, method: &str, url: &str, made: Option<f64>, seen_at: Instant) -> u32 {
+        if self.recent.len() == MAX_SIGHTINGS {
+            self.pushed_out_at =
+                self.pop().filter(|oldest| oldest.awaits_entry).map(|oldest| oldest.seen_at).or(self.pushed_out_at);
+        }
+        let (hash, made) = (self.hash(method, url), made.map(|seconds| (seconds * 1e9) as u64));
+        self.recent.push_back(Sighting { hash, made, seen_at, answered_at: None, awaits_entry: true });
+        self.first.wrapping_add(self.recent.len() as u32 - 1)
+    }
+
+    pub fn answer(&mut self, number: u32, reached_network: bool, at: Instant) {
+        if let Some(sighting) = self.recent.get_mut(number.wrapping_sub(self.first) as usize) {
+            sighting.answered_at.get_or_insert(at);
+            sighting.awaits_entry &= reached_network;
+        }
+    }
+
+    pub fn expect_download(&mut self, url: &str, at: Instant) {
+        match self.downloads.len() {
+            MAX_SIGHTINGS => self.pushed_out_at = Some(at),
+            _ => self.downloads.push((self.hash("", url), at)),
+        }
+    }
+
+    fn pop(&mut self) -> Option<Sighting> {
+        self.first = self.first.wrapping_add(1);
+        self.recent.pop_front()
+    }
+
+    pub fn compare(&mut self, mut segment: Segment) -> Result<Findings, Blindness> {
+        let mut findings = Findings::default();
+        let mut entries = std::mem::take(&mut segment.log.entries);
+        entries.retain(|entry| self.owner(entry) != Owner::Other);
+        for (url, at) in std::mem::take(&mut self.downloads) {
+            if at > segment.cut_at {
+                self.downloads.push((url, at));
+            } else if !entries.iter().any(|entry| self.hash("", &entry.url) == url && self.owner(entry) == Owner::Ours)
+            {
+                findings.unexplained.push(at);
+            }
+        }
+        let keyed = entries
+            .into_iter()
+            .enumerate()
+            .map(|(index, entry)| ((self.hash(&entry.method, &entry.url), entry.timestamp, index), entry));
+        let mut unmatched: BTreeMap<_, _> = keyed.collect();
+        // Answered requests choose first, since each of them has an entry and the others may not.
+        let mut waiting: Vec<_> = self.recent.iter_mut().filter(|sighting| sighting.awaits_entry).collect();
+        waiting.sort_by_key(|sighting| (sighting.answered_at.is_none(), sighting.answered_at));
+        for sighting in waiting {
+            let Some(entry) = sighting.take_entry(&mut unmatched, &segment) else { continue };
+            let at = segment.moments(entry.timestamp).1;
+            findings.checked.push(at);
+            // Its own entry may lie before the segment, and then this one is another request's.
+            if sighting.made.map_or(sighting.seen_at < segment.running_at, |made| made < segment.log.began) {
+                findings.unexplained.push(at);
+            }
+        }
+        for entry in unmatched.into_values() {
+            let at = segment.moments(entry.timestamp).1;
+            match self.owner(&entry) {
+                Owner::Ours => findings.missed.push((at, entry)),
+                Owner::Unknown => findings.unexplained.push(at),
+                Owner::Other => {}
+            }
+        }
+        findings.missed.sort_by_key(|(at, _)| *at);
+        findings.checked.extend(findings.missed.iter().map(|(at, _)| *at));
+        while self.recent.front().is_some_and(|oldest| oldest.is_spent(segment.cut_at)) {
+            self.pop();
+        }
+        if self.pushed_out_at.is_some_and(|at| at + SLACK >= segment.asked_at) {
+            Err(Blindness::Lossy)
+        } else {
+            Ok(findings)
+        }
+    }
+
+    fn owner(&self, entry: &Entry) -> Owner {
+        owner_of(entry, self.extension.as_ref())
+    }
+}
+
+impl Sighting {
+    /// The browser can queue a request for long before it starts it, and so before it logs it.
+    fn is_spent(&self, cut_at: Instant) -> bool {
+        !self.awaits_entry || self.answered_at.unwrap_or(self.seen_at + MAX_QUEUEING) < cut_at
+    }
+
+    /// Takes the entry that is nearest to when the request was made, among those before it was answered.
+    fn take_entry(&mut self, entries: &mut BTreeMap<(u64, u64, usize), Entry>, segment: &Segment) -> Option<Entry> {
+        if self.answered_at.is_some_and(|at| at < segment.asked_at) {
+            return None;
+        }
+        let latest = self.answered_at.map_or(u64::MAX, |at| segment.timestamp(at).saturating_add(ROUNDING_NS));
+        let between = |from: u64, until: u64| {
+            entries.range((self.hash, from.min(until), 0)..(self.hash, until, 0)).map(|(key, _)| *key)
+        };
+        let key = match self.made {
+            Some(made) => between(made.saturating_sub(ROUNDING_NS), latest).next(),
+            None => {
+                let seen = segment.timestamp(self.seen_at);
+                let before = between(seen.saturating_sub(SLACK.as_nanos() as u64), seen).next_back();
+                before.into_iter().chain(between(seen, latest).next()).min_by_key(|key| key.1.abs_diff(seen))
+            }
+        };
+        self.awaits_entry = key.is_none();
+        entries.remove(&key?)
+    }
+}
