@@ -93,3 +93,17 @@ fn ref_does_not_pass_to_a_look_alike_and_a_dialog_does_not_stick() {
     assert_error(&session.call("tab_navigate", json!({"action": "forward"})), "NAVIGATION_FAILED");
     mcp.finish();
 }
+
+#[test]
+fn dialog_in_a_popup_does_not_stop_its_opener() {
+    let (mcp, server) = (Mcp::start(""), Server::start());
+    server.page("shop.test/popup", "<script>onmessage = () => { alert(1); opener.document.body.append('Over') }; opener.document.body.append('Listening')</script>");
+    let html = r#"<button onclick="popup = window.open('/popup')">Open</button>
+        <button onclick="popup.postMessage(1)">Warn</button>"#;
+    let session = mcp.open(&server.page("shop.test/", html));
+    let page = session.wait_for_text("Open");
+    session.act(&page, json!([click(&page, "Open")]));
+    let page = session.wait_for_text("Listening");
+    session.act(&page, json!([click(&page, "Warn"), {"type": "wait", "text": "Over"}]));
+    mcp.finish();
+}

@@ -1,15 +1,19 @@
 //! A browser context: tabs that share their cookies with each other and with nobody else.
 
+use std::sync::Arc;
+
+use netproof_actors::cdp::parse;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::runtime::Handle;
 
+use super::session::Session;
 use super::{Driver, DriverError, FramedTab, Tab, text_field};
 
 /// Dropping it closes its tabs, and so does the end of the connection.
 pub(crate) struct Context {
     driver: Driver,
-    id: String,
+    id: Arc<String>,
 }
 
 /// The URL is not redacted, so this has no `Debug`.
@@ -23,11 +27,33 @@ pub(crate) struct OpenTab {
 impl Context {
     pub async fn create(driver: Driver) -> Result<Self, DriverError> {
         let created = driver.call("Target.createBrowserContext", json!({"disposeOnDetach": true})).await?;
-        let context = Self { driver, id: text_field(&created, "browserContextId")? };
+        let context = Self { driver, id: text_field(&created, "browserContextId")?.into() };
         // A page must not fill the user's disk.
-        let no_downloads = json!({"behavior": "deny", "browserContextId": context.id});
+        let no_downloads = json!({"behavior": "deny", "browserContextId": *context.id});
         context.driver.call("Browser.setDownloadBehavior", no_downloads).await?;
+        context.watch_popups().await?;
         Ok(context)
+    }
+
+    /// A popup's dialog stops its opener too, and only a session that was there before it opened can dismiss it.
+    async fn watch_popups(&self) -> Result<(), DriverError> {
+        let (driver, id, runtime) = (self.driver.clone(), Arc::downgrade(&self.id), Handle::current());
+        self.driver.taps.add(move |event, frame| {
+            let Some(id) = id.upgrade() else { return false };
+            if event.method == "Target.targetCreated"
+                && event.session == driver.session
+                && let Some(event) = parse(frame)
+                && let target = &event["params"]["targetInfo"]
+                && target["browserContextId"] == **id
+                && target["openerId"].is_string()
+                && let Ok(popup) = text_field(target, "targetId")
+            {
+                runtime.spawn(dismiss_dialogs(driver.clone(), popup));
+            }
+            true
+        });
+        self.driver.call("Target.setDiscoverTargets", json!({"discover": true, "filter": [{"type": "page"}]})).await?;
+        Ok(())
     }
 
     pub fn is_connected(&self) -> bool {
@@ -36,7 +62,7 @@ impl Context {
 
     /// A blank tab.
     pub async fn open_tab(&self) -> Result<FramedTab, DriverError> {
-        let blank = json!({"url": "about:blank", "browserContextId": self.id});
+        let blank = json!({"url": "about:blank", "browserContextId": *self.id});
         let created = self.driver.call("Target.createTarget", blank).await?;
         self.attach(&text_field(&created, "targetId")?).await
     }
@@ -49,13 +75,13 @@ impl Context {
     /// Popups are among them. The order means nothing.
     pub async fn tabs(&self) -> Result<Vec<OpenTab>, DriverError> {
         let targets = self.driver.targets(&["page"]).await?;
-        let own = targets.iter().filter(|target| target["browserContextId"] == self.id);
+        let own = targets.iter().filter(|target| target["browserContextId"] == **self.id);
         Ok(own.filter_map(|target| OpenTab::deserialize(target).ok()).collect())
     }
 
     /// Closes the tabs without asking their pages.
     pub fn close(&self) -> impl Future<Output = ()> + use<> {
-        let (driver, params) = (self.driver.clone(), json!({"browserContextId": self.id}));
+        let (driver, params) = (self.driver.clone(), json!({"browserContextId": *self.id}));
         async move { drop(driver.call("Target.disposeBrowserContext", params).await) }
     }
 }
@@ -66,4 +92,17 @@ impl Drop for Context {
             runtime.spawn(self.close());
         }
     }
+}
+
+/// Until the tab closes.
+async fn dismiss_dialogs(driver: Driver, target: String) -> Result<(), DriverError> {
+    let tab = Tab { session: Session::attach(driver, target).await? };
+    let dismissing = async {
+        while tab.session.wait_for(|state| (state.closed || state.in_dialog).then_some(!state.closed)).await? {
+            tab.dismiss_dialog().await;
+        }
+        Ok(())
+    };
+    // A page that is in a dialog does not answer.
+    tokio::join!(tab.session.call_browser("Page.enable", json!({})), dismissing).1
 }

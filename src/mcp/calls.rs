@@ -46,7 +46,11 @@ impl Server {
         let mut session = self.sessions.create(journal).await?;
         let tabs = session.tabs.get_mut();
         let opened = async {
-            as_far_as_loaded(tabs.activate(None).await?.navigate(url.as_str(), LOAD_TIMEOUT).await)?;
+            match tabs.activate(None).await?.navigate(url.as_str(), LOAD_TIMEOUT).await {
+                // It has been dismissed. To fail here would leave no way to open a page that greets with alert().
+                Err(DriverError::Dialog) => {}
+                outcome => as_far_as_loaded(outcome)?,
+            }
             tabs.snapshot(None, &self.secrets).await
         }
         .await;
