@@ -48,8 +48,7 @@ impl FramedTab {
         Self { top: Arc::new(top), remote: Mutex::default() }
     }
 
-    /// Its CDP target id.
-    pub fn id(&self) -> &str {
+    pub fn target_id(&self) -> &str {
         &self.top.session.target
     }
 

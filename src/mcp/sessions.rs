@@ -54,7 +54,7 @@ impl Sessions {
             None => None,
         };
         if let Some(journal) = &journal {
-            journal.own_tab(tab.id()).await?;
+            journal.own_tab(tab.target_id()).await?;
         }
         let id = format!("s{}", self.opened.fetch_add(1, Relaxed) + 1);
         let tabs = Tabs::new(id.clone(), context.clone(), tab).into();

@@ -26,19 +26,19 @@ pub(super) struct Tabs {
 
 impl Tabs {
     pub fn new(session_id: String, context: Arc<Context>, first: FramedTab) -> Self {
-        let (order, attached) = (vec![first.id().into()], vec![Arc::new(first)]);
+        let (order, attached) = (vec![first.target_id().into()], vec![Arc::new(first)]);
         Self { session_id, context, order, attached, snapshots_taken: 0, latest: None }
     }
 
     /// Makes this tab the active one, or without an id gives the one that is.
     pub async fn activate(&mut self, tab_id: Option<&str>) -> Result<Arc<FramedTab>, ToolError> {
         let open = self.refresh().await?;
-        let id = tab_id.or(self.attached.last().map(|tab| tab.id())).or(open.first().map(|tab| tab.id.as_str()));
+        let id = tab_id.or(self.attached.last().map(|tab| tab.target_id())).or(open.first().map(|tab| tab.id.as_str()));
         let Some(OpenTab { id, .. }) = open.iter().find(|tab| Some(tab.id.as_str()) == id) else {
             let advice = if open.is_empty() { "All its tabs have closed: call tab_close" } else { "Leave tab_id out" };
             return Err(ToolError::new("TAB_NOT_FOUND", format_args!("the session has no such tab. {advice}")));
         };
-        let tab = match self.attached.iter().position(|tab| tab.id() == id) {
+        let tab = match self.attached.iter().position(|tab| tab.target_id() == id) {
             Some(index) => self.attached.remove(index),
             None => Arc::new(self.context.attach(id).await?),
         };
@@ -53,12 +53,12 @@ impl Tabs {
             let snapshot = tab.snapshot(SNAPSHOT_TIMEOUT).await;
             let open = self.refresh().await?;
             // A popup can close itself at any moment.
-            if open.iter().any(|each| each.id == tab.id()) {
+            if open.iter().any(|each| each.id == tab.target_id()) {
                 break (tab, snapshot?, open);
             }
         };
         self.snapshots_taken += 1;
-        let is_active = |each: &OpenTab| each.id == tab.id();
+        let is_active = |each: &OpenTab| each.id == tab.target_id();
         let listed = open.iter().enumerate().filter(|(index, each)| *index < MAX_LISTED_TABS || is_active(each));
         let listed = listed.map(
             |(_, each)| json!({"tab_id": each.id, "url": shown::url(&each.url, secrets), "active": is_active(each)}),
@@ -66,7 +66,7 @@ impl Tabs {
         let place = json!({
             "session_id": self.session_id,
             "snapshot_id": self.snapshot_id(),
-            "tab_id": tab.id(),
+            "tab_id": tab.target_id(),
             "tabs": listed.collect::<Value>(),
             "url": open.iter().find(|each| is_active(each)).map(|each| shown::url(&each.url, secrets)),
         });
@@ -92,7 +92,7 @@ impl Tabs {
         let mut open = self.context.tabs().await?;
         open.sort_by_cached_key(|tab| self.order.iter().position(|id| *id == tab.id).unwrap_or(usize::MAX));
         self.order = open.iter().map(|tab| tab.id.clone()).collect();
-        self.attached.retain(|tab| self.order.iter().any(|id| id == tab.id()));
+        self.attached.retain(|tab| self.order.iter().any(|id| id == tab.target_id()));
         Ok(open)
     }
 }
