@@ -4,13 +4,15 @@ TEST_THREADS ?= $(shell cores=$$(getconf _NPROCESSORS_ONLN); echo $$((cores < 4 
 JS_TOOLS := .ci/js
 JS_BIN := $(JS_TOOLS)/node_modules/.bin
 JS_INSTALLED := $(JS_TOOLS)/node_modules/.package-lock.json
+BENCH_INSTALLED := benches/node/node_modules/.package-lock.json
 METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
 
-.PHONY: help demo test lint lint-rust lint-js bench rust chromium
+.PHONY: help demo test faults lint lint-rust lint-js bench rust chromium
 
 help:
 	@echo 'make demo    prove an absence, catch a request and refuse a proof, in a real Chromium'
 	@echo 'make test    run every test (TEST_THREADS=$(TEST_THREADS))'
+	@echo 'make faults  try to make `complete` lie, with random flows and faults (WINDOWS=1000 SEED=1)'
 	@echo 'make lint    run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
 	@echo 'make bench   measure what one request costs, a window through the broker, and the memory of a journal'
 
@@ -19,6 +21,9 @@ demo: rust chromium
 
 test: rust chromium $(METRO_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
+
+faults: rust chromium
+	cargo test --locked --test netproof faults::long_campaign -- --ignored --nocapture
 
 lint: lint-rust lint-js
 
@@ -31,7 +36,7 @@ lint-js: $(JS_INSTALLED)
 	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
 
-bench: rust chromium $(METRO_INSTALLED)
+bench: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED)
 	cargo bench --locked --bench cost --bench broker --bench journal
 
 rust:

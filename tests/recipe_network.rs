@@ -81,7 +81,7 @@ fn unproven_assertion_is_the_environments_fault() {
         "stop": {"action": "app.network_capture", "phase": "end", "id": "cart"},
         "check": {"action": "app.network_assert", "id": "cart", "required_status": "complete"},
     }));
-    sandbox.run_recipe(&recipe, &flags).exits(3).says("document_unloaded");
+    sandbox.run_recipe(&recipe, &format!("{flags} --no-witness")).exits(3).says("document_unloaded");
 
     let evidence = sandbox.evidence();
     assert_eq!(evidence.node("check")["cause_class"], "environment");
@@ -113,7 +113,7 @@ fn run_summary_of_an_ordinary_flow_is_complete_and_places_each_request() {
 }
 
 #[test]
-fn run_summary_places_presses_and_names_the_gap_of_a_navigation() {
+fn run_summary_places_presses_and_is_complete_across_a_navigation() {
     let (server, sandbox, flags) = shop();
     let recipe = flow(json!({
         "open": {"action": "ui.navigate", "url": server.page("app.test/shop.html", SHOP)},
@@ -125,7 +125,7 @@ fn run_summary_places_presses_and_names_the_gap_of_a_navigation() {
     sandbox.run_recipe(&recipe, &flags).exits(0);
 
     let run = sandbox.evidence().network(RUN_SUMMARY);
-    assert_partial(&run, GapReason::DocumentUnloaded);
+    assert_complete(&run);
     assert_eq!(listed(&run), server.listed());
     assert_sent_during(&run, "/shop.html", "open");
     assert_sent_during(&run, "/products", "list");

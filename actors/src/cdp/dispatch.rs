@@ -7,19 +7,15 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Instant;
 
 use actix::{Addr, Message, Recipient};
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::network::Topic;
-use super::{Envelope, Frame, Link, SessionId};
+use super::{Envelope, Frames, Link, SessionId};
 use crate::clock;
-use crate::target::{Frames, Target};
-
-/// A batch is sent on when it has this many bytes of frames.
-const MAX_BATCH_BYTES: usize = 192 << 10;
+use crate::target::Target;
 
 /// What a supervisor gets from its connection.
 #[derive(Message)]
@@ -69,17 +65,14 @@ impl Taps {
 struct Batch {
     session: SessionId,
     route: Route,
-    frames: Vec<(Topic, Frame)>,
-    bytes: usize,
-    at: Instant,
+    frames: Frames,
 }
 
 impl Batch {
     #[inline]
-    fn push(&mut self, topic: Topic, frame: Frame) {
+    fn push(&mut self, topic: Topic, frame: &str) {
         if topic != Topic::Data || self.route.wants_data {
-            self.bytes += frame.len();
-            self.frames.push((topic, frame));
+            self.frames.push(topic, frame);
         }
     }
 }
@@ -98,28 +91,29 @@ impl Dispatcher {
         Self { routes, supervisor, lifecycle, taps, batch: None }
     }
 
-    pub async fn dispatch(&mut self, frame: Frame, link: Option<&Link>) {
-        let Ok(envelope) = Envelope::of(&frame) else { return self.report_unreadable().await };
+    pub async fn dispatch(&mut self, frame: &str, link: Option<&Link>) {
+        let Ok(envelope) = Envelope::of(frame) else { return self.report_unreadable().await };
         if let Some(id) = envelope.id {
             self.flush().await;
-            if link.is_some_and(|link| !link.complete(id, &frame)) {
-                let reply = super::parse(&frame).map_or(Control::Unreadable, |frame| Control::Reply { id, frame });
+            if link.is_some_and(|link| !link.complete(id, frame)) {
+                let reply = super::parse(frame).map_or(Control::Unreadable, |frame| Control::Reply { id, frame });
                 self.tell_supervisor(reply).await;
             }
             return;
         }
-        self.taps.offer(&envelope, &frame);
+        self.taps.offer(&envelope, frame);
         if let Some(topic) = Topic::of(&envelope.method) {
-            let fits = |batch: &Batch| batch.session == envelope.session && batch.bytes < MAX_BATCH_BYTES;
+            let fits = |batch: &Batch| batch.session == envelope.session && !batch.frames.is_full();
             if !self.batch.as_ref().is_some_and(fits) {
+                let follows_full = self.batch.as_ref().is_some_and(|batch| batch.frames.is_full());
                 self.flush().await;
-                self.batch = self.new_batch(&envelope.session);
+                self.batch = self.new_batch(&envelope.session, follows_full);
             }
             if let Some(batch) = &mut self.batch {
                 batch.push(topic, frame);
             }
         } else if let Some(&method) = self.lifecycle.iter().find(|wanted| **wanted == envelope.method) {
-            let event = super::parse(&frame).map_or(Control::Unreadable, |mut event| Control::Event {
+            let event = super::parse(frame).map_or(Control::Unreadable, |mut event| Control::Event {
                 method,
                 session: envelope.session.into(),
                 params: event["params"].take(),
@@ -128,16 +122,16 @@ impl Dispatcher {
         }
     }
 
-    fn new_batch(&self, session: &str) -> Option<Batch> {
+    fn new_batch(&self, session: &str, follows_full: bool) -> Option<Batch> {
         let route = self.routes.borrow().get(session)?.clone();
-        Some(Batch { session: session.into(), route, frames: Vec::with_capacity(16), bytes: 0, at: clock::now() })
+        Some(Batch { session: session.into(), route, frames: Frames::new(clock::now(), follows_full) })
     }
 
     /// Returns once the target actor has passed on everything dispatched so far.
     pub async fn flush(&mut self) {
-        if let Some(Batch { route, frames, at, .. }) = self.batch.take()
-            && !frames.is_empty()
-            && route.target.send(Frames { frames, at }).await.is_err()
+        if let Some(Batch { route, frames, .. }) = self.batch.take()
+            && frames.len() > 0
+            && route.target.send(frames).await.is_err()
         {
             let _ = self.supervisor.send(Control::Unreadable).await;
         }

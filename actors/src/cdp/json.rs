@@ -85,11 +85,12 @@ fn find_special(bytes: &[u8], mut at: usize) -> Option<usize> {
 pub struct Reader<'a> {
     text: &'a str,
     at: usize,
+    stopped: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0 }
+        Self { text, at: 0, stopped: false }
     }
 
     /// Calls `member` with each key. It must read or skip that key's value.
@@ -108,11 +109,20 @@ impl<'a> Reader<'a> {
             } else {
                 member(&key.decode(), self)?;
             }
+            if self.stopped {
+                return Ok(());
+            }
             if self.peek()? != b',' {
                 return self.expect(b'}');
             }
             self.at += 1;
         }
+    }
+
+    /// Leaves the rest of the document unread, if `condition` holds.
+    #[inline]
+    pub fn stop_if(&mut self, condition: bool) {
+        self.stopped |= condition;
     }
 
     #[inline(always)]

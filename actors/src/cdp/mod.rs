@@ -3,6 +3,7 @@
 mod discovery;
 pub(crate) mod dispatch;
 mod frame;
+mod frames;
 pub(crate) mod json;
 mod link;
 pub(crate) mod network;
@@ -11,11 +12,10 @@ pub(crate) mod socket;
 pub use discovery::Endpoint;
 pub use dispatch::Taps;
 pub use frame::{Envelope, parse};
+pub(crate) use frames::Frames;
 pub use link::{CallError, Link};
 pub(crate) use link::{Command, CommandIds, reply_result};
 pub use socket::connect_for_calls;
 
 /// The id of a CDP session. The empty id is the connection's own.
 pub(crate) type SessionId = compact_str::CompactString;
-/// The text of one frame, which shares the socket's read buffer.
-pub(crate) type Frame = tokio_tungstenite::tungstenite::Utf8Bytes;

@@ -83,29 +83,40 @@ pub struct ResponseParams<'a> {
 }
 
 impl<'a> Params<'a> {
-    pub fn of(frame: &'a str) -> Read<Self> {
+    pub fn of(frame: &'a str, topic: Topic) -> Read<Self> {
         let mut params = Self::default();
-        Reader::new(frame).object(|key, value| if key == "params" { params.read(value) } else { value.skip() })?;
+        Reader::new(frame)
+            .object(|key, value| if key == "params" { params.read(value, topic) } else { value.skip() })?;
         if params.request_id.raw_len() == 0 { Err(Malformed) } else { Ok(params) }
     }
 
-    fn read(&mut self, params: &mut Reader<'a>) -> Read<()> {
+    fn read(&mut self, params: &mut Reader<'a>, topic: Topic) -> Read<()> {
         params.object(|key, value| {
             match key {
-                "requestId" => self.request_id = value.string()?,
+                "requestId" => {
+                    self.request_id = value.string()?;
+                    value.stop_if(matches!(topic, Topic::Finished | Topic::SocketSent));
+                }
                 "timestamp" => self.timestamp = Some(value.number()?),
                 "wallTime" => self.wall_time = Some(value.number()?),
                 "type" => self.resource_type = value.string()?,
                 "url" => self.url = Some(value.string()?),
                 "documentURL" => self.document_url = value.string()?,
                 "request" => self.read_request(value)?,
-                "response" | "redirectResponse" => self.response = Some(ResponseParams::read(value)?),
+                "response" | "redirectResponse" => {
+                    let is_last_wanted = topic == Topic::Response && self.has_all_but_the_response();
+                    self.response = Some(ResponseParams::read(value, is_last_wanted)?);
+                }
                 "errorText" | "errorMessage" => self.error_text = value.string()?,
                 "dataLength" => self.data_length = value.number()? as u64,
                 _ => value.skip()?,
             }
             Ok(())
         })
+    }
+
+    fn has_all_but_the_response(&self) -> bool {
+        self.request_id.raw_len() > 0 && self.resource_type.raw_len() > 0 && self.timestamp.is_some()
     }
 
     fn read_request(&mut self, request: &mut Reader<'a>) -> Read<()> {
@@ -124,8 +135,9 @@ impl<'a> Params<'a> {
 }
 
 impl<'a> ResponseParams<'a> {
-    fn read(response: &mut Reader<'a>) -> Read<Self> {
-        let mut this = Self::default();
+    /// If nothing after it is wanted, it stops at the last key that it wants, which is about half way.
+    fn read(response: &mut Reader<'a>, is_last_wanted: bool) -> Read<Self> {
+        let (mut this, mut keys_left) = (Self::default(), 7u32);
         response.object(|key, value| {
             match key {
                 "url" => this.url = value.string()?,
@@ -133,12 +145,17 @@ impl<'a> ResponseParams<'a> {
                 "fromDiskCache" | "fromPrefetchCache" => this.from_cache |= value.boolean()?,
                 "fromServiceWorker" => this.from_service_worker = value.boolean()?,
                 "headers" => this.headers = value.raw()?,
-                "timing" => value.object(|key, value| match key {
-                    "requestTime" => value.number().map(|time| this.request_time = Some(time)),
-                    _ => value.skip(),
+                "timing" => value.object(|key, value| {
+                    if key != "requestTime" {
+                        return value.skip();
+                    }
+                    this.request_time = Some(value.number()?);
+                    value.stop_if(is_last_wanted && keys_left == 1);
+                    Ok(())
                 })?,
-                _ => value.skip()?,
+                _ => return value.skip(),
             }
+            keys_left = keys_left.saturating_sub(1);
             Ok(())
         })?;
         Ok(this)

@@ -96,7 +96,7 @@ async fn read(mut source: SplitStream<Stream>, link: &Link, dispatcher: &mut Dis
             }
         };
         match message {
-            Some(Ok(Message::Text(frame))) => dispatcher.dispatch(frame, Some(link)).await,
+            Some(Ok(Message::Text(frame))) => dispatcher.dispatch(&frame, Some(link)).await,
             Some(Ok(Message::Close(close))) => {
                 return Ending::Closed(close.map(|close| close.reason.to_string()).unwrap_or_default());
             }

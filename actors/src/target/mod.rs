@@ -12,8 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use event::{Event, Events, Request, RequestKey, Response, hash};
 use reader::Reader;
 
-use crate::cdp::network::Topic;
-use crate::cdp::{Frame, Link, SessionId};
+use crate::cdp::{Frames, Link, SessionId};
 use crate::containment::contain;
 use crate::coverage::Cause;
 use crate::journal::{self, Keeper, Origin};
@@ -76,14 +75,6 @@ pub struct Profile {
     pub keeper: Option<Keeper>,
 }
 
-/// Consecutive frames of one session.
-#[derive(Message)]
-#[rtype(result = "()")]
-pub struct Frames {
-    pub frames: Vec<(Topic, Frame)>,
-    pub at: Instant,
-}
-
 pub struct Target {
     reader: Reader,
     router: Addr<Router>,
@@ -121,15 +112,19 @@ impl Handler<Profile> for Target {
 impl Handler<Frames> for Target {
     type Result = ();
 
-    fn handle(&mut self, Frames { frames, at }: Frames, _: &mut Context<Self>) {
+    fn handle(&mut self, frames: Frames, _: &mut Context<Self>) {
         if !self.reader.profile.owned && self.reader.profile.keeper.is_none() {
             return;
         }
-        let events = self.span.in_scope(|| contain("target", || self.reader.read(&frames, at)));
+        let events = self.span.in_scope(|| contain("target", || self.reader.read(&frames)));
         let events = events.unwrap_or_else(|| vec![Event::Doubt(Cause::ActorPanicked)]);
         self.tell_journal(&events);
         if self.reader.profile.owned && !events.is_empty() {
-            self.router.do_send(Input::Events(Events { from: self.reader.profile.clone(), at, events: events.into() }));
+            self.router.do_send(Input::Events(Events {
+                from: self.reader.profile.clone(),
+                at: frames.at,
+                events: events.into(),
+            }));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Event, Profile, Request, RequestKey, Response, TargetKind, hash};
-use crate::cdp::Frame;
+use crate::cdp::Frames;
 use crate::cdp::json::{Malformed, Read};
 use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, header, sent_body_size};
 use crate::coverage::Cause;
@@ -26,10 +26,10 @@ impl Reader {
         Self { profile, notes: Vec::new(), max_body_bytes }
     }
 
-    pub fn read(&mut self, frames: &[(Topic, Frame)], at: Instant) -> Vec<Event> {
+    pub fn read(&mut self, frames: &Frames) -> Vec<Event> {
         let mut events = Vec::with_capacity(frames.len());
-        for (topic, frame) in frames {
-            if self.read_one(*topic, frame, at, &mut events).is_err() {
+        for (topic, frame) in frames.iter() {
+            if self.read_one(topic, frame, frames.at, &mut events).is_err() {
                 events.push(Event::Doubt(Cause::UnreadableFrame));
             }
         }
@@ -42,7 +42,7 @@ impl Reader {
             events.extend(size.map(|(id, size)| Event::BodySize(RequestKey::of(&id.decode()), size)));
             return Ok(());
         }
-        let params = Params::of(frame)?;
+        let params = Params::of(frame, topic)?;
         let key = RequestKey::of(&params.request_id.decode());
         if self.profile.keeper.is_some() {
             Note::read(topic, key, &params, &mut self.notes);

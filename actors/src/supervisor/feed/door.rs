@@ -8,7 +8,7 @@ use crossbeam_channel::{Receiver, Sender};
 use tokio::sync::{Notify, oneshot};
 
 use crate::TargetKind;
-use crate::cdp::{Frame, SessionId};
+use crate::cdp::SessionId;
 
 /// A frame that would take the queue past either bound is dropped, and opens a gap.
 const MAX_FRAMES: usize = 32_768;
@@ -17,7 +17,7 @@ const MAX_BYTES: usize = 32 << 20;
 const RESERVED: usize = 4_096;
 
 pub(super) enum Item {
-    Frame(Frame),
+    Frame(Box<str>),
     Attached(SessionId, TargetKind),
     Lost(SessionId),
     Barrier(oneshot::Sender<()>),

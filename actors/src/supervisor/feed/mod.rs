@@ -93,7 +93,7 @@ async fn pump(
         match item {
             Some(Item::Frame(frame)) => {
                 shared.queued_bytes.fetch_sub(frame.len(), SeqCst);
-                dispatcher.dispatch(frame, None).await;
+                dispatcher.dispatch(&frame, None).await;
                 tokio::task::coop::consume_budget().await;
             }
             Some(Item::Attached(session, kind)) => drop(supervisor.send(Report::Attached(session, kind)).await),

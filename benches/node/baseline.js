@@ -1,0 +1,76 @@
+// What a plain Node observer does: parse each frame, then filter, redact and read each request once for each window.
+// Each line on standard input asks for one measurement, and is answered with the CPU time that it took, in µs.
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import WebSocket from 'ws';
+
+const SECRET = /[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|eyJ[\w-]+\.[\w-]+\.|\S@\S+\.[a-z]{2}|([a-z]+ ){11}[a-z]/i;
+const API_KEY = /^(?=.*\d)(?=.*[a-z])[\w-]{20,}$/i;
+const isSafe = (value) => typeof value !== 'object' && String(value).length <= 256 && !SECRET.test(value);
+const redact = (segment) => (segment.length > 64 || SECRET.test(segment) || API_KEY.test(segment) ? '<redacted>' : segment);
+
+function sift(request, window) {
+  if (!window.includes.some((part) => request.url.includes(part))) return undefined;
+  const url = new URL(request.url);
+  const record = { host: url.hostname, path: url.pathname.split('/').map(redact).join('/'), method: request.method, body: {} };
+  if (request.postData) {
+    const body = JSON.parse(request.postData);
+    for (const [name, path] of window.fields) {
+      const value = path.reduce((inner, key) => inner?.[key], body);
+      if (value !== undefined && isSafe(value)) record.body[name] = value;
+    }
+  }
+  return record;
+}
+
+const newWindows = (count) =>
+  Array.from({ length: count }, () => ({
+    includes: ['127.0.0.'],
+    fields: ['type', 'req.coin'].map((name) => [name, name.split('.')]),
+    records: new Map(),
+  }));
+
+function cpuSince(start) {
+  const { user, system } = process.cpuUsage(start);
+  return user + system;
+}
+
+async function observe(url, windows) {
+  const socket = new WebSocket(url);
+  socket.on('message', (data) => {
+    const { id, method, params } = JSON.parse(data);
+    if (id === 1) console.log('ready');
+    else if (method === 'Bench.done') socket.emit('done');
+    else if (method === 'Network.requestWillBeSent') {
+      for (const window of windows) {
+        const record = sift(params.request, window);
+        if (record) window.records.set(params.requestId, record);
+      }
+    } else if (method === 'Network.responseReceived' || method === 'Network.loadingFinished') {
+      for (const window of windows) {
+        const record = window.records.get(params.requestId);
+        if (record && params.response) record.status = params.response.status;
+        else if (record) record.finishedAt = params.timestamp;
+      }
+    }
+  });
+  await once(socket, 'open');
+  const start = process.cpuUsage();
+  socket.send('{"id":1,"method":"Bench.hello"}');
+  await once(socket, 'done');
+  const used = cpuSince(start);
+  socket.terminate();
+  return used;
+}
+
+for await (const line of createInterface(process.stdin)) {
+  const { url, windows, requests, rounds } = JSON.parse(line);
+  if (url) {
+    console.log(await observe(url, newWindows(windows)));
+  } else {
+    const [window] = newWindows(1);
+    const start = process.cpuUsage();
+    for (let round = 0; round < rounds; round++) requests.forEach((request, index) => window.records.set(index, sift(request, window)));
+    console.log(cpuSince(start));
+  }
+}
