@@ -113,3 +113,6 @@ impl Hearing {
         (self.covered_until.is_some(), Witness { checked: self.checked, added: self.added, blind_intervals })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,8 @@
 //! The whole pipeline in virtual time, fed through the door that hosts use.
 
 mod caps;
+mod frames;
+mod model;
 mod panics;
 
 use serde_json::{Value, json};
@@ -10,10 +12,14 @@ use crate::{Barrier, Feed, FeedSource, Limits, Pipeline, Source, TargetKind};
 
 const SESSION: &str = "page";
 
+fn in_virtual_time<Test: Future>(test: Test) -> Test::Output {
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    actix::System::with_tokio_rt(runtime).block_on(test)
+}
+
 /// Runs `test` on a pipeline that has one page.
 fn with_pipeline<Test: Future>(limits: Limits, test: impl FnOnce(Pipeline, Feed) -> Test) -> Test::Output {
-    let runtime = || tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-    actix::System::with_tokio_rt(runtime).block_on(async {
+    in_virtual_time(async {
         let (source, feed) = FeedSource::new(Some(Box::new(Barrier::reached)));
         feed.target_attached(SESSION, TargetKind::Page);
         test(Pipeline::spawn(Source::Feed(source), limits), feed).await

@@ -8,6 +8,8 @@ mod owner;
 mod perfetto;
 mod recorder;
 mod sightings;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -1,0 +1,173 @@
+//! Which entries of the log count as missed by CDP. Times are milliseconds, and the segment begins at 10,000.
+
+use std::time::{Duration, Instant};
+
+use proptest::prelude::*;
+
+use crate::ExtensionId;
+use crate::witness::log::{Entry, Log};
+use crate::witness::{Blindness, Segment, Sightings};
+
+const URL: &str = "http://a.test/x";
+
+struct Bench {
+    sightings: Sightings,
+    zero: Instant,
+    segment_from: u64,
+}
+
+/// When each missed and each unexplained thing happened.
+type Found = (Vec<u64>, Vec<u64>);
+
+fn entry(url: &str, millis: u64) -> Entry {
+    let (url, method, initiator) = (url.into(), "GET".into(), "http://a.test".into());
+    Entry { timestamp: millis * 1_000_000, url, method, initiator, request_type: "other".into(), ..Entry::default() }
+}
+
+impl Bench {
+    fn new() -> Self {
+        Self { sightings: Sightings::new(None), zero: Instant::now(), segment_from: 10_000 }
+    }
+
+    fn at(&self, millis: u64) -> Instant {
+        self.zero + Duration::from_millis(millis)
+    }
+
+    /// CDP reports a renderer's request.
+    fn see(&mut self, url: &str, made: u64) -> u32 {
+        self.sightings.add("GET", url, Some(made as f64 / 1e3), self.at(made))
+    }
+
+    fn answer(&mut self, number: u32, reached_network: bool, millis: u64) {
+        self.sightings.answer(number, reached_network, self.at(millis));
+    }
+
+    /// Reads the next ten seconds of the log.
+    fn compare(&mut self, entries: impl Into<Vec<Entry>>) -> Result<Found, Blindness> {
+        let (log, began) =
+            (Log { began: self.segment_from * 1_000_000, entries: entries.into() }, self.at(self.segment_from));
+        self.segment_from += 10_000;
+        let segment = Segment { log, asked_at: began, running_at: began, cut_at: self.at(self.segment_from) };
+        let findings = self.sightings.compare(segment)?;
+        let millis = |at: Instant| (at - self.zero).as_millis() as u64;
+        let missed = findings.missed.iter().map(|(at, _)| millis(*at)).collect();
+        Ok((missed, findings.unexplained.into_iter().map(millis).collect()))
+    }
+}
+
+fn missed(times: &[u64]) -> Result<Found, Blindness> {
+    Ok((times.into(), Vec::new()))
+}
+
+#[test]
+fn fragment_and_credentials_do_not_tell_requests_apart_but_query_and_method_do() {
+    let mut bench = Bench::new();
+    bench.see("http://me:pw@a.test/x#top", 11_000);
+    let post = Entry { method: "POST".into(), ..entry(URL, 11_002) };
+    assert_eq!(
+        bench.compare([entry("http://a.test/x?q", 11_001), post, entry(URL, 11_003)]),
+        missed(&[11_001, 11_002])
+    );
+}
+
+#[test]
+fn request_answered_without_the_network_hides_no_entry() {
+    let mut bench = Bench::new();
+    let cached = bench.see(URL, 11_000);
+    bench.answer(cached, false, 11_010);
+    assert_eq!(bench.compare([entry(URL, 11_005)]), missed(&[11_005]));
+}
+
+#[test]
+fn request_hides_no_entry_from_before_it_was_made_or_after_it_was_answered() {
+    let mut bench = Bench::new();
+    let blocked = bench.see(URL, 11_000);
+    bench.answer(blocked, true, 11_010);
+    assert_eq!(bench.compare([entry(URL, 10_990), entry(URL, 11_020)]), missed(&[10_990, 11_020]));
+}
+
+#[test]
+fn answered_request_chooses_before_an_earlier_one_that_still_waits() {
+    let mut bench = Bench::new();
+    bench.see(URL, 11_000);
+    let answered = bench.see(URL, 11_100);
+    bench.answer(answered, true, 11_200);
+    assert_eq!(bench.compare([entry(URL, 11_150), entry(URL, 12_000)]), missed(&[]));
+}
+
+#[test]
+fn report_of_the_browser_takes_the_nearest_entry_even_an_earlier_one() {
+    let mut bench = Bench::new();
+    bench.sightings.add("GET", URL, None, bench.at(12_000));
+    assert_eq!(bench.compare([entry(URL, 11_000), entry(URL, 11_990), entry(URL, 12_500)]), missed(&[11_000, 12_500]));
+}
+
+#[test]
+fn request_matches_once_across_segments() {
+    let mut bench = Bench::new();
+    bench.see(URL, 19_000);
+    assert_eq!(bench.compare([entry(URL, 19_001)]), missed(&[]));
+    assert_eq!(bench.compare([entry(URL, 21_000)]), missed(&[21_000]));
+}
+
+#[test]
+fn match_with_a_request_from_before_the_segment_is_unexplained() {
+    let mut bench = Bench::new();
+    bench.see(URL, 9_000);
+    assert_eq!(bench.compare([entry(URL, 11_000)]), Ok((vec![], vec![11_000])));
+}
+
+#[test]
+fn download_is_unexplained_unless_the_log_has_it() {
+    let mut bench = Bench::new();
+    bench.sightings.expect_download(URL, bench.at(11_000));
+    bench.sightings.expect_download("http://a.test/later", bench.at(21_000));
+    assert_eq!(bench.compare([entry(URL, 10_900)]), missed(&[10_900]));
+    assert_eq!(bench.compare([]), Ok((vec![], vec![21_000])));
+}
+
+#[test]
+fn browsers_own_call_is_left_out_and_one_without_an_initiator_is_unexplained() {
+    let from = |initiator: &str, millis| Entry { initiator: initiator.into(), ..entry(URL, millis) };
+    let entries = [from("not an origin", 11_000), from("devtools://devtools", 12_000), from("", 13_000)];
+    assert_eq!(Bench::new().compare(entries), Ok((vec![], vec![13_000])));
+}
+
+#[test]
+fn extension_owns_its_own_entries_and_those_of_its_frames_only() {
+    let origin = format!("chrome-extension://{}", "a".repeat(32));
+    let mut bench = Bench { sightings: Sightings::new(ExtensionId::parse(&"a".repeat(32))), ..Bench::new() };
+    let own = Entry { initiator: origin.clone(), ..entry(URL, 11_000) };
+    let framed = Entry { network_isolation_key: format!("{origin} http://a.test"), ..entry(URL, 12_000) };
+    let other_tab = Entry { network_isolation_key: "http://a.test http://a.test".into(), ..entry(URL, 13_000) };
+    assert_eq!(bench.compare([own, framed, other_tab]), missed(&[11_000, 12_000]));
+}
+
+#[test]
+fn segment_whose_sightings_were_pushed_out_is_lossy_and_the_next_is_not() {
+    let mut bench = Bench::new();
+    for _ in 0..40_000 {
+        bench.see(URL, 11_000);
+    }
+    assert_eq!(bench.compare([]), Err(Blindness::Lossy));
+    assert_eq!(bench.compare([]), missed(&[]));
+}
+
+proptest! {
+    #[test]
+    fn as_many_are_missed_as_cdp_did_not_report_however_equal_requests_overlap(
+        requests in prop::collection::vec((10_010..10_300u64, 0..50u64, prop::option::of(1..50u64), any::<bool>()), 0..12),
+    ) {
+        let (mut bench, mut entries) = (Bench::new(), Vec::new());
+        for &(made, queued, took, is_reported) in &requests {
+            entries.push(entry(URL, made + queued));
+            if is_reported {
+                let number = bench.see(URL, made);
+                took.into_iter().for_each(|took| bench.answer(number, true, made + queued + took));
+            }
+        }
+        let (missed, unexplained) = bench.compare(entries).unwrap();
+        let unreported = requests.iter().filter(|(.., is_reported)| !is_reported).count();
+        prop_assert_eq!((missed.len(), unexplained.len()), (unreported, 0));
+    }
+}
