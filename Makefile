@@ -1,5 +1,6 @@
 # Many tests start a Chromium of their own, so more threads than this only slow each other down.
 TEST_THREADS ?= $(shell cores=$$(getconf _NPROCESSORS_ONLN); echo $$((cores < 4 ? cores : 4)))
+PROPTEST_CASES ?= 5000
 
 JS_TOOLS := .ci/js
 JS_BIN := $(JS_TOOLS)/node_modules/.bin
@@ -7,20 +8,26 @@ JS_INSTALLED := $(JS_TOOLS)/node_modules/.package-lock.json
 BENCH_INSTALLED := benches/node/node_modules/.package-lock.json
 METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
 
-.PHONY: help demo test faults lint lint-rust lint-js bench rust chromium
+.PHONY: help demo test soak faults lint lint-rust lint-js bench load overhead rust chromium
 
 help:
-	@echo 'make demo    prove an absence, catch a request and refuse a proof, in a real Chromium'
-	@echo 'make test    run every test (TEST_THREADS=$(TEST_THREADS))'
-	@echo 'make faults  try to make `complete` lie, with random flows and faults (WINDOWS=1000 SEED=1)'
-	@echo 'make lint    run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
-	@echo 'make bench   measure what one request costs, a window through the broker, and the memory of a journal'
+	@echo 'make demo      prove an absence, catch a request and refuse a proof, in a real Chromium'
+	@echo 'make test      run every test (TEST_THREADS=$(TEST_THREADS))'
+	@echo 'make soak      run the property tests at length (PROPTEST_CASES=$(PROPTEST_CASES))'
+	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=1000 SEED=1)'
+	@echo 'make lint      run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
+	@echo 'make bench     measure what one request costs, and the memory of a journal'
+	@echo 'make load    send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
+	@echo 'make overhead  time the start and end of a window, and the slowdown of an observed page'
 
 demo: rust chromium
 	cargo run --locked --example demo
 
 test: rust chromium $(METRO_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
+
+soak: rust
+	PROPTEST_CASES=$(PROPTEST_CASES) cargo test --locked --workspace --lib
 
 faults: rust chromium
 	cargo test --locked --test netproof faults::long_campaign -- --ignored --nocapture
@@ -36,8 +43,14 @@ lint-js: $(JS_INSTALLED)
 	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
 
-bench: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED)
-	cargo bench --locked --bench cost --bench broker --bench journal
+bench: rust $(BENCH_INSTALLED)
+	cargo bench --locked --bench cost --bench journal
+
+overhead: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED)
+	cargo bench --locked --bench overhead
+
+load: rust
+	cargo bench --locked --bench load -- $(ARGS)
 
 rust:
 	@command -v cargo >/dev/null || { echo 'cargo is missing. Install Rust 1.95 or later: https://rustup.rs' >&2; exit 1; }

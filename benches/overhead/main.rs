@@ -1,0 +1,145 @@
+//! What observing costs a test: the time that a window's edges take, and the slowdown of a page that fetches.
+//!
+//! `--quick` runs a few rounds, to check the benchmark itself.
+
+mod edges;
+mod playwright;
+mod report;
+mod samples;
+mod slowdown;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+mod workload;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use netproof::{Device, Observer, Settings};
+use serde_json::json;
+
+use edges::Edges;
+use playwright::Playwright;
+use report::Target;
+use slowdown::{Netproof, Slowdown, Unobserved};
+use support::{Broker, Browser, Phone, Sandbox, Server, observe};
+use workload::Workload;
+
+const MAX_ROUND_TRIPS: f64 = 5.0;
+const MAX_WITNESS_MS: f64 = 25.0;
+/// The settle time is a deliberate wait, which would hide what the edges themselves cost.
+const NO_SETTLE: &str = "mobile_settle_ms = 0";
+
+struct Rounds {
+    /// For what takes microseconds.
+    many: usize,
+    /// For what takes milliseconds.
+    few: usize,
+    fetch_loops: usize,
+}
+
+const FULL: Rounds = Rounds { many: 1_001, few: 21, fetch_loops: 12 };
+const QUICK: Rounds = Rounds { many: 21, few: 3, fetch_loops: 2 };
+
+#[derive(Default)]
+struct Results {
+    cold: Vec<Edges>,
+    warm: Vec<Edges>,
+    ten_requests: Vec<Edges>,
+    slowdowns: Vec<Slowdown>,
+    targets: Vec<Target>,
+}
+
+impl Results {
+    fn add_warm_with_target(&mut self, warm: Edges) {
+        let round_trips = warm.in_round_trips().expect("a warm window is timed beside a round trip");
+        let name = format!("Warm window in round trips: {}", warm.name);
+        self.targets.push(Target::at_most(name, round_trips, MAX_ROUND_TRIPS));
+        self.warm.push(warm);
+    }
+}
+
+fn on_chromium(rounds: &Rounds, results: &mut Results) {
+    let (browser, server) = (Browser::start(), Server::start());
+    // The only tab, because an edge waits for every target and the round trip is to one.
+    let tab = browser.cdp.attach(browser.cdp.wait_for_target("about:blank")["targetId"].as_str().unwrap());
+    tab.navigate(&server.url("app.test/index.html"));
+    let workload = Workload { tab: &tab, server: &server };
+    let plain = || observe(Device::attach(browser.url()));
+    let witnessed = || observe(Device::attach(browser.url()).witness(true));
+
+    let mut playwright = Playwright::start(browser.url());
+    let [unobserved, ours, with_witness, theirs] = slowdown::compare(
+        workload,
+        rounds.fetch_loops,
+        [
+            ("Chromium, no observer", &mut Unobserved),
+            ("Chromium, netproof", &mut Netproof(&plain)),
+            ("Chromium, netproof with the witness", &mut Netproof(&witnessed)),
+            ("Chromium, Playwright's request listener", &mut playwright),
+        ],
+    );
+    drop(playwright);
+    results.targets.push(Target::below("Page slowdown in %, against Playwright's", ours.percent, theirs.percent));
+    results.slowdowns.extend([unobserved, ours, with_witness, theirs]);
+
+    results.cold.push(edges::cold("Chromium", rounds.few, plain));
+    results.cold.push(edges::cold("Chromium, witness", rounds.few, witnessed));
+    // Here and on Metro, the round trip is the command with which netproof itself pings a target.
+    let round_trip = || tab.cdp.call("Runtime.getIsolateId", json!({}));
+    results.add_warm_with_target(edges::warm("Chromium", rounds.many, plain(), round_trip));
+    results.warm.push(edges::warm("Chromium, witness", rounds.few, witnessed(), round_trip));
+
+    let pair = [("Chromium", plain()), ("Chromium, witness", witnessed())];
+    let [without, with] = edges::around_requests(workload, rounds.few, pair);
+    let added = with.end.median() - without.end.median();
+    results.targets.push(Target::at_most("The witness adds to the end of ten requests, in ms", added, MAX_WITNESS_MS));
+    results.ten_requests.extend([without, with]);
+}
+
+/// Neither the witness nor Playwright works through Metro.
+fn on_metro(rounds: &Rounds, results: &mut Results) {
+    let Phone { app, metro, tab, server, .. } = &Phone::new();
+    app.allow_several_debuggers();
+    let standard = || observe(Device::metro(metro.url()));
+
+    results.slowdowns.extend(slowdown::compare(
+        Workload { tab, server },
+        rounds.fetch_loops,
+        [("Metro, no observer", &mut Unobserved), ("Metro, netproof", &mut Netproof(&standard))],
+    ));
+
+    results.cold.push(edges::cold("Metro", rounds.few, standard));
+    let session = metro.devtools(app);
+    let nothing = json!({"expression": "0", "sourceURL": "", "persistScript": false});
+    let round_trip = || session.call("Runtime.compileScript", nothing.clone());
+    results.warm.push(edges::warm("Metro", rounds.few, standard(), round_trip));
+    let unsettled = Observer::new_blocking(Device::metro(metro.url()), Settings::from_toml(NO_SETTLE).unwrap());
+    results.add_warm_with_target(edges::warm("Metro, no settle time", rounds.many, unsettled.unwrap(), round_trip));
+
+    let sandbox = Sandbox::new();
+    sandbox.write("settings.toml", NO_SETTLE);
+    let broker = Broker::start(sandbox, &format!("--metro {} --config settings.toml", metro.url()));
+    let client = broker.client_of(&app.id);
+    results.add_warm_with_target(edges::warm("Metro, no settle time, broker", rounds.many, client, round_trip));
+}
+
+fn main() -> ExitCode {
+    let rounds = if std::env::args().any(|argument| argument == "--quick") { QUICK } else { FULL };
+    let (began, mut results) = (Instant::now(), Results::default());
+    eprintln!("Measuring on Chromium");
+    on_chromium(&rounds, &mut results);
+    eprintln!("Measuring on a Chromium page behind Metro's proxy");
+    on_metro(&rounds, &mut results);
+
+    report::edges("Cold: a new observer connects and runs one empty window", &results.cold);
+    report::edges("Warm: an empty window, in turn with a bare CDP round trip on the page's session", &results.warm);
+    report::edges("A window of ten requests, with no recent unload", &results.ten_requests);
+    report::slowdowns(&results.slowdowns);
+    report::targets(&results.targets);
+    println!("\nThe run took {:.0} s.", began.elapsed().as_secs_f64());
+    if cfg!(debug_assertions) {
+        println!("This build is not optimized, so a missed target is no failure.");
+        return ExitCode::SUCCESS;
+    }
+    if results.targets.iter().all(|target| target.is_met) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
