@@ -1,10 +1,11 @@
 //! A journal's memory over 100,000 responses, which come through a real socket from a stand-in for a browser.
 
+#[path = "support/memory.rs"]
+mod memory;
 #[path = "support/stand_in.rs"]
 mod stand_in;
 
-use std::process::Command;
-
+use memory::resident_kib;
 use netproof::{Device, JournalOptions, JournalQuery, Observer, Settings};
 use serde_json::json;
 use stand_in::{StandIn, encode};
@@ -34,14 +35,6 @@ fn exchange(number: u64) -> Vec<u8> {
         encode(&json!({"method": method, "params": params, "sessionId": TAB}).to_string(), &mut bytes);
     }
     bytes
-}
-
-fn resident_kib() -> u64 {
-    if let Ok(status) = std::fs::read_to_string("/proc/self/status") {
-        return status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
-    }
-    let listed = Command::new("ps").args(["-o", "rss=", "-p", &std::process::id().to_string()]).output().unwrap();
-    String::from_utf8(listed.stdout).unwrap().trim().parse().unwrap()
 }
 
 fn main() {
