@@ -17,7 +17,7 @@ help:
 	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=1000 SEED=1)'
 	@echo 'make lint      run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
 	@echo 'make bench     measure what one request costs, and the memory of a journal'
-	@echo 'make load    send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
+	@echo 'make load      send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
 	@echo 'make overhead  time the start and end of a window, and the slowdown of an observed page'
 
 demo: rust chromium
