@@ -198,6 +198,9 @@ impl From<CallError> for Refusal {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+
     use super::*;
 
     #[test]
@@ -220,6 +223,49 @@ mod tests {
         for (timeout, expected_ms) in [("null", 9_750), ("500", 400), ("1e300", 59_750)] {
             let (_, request) = Request::read(format!(r#"{{"type": "command", "timeoutMs": {timeout}}}"#).as_bytes());
             assert_eq!((request.unwrap().deadline(now).at - now).as_millis(), expected_ms);
+        }
+    }
+
+    /// An object with the keys of a request, whose values may or may not fit them.
+    fn any_request() -> impl Strategy<Value = Value> {
+        let value = prop_oneof![
+            select(&["command", "control", "stats", "", "a\nb"][..]).prop_map(Value::from),
+            prop::num::f64::ANY.prop_map(Value::from),
+            any::<i64>().prop_map(Value::from),
+            select(vec![json!(null), json!([]), json!({"a": 1}), json!("é".repeat(900))]),
+        ];
+        let key = select(&["type", "deviceId", "timeoutMs", "timeoutMs", "method", "action", "params", "other"][..]);
+        (any::<i64>(), prop::collection::vec((key, value), 0..3)).prop_map(|(id, members)| {
+            [("id", json!(id)), ("type", json!("command"))].into_iter().chain(members).collect()
+        })
+    }
+
+    /// Whatever the line, the reply is one short line of JSON, and a request has a deadline within the limit.
+    fn reply_to(line: &[u8]) -> Value {
+        let ((id, request), now) = (Request::read(line), Instant::now());
+        let reply = request.map(|request| {
+            assert!(request.params.is_object() && request.deadline(now).at <= now + Duration::from_secs(60));
+            json!({})
+        });
+        let reply = reply_line(id, reply);
+        assert!(reply.len() < 2_000 && reply.find('\n') == Some(reply.len() - 1), "{reply}");
+        serde_json::from_str(&reply).unwrap()
+    }
+
+    proptest! {
+        #[test]
+        fn any_object_is_answered_under_its_id_however_the_line_was_saved(request in any_request()) {
+            let reply = reply_to(format!("{request}\n").as_bytes());
+            prop_assert_eq!(&reply["id"], &request["id"]);
+            prop_assert_eq!(reply_to(format!("\u{feff} {request}\r\n").as_bytes()), reply);
+        }
+
+        #[test]
+        fn damaged_line_is_refused_unless_it_is_still_json(request in any_request(), at in any::<Index>(), byte: u8) {
+            let mut line = request.to_string().into_bytes();
+            *at.get_mut(&mut line) = byte;
+            let reply = reply_to(&line);
+            prop_assert!(reply["code"] == "invalid_request" || serde_json::from_slice::<Value>(&line).is_ok());
         }
     }
 }
