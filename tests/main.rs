@@ -16,6 +16,7 @@ mod cli_record;
 mod edges;
 mod embedding;
 mod extension;
+mod faults;
 mod feed;
 mod host;
 mod journal;

@@ -75,6 +75,11 @@ impl Browser {
         Self { cdp, port, process }
     }
 
+    pub fn kill(&mut self) {
+        self.process.child.kill().unwrap();
+        self.process.child.wait().unwrap();
+    }
+
     /// What `Device::attach` and `--cdp` take.
     pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)

@@ -1,0 +1,176 @@
+//! What a seed does. The plan depends on the seed alone, so a seed repeats everything but the timing.
+
+use fastrand::Rng;
+
+pub const SITES: [&str; 3] = ["one.localhost", "two.localhost", "three.localhost"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Beacon {
+    None,
+    Prompt,
+    /// Its `pagehide` handler takes 200 ms.
+    Slow,
+    /// The page has just fetched the same URL, which only CDP's report tells apart from it.
+    Repeated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    Fetches(usize),
+    UnawaitedFetch,
+    Redirect,
+    Preflight,
+    Socket,
+    Navigate {
+        site: &'static str,
+        beacon: Beacon,
+    },
+    Reload(Beacon),
+    Popup {
+        site: &'static str,
+        has_opener: bool,
+    },
+    TabAtUrl {
+        site: &'static str,
+    },
+    CloseTab(Beacon),
+    Frame {
+        site: &'static str,
+        is_removed: bool,
+    },
+    Worker,
+    SharedWorker,
+    ServiceWorker,
+    Download,
+    Offscreen,
+    /// A tab that the extension does not own navigates, with a beacon.
+    ForeignTab,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Cut,
+    Stall,
+    Crash,
+    StopWorkers,
+    ReloadExtension,
+    KillBrowser,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Move {
+    Start(usize),
+    End(usize),
+    Do(Step),
+    /// The step, while other windows keep ending. Each end stops the network log for a moment, which counts as a fault.
+    Disturb(Step),
+    Inject(Fault),
+    Heal(Fault),
+}
+
+pub struct Plan {
+    pub is_extension: bool,
+    pub moves: Vec<Move>,
+    rng: Rng,
+}
+
+impl Plan {
+    /// A plan with fewer windows is the beginning of one with more, up to its last round.
+    pub fn draw(seed: u64, windows: usize) -> Self {
+        let mut plan = Self { is_extension: seed.is_multiple_of(3), moves: Vec::new(), rng: Rng::with_seed(seed) };
+        let mut first = 0;
+        while first < windows {
+            let until = windows.min(first + plan.pick(&[1, 1, 1, 1, 2, 3]));
+            plan.add_round((first..until).collect(), until == windows);
+            first = until;
+        }
+        plan
+    }
+
+    /// Starts these windows one after the other, and ends them in any order.
+    fn add_round(&mut self, mut windows: Vec<usize>, is_last: bool) {
+        // Requests just before a start must stay out of the window.
+        if self.rng.u8(..6) == 0 {
+            self.add_step();
+        }
+        for window in &windows {
+            self.moves.push(Move::Start(*window));
+            self.add_step();
+        }
+        for _ in 0..self.rng.u8(..2) {
+            self.add_step();
+        }
+        if self.rng.u8(..10) == 0 {
+            let step = self.draw_step();
+            self.moves.push(Move::Disturb(step));
+        }
+        let mut unhealed = self.draw_fault(is_last);
+        if let Some(fault) = unhealed {
+            self.moves.push(Move::Inject(fault));
+            match fault {
+                Fault::Cut => self.add_step(),
+                // A new target would wait for the stalled observer to let it run.
+                Fault::Stall => {
+                    let step = self.pick(&[Step::Fetches(3), Step::UnawaitedFetch, Step::Reload(Beacon::Prompt)]);
+                    self.moves.push(Move::Do(step));
+                }
+                _ => {}
+            }
+            if fault != Fault::KillBrowser && self.rng.bool() {
+                self.moves.extend(unhealed.take().map(Move::Heal));
+                self.add_step();
+            }
+        }
+        self.rng.shuffle(&mut windows);
+        while let Some(window) = windows.pop() {
+            self.moves.push(Move::End(window));
+            if !windows.is_empty() && unhealed.is_none() && self.rng.bool() {
+                self.add_step();
+            }
+        }
+        self.moves.extend(unhealed.filter(|_| !is_last).map(Move::Heal));
+    }
+
+    fn draw_fault(&mut self, is_last: bool) -> Option<Fault> {
+        if is_last && self.rng.bool() {
+            return Some(Fault::KillBrowser);
+        }
+        let faults = [Fault::Cut, Fault::Stall, Fault::Crash, Fault::StopWorkers, Fault::ReloadExtension];
+        let possible = &faults[..faults.len() - usize::from(!self.is_extension)];
+        (self.rng.u8(..8) == 0).then(|| self.pick(possible))
+    }
+
+    fn add_step(&mut self) {
+        let step = self.draw_step();
+        self.moves.push(Move::Do(step));
+    }
+
+    fn draw_step(&mut self) -> Step {
+        let site = self.pick(&SITES);
+        let beacon = self.pick(&[Beacon::None, Beacon::Prompt, Beacon::Prompt, Beacon::Slow, Beacon::Repeated]);
+        match self.rng.u8(..24) {
+            0..3 => Step::Fetches(self.rng.usize(1..12)),
+            3..6 => Step::UnawaitedFetch,
+            6 => Step::Redirect,
+            7 => Step::Preflight,
+            8 => Step::Socket,
+            9..12 => Step::Navigate { site, beacon },
+            12 => Step::Reload(beacon),
+            13 => Step::Popup { site, has_opener: self.rng.bool() },
+            14 => Step::TabAtUrl { site },
+            15 => Step::CloseTab(beacon),
+            16..18 => Step::Frame { site, is_removed: self.rng.bool() },
+            18 => Step::Worker,
+            19 => Step::SharedWorker,
+            20 => Step::ServiceWorker,
+            21 => Step::Download,
+            22 if self.is_extension => Step::Offscreen,
+            23 if self.is_extension => Step::ForeignTab,
+            _ => Step::Fetches(1),
+        }
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+}
