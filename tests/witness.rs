@@ -1,5 +1,8 @@
 //! The browser's network log closes the gaps that CDP leaves, and says so when it cannot.
 
+use std::thread;
+use std::time::Duration;
+
 use netproof::{Device, GapReason, Summary, WindowSpec};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
@@ -20,6 +23,13 @@ fn rig() -> Rig {
 fn reload_with_beacon(rig: &Rig) {
     rig.tab.run(BEACON);
     rig.tab.navigate(&rig.url("app.test/index.html"));
+}
+
+fn network_process(rig: &Rig) -> Option<Pid> {
+    let listing = rig.browser.cdp.call("SystemInfo.getProcessInfo", json!({}));
+    let found =
+        listing["processInfo"].as_array()?.iter().find(|process| process["type"] == "network.mojom.NetworkService");
+    Pid::from_raw(found?["id"].as_i64().filter(|id| *id > 0)? as i32)
 }
 
 #[track_caller]
@@ -212,19 +222,43 @@ fn trace_held_by_another_client_leaves_the_gap_open_until_it_is_free() {
 #[test]
 fn restarted_network_process_leaves_the_gap_open() {
     let rig = rig();
-    let network_process = || {
-        let listing = rig.browser.cdp.call("SystemInfo.getProcessInfo", json!({}));
-        let found =
-            listing["processInfo"].as_array()?.iter().find(|process| process["type"] == "network.mojom.NetworkService");
-        found?["id"].as_i64().filter(|id| *id > 0)
-    };
     let summary = rig.capture(window(), || {
         reload_with_beacon(&rig);
-        let first = network_process().unwrap();
-        kill_process(Pid::from_raw(first as i32).unwrap(), Signal::KILL).unwrap();
-        wait_until("a new network process", || network_process().is_some_and(|now| now != first));
+        let first = network_process(&rig).unwrap();
+        kill_process(first, Signal::KILL).unwrap();
+        wait_until("a new network process", || network_process(&rig).is_some_and(|now| now != first));
     });
     assert_partial(&summary, GapReason::DocumentUnloaded);
     assert!(!summary.witness.unwrap().blind_intervals.is_empty());
     rig.assert_exact(&rig.capture(window(), || reload_with_beacon(&rig)), 2);
+}
+
+#[test]
+fn trace_that_was_slow_to_start_puts_no_earlier_request_into_a_later_window() {
+    let rig = rig();
+    rig.assert_complete_again(&rig.tab);
+    // The browser confirms a trace only when its network process has, so the log's clock is known to a second.
+    let network = network_process(&rig).unwrap();
+    kill_process(network, Signal::STOP).unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| rig.observer.start_blocking(WindowSpec::new("outer")).unwrap());
+        thread::sleep(Duration::from_secs(1));
+        kill_process(network, Signal::CONT).unwrap();
+    });
+    rig.tab.run("Object.assign(document.createElement('a'), {href: '/report', download: 'a'}).click()");
+    rig.tab.cdp.wait_for_event("Page.downloadWillBegin");
+    rig.assert_complete_again(&rig.tab);
+    assert_eq!(listed(&rig.observer.end_blocking("outer").unwrap()), ["GET api.test/later", "GET app.test/report"]);
+}
+
+#[test]
+fn download_before_the_log_began_does_not_keep_the_next_ones_gap_open() {
+    let rig = rig();
+    let download = |path: &str| {
+        rig.tab.run(&format!("Object.assign(document.createElement('a'), {{href: '{path}', download: 'a'}}).click()"));
+        rig.tab.cdp.wait_for_event("Page.downloadWillBegin");
+    };
+    rig.assert_complete_again(&rig.tab);
+    download("/earlier");
+    rig.assert_exact(&rig.capture(window(), || download("/report")), 1);
 }

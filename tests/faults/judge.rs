@@ -37,7 +37,8 @@ impl Tally {
     pub fn judge(&mut self, seed: u64, moves: &[Move], window: &Window, log: &[String]) {
         let Window { summary, has_fault, .. } = window;
         let place = format!("SEED={seed} window {}", summary.id);
-        let name = format!("{place}, moves {:?} {:?}", window.moves, &moves[window.moves.clone()]);
+        let shown = window.moves.start.saturating_sub(3)..window.moves.end;
+        let name = format!("{place}, moves {shown:?} {:?}", &moves[shown.clone()]);
         self.fault_free += usize::from(!has_fault);
         if summary.status != Status::Complete {
             self.partial += 1;

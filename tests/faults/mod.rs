@@ -98,10 +98,11 @@ fn campaign(seeds: impl Iterator<Item = (u64, usize)> + Send, browsers: usize) -
     tally.into_inner()
 }
 
-/// Too few windows to measure a share, so only a false `complete` fails.
+/// Too few windows to measure a share, so only a false `complete` fails. Seed 3 has an extension, seed 14 crashes one
+/// tab twice, and seed 26 starts a window just after a slow unload.
 #[test]
 fn a_few_seeds() {
-    campaign([1, 2, 3].into_iter().map(|seed| (seed, 10)), 1).assert_honest();
+    campaign([(3, 10), (14, 5), (26, 18)].into_iter(), 1).assert_honest();
 }
 
 #[test]

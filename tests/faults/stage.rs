@@ -131,6 +131,7 @@ impl<'a> Stage<'a> {
                 // They may have shared the process.
                 self.discard_spares();
                 self.tab.navigate(&self.home());
+                self.tab.cdp.wait_for_event("Inspector.targetReloadedAfterCrash");
             }
             (Fault::StopWorkers, Some(extension)) => extension.wake_worker(),
             (Fault::StopWorkers | Fault::ReloadExtension | Fault::KillBrowser, _) => {}

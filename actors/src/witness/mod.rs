@@ -62,9 +62,14 @@ impl Witness {
     /// Has the log running before a window opens, and passes the start's barrier.
     pub async fn before_start(&self, actors: &Actors, ignore_unload: bool) -> (Vec<Doubt>, Option<Turn>) {
         let mut doubts = actors.calm_barrier(ignore_unload).await;
+        let calm_at = clock::now();
         let mut trace = self.0.clone().lock_owned().await;
         if trace.recording.as_ref().is_some_and(|recording| recording.browser.link.is_closed()) {
             trace.cut(actors, None, false).await;
+        }
+        // An entry is dated as late as it can be, so the window opens when no earlier one can be dated inside it.
+        if let Some(recording) = &trace.recording {
+            tokio::time::sleep_until((calm_at + recording.clock_error()).into()).await;
         }
         if trace.recording.is_none() && doubts.is_empty() {
             trace.record(actors, None).await;
@@ -157,7 +162,7 @@ impl Trace {
         loop {
             let began = clock::now();
             let doubts = self.barrier(actors).await;
-            match actors.calm_at(false).await.filter(|calm_at| *calm_at > began) {
+            match actors.calm_at(false, clock::now() - began).await.filter(|calm_at| *calm_at > began) {
                 _ if !doubts.is_empty() => return Err(doubts),
                 Some(calm_at) if self.recording.is_some() && waits_left > 0 => {
                     waits_left -= 1;

@@ -69,6 +69,11 @@ impl Recording {
         }
     }
 
+    /// How far off a time in the log can be on the pipeline's clock.
+    pub fn clock_error(&self) -> Duration {
+        self.running_at - self.asked_at
+    }
+
     pub async fn stop(&self, taps: &Taps) -> Result<Stream, Blindness> {
         let (complete, completion) = oneshot::channel();
         let mut complete = Some(complete);

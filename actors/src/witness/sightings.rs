@@ -117,6 +117,8 @@ impl Sightings {
         let mut findings = Findings::default();
         let mut entries = std::mem::take(&mut segment.log.entries);
         entries.retain(|entry| self.owner(entry) != Owner::Other);
+        // This segment cannot close the gap of a download from before it, and need not explain one.
+        self.downloads.retain(|(_, at)| *at >= segment.asked_at);
         for (url, at) in std::mem::take(&mut self.downloads) {
             if at > segment.cut_at {
                 self.downloads.push((url, at));
