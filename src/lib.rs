@@ -49,6 +49,7 @@ mod observer;
 mod recipe;
 mod run;
 mod settings;
+mod text;
 mod text_file;
 
 pub use netproof_actors::summary::{BlindInterval, Gap, GapReason, NodeEvent, Record, Scope, Socket, Status, Summary, Witness};
@@ -58,7 +59,7 @@ pub use netproof_actors::{
 };
 
 pub use self::artifact::{ArtifactError, read_summary, write_summary};
-pub use self::assertion::{Assertion, AssertionError, Check, Outcome, Verdict};
+pub use self::assertion::{Assertion, AssertionError, Check, MaxCount, Outcome, Verdict};
 pub use self::device::Device;
 pub use self::error::Error;
 pub use self::journal::Journal;

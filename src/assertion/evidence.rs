@@ -2,7 +2,8 @@
 
 use netproof_actors::summary::{Record, Status, Summary, UNKNOWN_TYPE};
 
-use crate::cli::terminal::counted;
+use super::verdict::narrowings;
+use crate::text::counted;
 
 /// Something that a check needs and the summary lacks, in words that say what to do about it.
 pub(super) type Doubt = Option<String>;
@@ -29,6 +30,16 @@ impl<'a> Evidence<'a> {
     pub fn list_not_whole(&self) -> Doubt {
         let status = self.summary.status;
         (status != Status::Complete).then(|| format!("the summary is {status}, so requests may be missing from it"))
+    }
+
+    /// A filter sees whole URLs and is echoed redacted, so none can be shown to have let every host through.
+    pub fn hosts_may_be_hidden(&self) -> Doubt {
+        let Some(scope) = &self.summary.scope else {
+            return Some("the summary has no scope, so its filters and sockets are not known".into());
+        };
+        let filters = narrowings(scope).join("; ");
+        (!filters.is_empty())
+            .then(|| format!("the window's filters ({filters}) could hide a host: record without them"))
     }
 
     pub fn type_field_not_captured(&self) -> Doubt {

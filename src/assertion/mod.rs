@@ -3,7 +3,10 @@
 //! A kind of check is a field of [`Assertion`], an entry in [`Assertion::rules`] and a [`Rule`].
 
 mod evidence;
+mod hosts;
+mod repeats;
 mod rules;
+mod statuses;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -14,7 +17,11 @@ use netproof_actors::summary::{Status, Summary};
 use serde::{Deserialize, Serialize};
 
 use self::evidence::Evidence;
+use self::hosts::Hosts;
+pub use self::repeats::MaxCount;
+use self::repeats::{MaxPerPath, MaxPerType};
 use self::rules::{ForbiddenTypes, MaxRequests, MinRequests, RequiredStatus, RequiredTypes, Rule};
+use self::statuses::ForbiddenStatuses;
 pub use self::verdict::{Check, Outcome, Verdict};
 use crate::artifact::{ArtifactError, read_summary};
 
@@ -45,6 +52,17 @@ pub struct Assertion {
     required_types: Vec<String>,
     #[serde(alias = "forbiddenTypes", skip_serializing_if = "Vec::is_empty")]
     forbidden_types: Vec<String>,
+    #[serde(alias = "allowedHosts", skip_serializing_if = "Option::is_none")]
+    allowed_hosts: Option<Vec<String>>,
+    #[serde(alias = "forbiddenHosts", skip_serializing_if = "Vec::is_empty")]
+    forbidden_hosts: Vec<String>,
+    #[serde(alias = "forbiddenStatuses", skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "statuses::numbers_or_strings")]
+    forbidden_statuses: Vec<String>,
+    #[serde(alias = "maxPerType", skip_serializing_if = "Option::is_none")]
+    max_per_type: Option<MaxCount>,
+    #[serde(alias = "maxPerPath", skip_serializing_if = "Option::is_none")]
+    max_per_path: Option<MaxCount>,
 }
 
 /// Why an assertion has no verdict.
@@ -54,7 +72,8 @@ pub enum AssertionError {
     /// The assertion could never fail.
     #[error(
         "the assertion has no check. Give at least one of required_status, required_min_requests, \
-         required_max_requests, required_types and forbidden_types"
+         required_max_requests, required_types, forbidden_types, allowed_hosts, forbidden_hosts, \
+         forbidden_statuses, max_per_type and max_per_path"
     )]
     NoCheck,
     /// An absence check came without `required_status: "complete"`.
@@ -130,6 +149,40 @@ impl Assertion {
         self
     }
 
+    /// Every request and socket went to one of these hosts, so an empty list allows none. `*.example.test` matches
+    /// every host below `example.test`, and not that one. The window must have had no filter. This is an absence check.
+    pub fn allowed_hosts(mut self, hosts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.allowed_hosts.get_or_insert_default().extend(hosts.into_iter().map(Into::into));
+        self
+    }
+
+    /// No request or socket went to any of these hosts, written as for [`allowed_hosts`](Self::allowed_hosts). The
+    /// window must have had no filter. This is an absence check.
+    pub fn forbidden_hosts(mut self, hosts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.forbidden_hosts.extend(hosts.into_iter().map(Into::into));
+        self
+    }
+
+    /// No request ended with any of these: a code such as `500`, a class such as `"5xx"`, or `"failed"`. A request
+    /// with no known outcome leaves it unproven. This is an absence check.
+    pub fn forbidden_statuses(mut self, statuses: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.forbidden_statuses.extend(statuses.into_iter().map(|status| status.to_string()));
+        self
+    }
+
+    /// No type was requested more often than this. Requests without a type count only under the name `unknown`. The
+    /// window must have captured its type field. This is an absence check.
+    pub fn max_per_type(mut self, max: impl Into<MaxCount>) -> Self {
+        self.max_per_type = Some(max.into());
+        self
+    }
+
+    /// No path was requested more often than this, over all hosts and methods. This is an absence check.
+    pub fn max_per_path(mut self, max: impl Into<MaxCount>) -> Self {
+        self.max_per_path = Some(max.into());
+        self
+    }
+
     /// Finds what is wrong with the assertion itself, before there is a summary.
     pub fn validate(&self) -> Result<(), AssertionError> {
         let rules = self.rules();
@@ -178,6 +231,11 @@ impl Assertion {
             boxed(self.required_max_requests.map(MaxRequests)),
             boxed(given(&self.required_types).map(RequiredTypes)),
             boxed(given(&self.forbidden_types).map(ForbiddenTypes)),
+            boxed(self.allowed_hosts.as_deref().map(Hosts::Allowed)),
+            boxed(given(&self.forbidden_hosts).map(Hosts::Forbidden)),
+            boxed(given(&self.forbidden_statuses).map(ForbiddenStatuses)),
+            boxed(self.max_per_type.as_ref().map(MaxPerType)),
+            boxed(self.max_per_path.as_ref().map(MaxPerPath)),
         ];
         rules.into_iter().flatten().collect()
     }

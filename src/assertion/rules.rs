@@ -1,10 +1,12 @@
-//! The kinds of check, and when each passes, fails or stays unproven.
+//! What a check is, and the checks on status, totals and types.
+
+use std::fmt::Display;
 
 use netproof_actors::summary::{Record, Status};
 
 use super::evidence::{Doubt, Evidence};
 use super::verdict::{Check, MAX_DECIDING_RECORDS, Outcome};
-use crate::cli::terminal::counted;
+use crate::text::counted;
 
 pub(super) trait Rule {
     /// The assertion's field that asks for this check.
@@ -45,16 +47,21 @@ pub(super) struct Finding<'a> {
 }
 
 impl<'a> Finding<'a> {
-    fn new(outcome: Outcome, message: String) -> Self {
+    pub fn new(outcome: Outcome, message: String) -> Self {
         Self { outcome, message, records: Vec::new() }
     }
 
-    fn decided_by(self, records: impl IntoIterator<Item = &'a Record>) -> Self {
+    pub fn decided_by(self, records: impl IntoIterator<Item = &'a Record>) -> Self {
         Self { records: records.into_iter().collect(), ..self }
     }
 
+    /// No doubt excuses a failure that was seen.
+    pub fn passing_unless(self, doubts: impl IntoIterator<Item = Doubt>) -> Self {
+        if self.outcome == Outcome::Passed { self.unless(doubts) } else { self }
+    }
+
     /// Leaves the check unproven if there is any doubt.
-    fn unless(self, doubts: impl IntoIterator<Item = Doubt>) -> Self {
+    pub fn unless(self, doubts: impl IntoIterator<Item = Doubt>) -> Self {
         let doubts: Vec<_> = doubts.into_iter().flatten().collect();
         if doubts.is_empty() {
             return self;
@@ -180,11 +187,27 @@ impl Rule for ForbiddenTypes<'_> {
 }
 
 /// A blank type is usually a variable that was not set, and forbidding it would prove nothing.
-fn validate_types(types: &[String]) -> Result<(), String> {
+pub(super) fn validate_types(types: &[String]) -> Result<(), String> {
     if types.iter().any(|name| name.trim().is_empty()) {
         return Err("a type is blank. Give a value of the type field, such as \"checkout\"".into());
     }
     Ok(())
+}
+
+/// A refused entry is named by its place, since a pasted URL can hold a secret.
+pub(super) fn validate_each<T>(entries: &[String], parse: fn(&str) -> Result<T, &'static str>) -> Result<(), String> {
+    let mut numbered = entries.iter().zip(1..);
+    numbered.try_for_each(|(entry, place)| parse(entry).map(drop).map_err(|problem| format!("entry {place} {problem}")))
+}
+
+/// The first ten, and how many more there are.
+pub(super) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(10).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
 }
 
 fn quoted<'a>(types: impl IntoIterator<Item = &'a String>, separator: &str) -> String {

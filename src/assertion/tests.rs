@@ -1,3 +1,5 @@
+mod traffic;
+
 use netproof_actors::summary::Counts;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use std::fmt;
 use netproof_actors::summary::{Gap, Record, Scope, Status, Summary};
 use serde::{Deserialize, Serialize};
 
-use crate::cli::terminal::printable;
+use crate::text::printable;
 
 /// The summary has the rest.
 pub(super) const MAX_DECIDING_RECORDS: usize = 10;
@@ -95,7 +95,7 @@ impl Verdict {
 impl Check {
     fn details(&self) -> Vec<String> {
         let mut details = Vec::new();
-        if self.outcome == Outcome::Failed {
+        if self.outcome != Outcome::Passed {
             details.extend(self.requests.iter().map(describe_record));
             details.extend((self.omitted_requests > 0).then(|| format!("and {} more", self.omitted_requests)));
         }
@@ -116,7 +116,7 @@ fn describe_gap(gap: &Gap) -> String {
 }
 
 /// The choices of the window that make its claim smaller than "every request".
-fn narrowings(scope: &Scope) -> Vec<String> {
+pub(super) fn narrowings(scope: &Scope) -> Vec<String> {
     let filters =
         [("url_includes", &scope.url_includes), ("url_excludes", &scope.url_excludes), ("methods", &scope.methods)];
     let used = filters.into_iter().filter(|(_, list)| !list.is_empty());

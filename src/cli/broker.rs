@@ -6,10 +6,11 @@ use netproof_actors::request::redact_url;
 
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
-use super::terminal::{self, printable};
+use super::terminal;
 use super::{CliError, Exit};
 use crate::broker::default_socket;
 use crate::broker::server::{Broker, ConsoleLog, Listener, Subject};
+use crate::text::printable;
 use crate::{Error, Settings};
 
 const AFTER_HELP: &str = "\

@@ -4,10 +4,11 @@ use netproof_actors::MetroDevice;
 
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
-use super::terminal::{self, printable};
+use super::terminal;
 use super::{CliError, Exit};
 use crate::broker::BrokerClient;
 use crate::device::parse_metro_url;
+use crate::text::printable;
 use crate::{Error, Observer, Settings, TargetInfo};
 
 const AFTER_HELP: &str = "\

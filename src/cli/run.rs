@@ -12,6 +12,7 @@ use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
 use crate::run::Folder;
+use crate::text::{counted, printable};
 use crate::{Error, Observer, Run, RunOptions, RunStatus, Settings};
 
 const AFTER_HELP: &str = "\
@@ -88,7 +89,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let failed = report.trace.iter().filter(|entry| !entry.ok).count();
     let (total, status) = (report.trace.len(), json!(report.status));
     let verdict = format!("{}{}", status.as_str().unwrap_or_default(), unproven_note(&report, exit));
-    args.say(&format!("{verdict}: {} of {} passed", total - failed, terminal::counted(total as u64, "node")));
+    args.say(&format!("{verdict}: {} of {} passed", total - failed, counted(total as u64, "node")));
     args.say(&format!("evidence: {}", args.artifacts_dir.display()));
     if args.json {
         let failures = report.trace.iter().filter_map(|entry| Some((entry, entry.failure.as_ref()?)));
@@ -110,7 +111,7 @@ impl Args {
         if self.json {
             terminal::note(line);
         } else {
-            let _ = terminal::print(&(terminal::printable(line) + "\n"));
+            let _ = terminal::print(&(printable(line) + "\n"));
         }
     }
 }

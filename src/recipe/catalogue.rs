@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::DeviceKind::{Browser, Core, Mobile};
-use self::Kind::{Any, Boolean, Choice, Integer, List, Object, Scalar, Text};
+use self::Kind::{Any, Boolean, Choice, Integer, Limit, List, Object, Scalar, Statuses, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,9 +50,11 @@ pub enum Kind {
     Boolean,
     Choice { values: &'static [&'static str] },
     Integer { min: u64, max: u64 },
+    Limit,
     List,
     Object,
     Scalar,
+    Statuses,
     Text,
 }
 
@@ -63,6 +65,8 @@ impl Kind {
             Boolean => value.is_boolean(),
             Choice { values } => value.as_str().is_some_and(|text| values.contains(&text)),
             Integer { min, max } => value.as_u64().is_some_and(|number| (min..=max).contains(&number)),
+            Limit => value.is_u64() || value.as_object().is_some_and(|limits| limits.values().all(Value::is_u64)),
+            Statuses => value.as_array().is_some_and(|items| items.iter().all(|it| it.is_string() || it.is_u64())),
             List => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
             Object => value.is_object(),
             Scalar => value.is_string() || value.is_number() || value.is_boolean(),
@@ -78,6 +82,8 @@ impl fmt::Display for Kind {
             Boolean => formatter.write_str("true or false"),
             Choice { values } => write!(formatter, "one of {}", values.join(", ")),
             Integer { min, max } => write!(formatter, "a whole number from {min} to {max}"),
+            Limit => formatter.write_str("a whole number, or an object of names and whole numbers"),
+            Statuses => formatter.write_str(r#"a list of statuses such as 500, "5xx" and "failed""#),
             List => formatter.write_str("a list of strings"),
             Object => formatter.write_str("an object"),
             Scalar => formatter.write_str("a string, a number or a boolean"),
@@ -107,8 +113,8 @@ const ANYWHERE: Action =
 const ON_DEVICE: Action = Action { devices: &[Browser, Mobile], ..ANYWHERE };
 const IN_BROWSER: Action = Action { devices: &[Browser], ..ANYWHERE };
 
-pub(super) const CAPTURE: &str = "app.network_capture";
-pub(super) const ASSERT: &str = "app.network_assert";
+pub const CAPTURE: &str = "app.network_capture";
+pub const ASSERT: &str = "app.network_assert";
 
 pub const ACTIONS: &[Action] = &[
     Action {
@@ -141,6 +147,11 @@ pub const ACTIONS: &[Action] = &[
             optional("required_max_requests", COUNT),
             optional("required_types", List),
             optional("forbidden_types", List),
+            optional("allowed_hosts", List),
+            optional("forbidden_hosts", List),
+            optional("forbidden_statuses", Statuses),
+            optional("max_per_type", Limit),
+            optional("max_per_path", Limit),
         ],
         output: &["outcome", "checks"],
         ..ON_DEVICE

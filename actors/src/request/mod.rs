@@ -12,7 +12,7 @@ pub(crate) use fields::FieldId;
 pub(crate) use projection::Unreadable;
 pub(crate) use record::{BodyReading, Record, ServedBy, WEBSOCKET, error_name, json_string_len, resource_type};
 pub(crate) use redact::{host_of, is_network_url};
-pub use redact::{redact_filter, redact_url};
+pub use redact::{MAX_PATH_CHARS, REDACTED, host_and_path, redact_filter, redact_url};
 pub(crate) use secrets::sensitive_word_in;
 pub(crate) use sieve::WindowSet;
 pub use sieve::{Body, RawRequest, Sieve};

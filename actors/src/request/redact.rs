@@ -7,7 +7,7 @@ use url::Url;
 use super::secrets::{is_safe_segment, is_safe_value};
 
 pub const REDACTED: &str = "<redacted>";
-const MAX_PATH_CHARS: usize = 1_024;
+pub const MAX_PATH_CHARS: usize = 1_024;
 const MAX_HOST_BYTES: usize = 253;
 
 /// Whether loading `url` is a request. `data:`, `blob:` and extension URLs are not.

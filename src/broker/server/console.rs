@@ -16,7 +16,7 @@ use netproof_actors::Attachment;
 use netproof_actors::cdp::parse;
 use serde_json::Value;
 
-use crate::cli::terminal::printable;
+use crate::text::printable;
 
 const MAX_TEXT_CHARS: usize = 4_000;
 const MAX_QUEUED_LINES: usize = 8_192;

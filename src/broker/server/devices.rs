@@ -60,7 +60,7 @@ impl Devices {
         match fleet.refresh().await {
             Err(error @ DeviceError::Ambiguous { .. }) => return Err(error.into()),
             Err(error) => {
-                tracing::warn!("waiting for a device: {}", crate::cli::terminal::printable(&error.to_string()))
+                tracing::warn!("waiting for a device: {}", crate::text::printable(&error.to_string()))
             }
             Ok(()) => {}
         }

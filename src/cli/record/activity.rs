@@ -12,8 +12,8 @@ use super::command::UserCommand;
 use super::display::LiveCount;
 use crate::Observer;
 use crate::cli::interrupts::Interrupts;
-use crate::cli::terminal::counted;
 use crate::driver::{Driver, DriverError, Tab};
+use crate::text::counted;
 
 const LOAD_LIMIT: Duration = Duration::from_secs(30);
 /// A page is quiet when no request has begun, or been waiting for its answer, for this long.

@@ -6,7 +6,8 @@ use std::fmt::Display;
 
 use indicatif::ProgressBar;
 
-use crate::cli::terminal::{self, counted};
+use crate::cli::terminal;
+use crate::text::counted;
 use crate::{Summary, WindowStats};
 
 const MAX_ROWS: usize = 8;

@@ -4,7 +4,7 @@ use netproof_actors::Limits;
 use serde_json::{Value, json};
 
 use crate::recipe::actions::OutputCheck;
-use crate::recipe::catalogue::{ASSERT, Action, CAPTURE};
+use crate::recipe::catalogue::{ASSERT, Action, CAPTURE, Kind};
 use crate::recipe::document::{Fields, unknown_fields};
 use crate::recipe::template::{self, Scope};
 use crate::run::{ArtifactPath, NetworkNode};
@@ -21,6 +21,11 @@ pub fn written_problems(action: &Action, node: &Value) -> Vec<String> {
             None if field.required => causes.push(format!("{} is missing: {}", field.name, field.kind)),
             Some(Err(cause)) => causes.push(format!("{}: {cause}", field.name)),
             _ => {}
+        }
+        // A name is never filled, and a limit on the unfilled one would always hold.
+        let mut names = node[field.name].as_object().into_iter().flat_map(|limits| limits.keys());
+        if matches!(field.kind, Kind::Limit) && names.any(|name| template::has_template(&name.as_str().into())) {
+            causes.push(format!("{}: a name takes no template. Make the whole object a parameter", field.name));
         }
     }
     if !action.one_of.is_empty() && action.one_of.iter().filter(|name| node.get(name).is_some()).count() != 1 {
@@ -62,10 +67,15 @@ impl Known {
     pub fn ahead_of_run(action: &'static Action, node: &Value, params: &Value) -> Self {
         let scope = Scope::new(params, &Value::Null);
         let mut known = Self::filled(action, Fields::new());
-        for (name, value) in action.fields.iter().filter_map(|field| Some((field.name, node.get(field.name)?))) {
+        for (field, value) in action.fields.iter().filter_map(|field| Some((field, node.get(field.name)?))) {
+            let name = field.name;
             let filled = if template::is_code(name) { Some(value.clone()) } else { scope.fill(value).ok() };
             let part = || match value {
                 Value::Array(items) => Some(items.iter().filter(|it| !template::has_template(it)).cloned().collect()),
+                Value::Object(limits) if matches!(field.kind, Kind::Limit) => {
+                    let stand_in = |max: &Value| if template::has_template(max) { 1.into() } else { max.clone() };
+                    Some(Value::Object(limits.iter().map(|(name, max)| (name.clone(), stand_in(max))).collect()))
+                }
                 Value::Object(_) => Some(value.clone()),
                 _ => None,
             };
@@ -116,14 +126,16 @@ impl Known {
         }
         for &name in &self.pending {
             let entry = match name {
-                "body_json_fields" => self.text("type_field").unwrap_or("type"),
-                _ => name,
+                "body_json_fields" => Some(self.text("type_field").unwrap_or("type")),
+                "required_types" | "forbidden_types" => Some(name),
+                "allowed_hosts" | "forbidden_hosts" => Some("example.test"),
+                "forbidden_statuses" => Some("failed"),
+                _ => None,
             };
             match (name, &mut node[name]) {
-                ("body_json_fields" | "required_types" | "forbidden_types", Value::Array(list)) => {
-                    list.push(entry.into())
-                }
-                ("body_json_fields" | "required_types" | "forbidden_types", slot) => *slot = json!([entry]),
+                (_, Value::Array(list)) => list.extend(entry.map(Value::from)),
+                (_, slot) if entry.is_some() => *slot = json!([entry]),
+                ("max_per_type" | "max_per_path", slot @ Value::Null) => *slot = 1.into(),
                 ("required_status", slot) => *slot = "complete".into(),
                 ("required_min_requests", slot) => *slot = 1.into(),
                 ("required_max_requests", slot) => *slot = u32::MAX.into(),

@@ -97,3 +97,23 @@ fn templates_do_not_hide_the_faults_beside_them() {
     assert_has(&found, &["password", "claims an absence"]);
     assert_eq!(found.lines().count(), 2, "{found}");
 }
+
+#[test]
+fn host_status_and_repeat_checks_are_validated_as_far_as_they_are_known() {
+    let of = |field: &str, value: Value| {
+        let check = json!({"action": "app.network_assert", "id": "w", "required_status": "complete", field: value});
+        problems(&chain([capture("start", "w"), capture("end", "w"), check]))
+    };
+    let later = "{{outputs.n1.totalRequests}}";
+    for field in ["allowed_hosts", "forbidden_hosts", "forbidden_statuses", "max_per_path"] {
+        assert_eq!(of(field, json!(later)), "");
+    }
+    assert_eq!(of("forbidden_statuses", json!([500, "4xx", later])), "");
+    assert_eq!(of("max_per_path", json!({"/a": 1, "/b": later})), "");
+    assert_has(&of("forbidden_hosts", json!(["https://ads.test", later])), &["has a scheme"]);
+    assert_has(&of("forbidden_statuses", json!([50])), &["is not a status"]);
+    assert_has(&of("max_per_path", json!({"/a": -1})), &["must be a whole number"]);
+    assert_has(&of("max_per_path", json!({"a": later})), &["such as /api/cart"]);
+    assert_has(&of("max_per_path", json!({"/{{params.page}}": 1})), &["takes no template"]);
+    assert_has(&of("max_per_type", json!(1)), &["does not capture the type field"]);
+}

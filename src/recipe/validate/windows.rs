@@ -83,7 +83,10 @@ fn list<'a>(node: &'a Known, name: &str) -> &'a [Value] {
 }
 
 fn checks_types(node: &Known) -> bool {
-    ["required_types", "forbidden_types"].iter().any(|name| node.is_pending(name) || !list(node, name).is_empty())
+    node.fields.contains_key("max_per_type")
+        || ["required_types", "forbidden_types", "max_per_type"]
+            .iter()
+            .any(|name| node.is_pending(name) || !list(node, name).is_empty())
 }
 
 fn may_capture_type(node: &Known) -> bool {

@@ -1,0 +1,122 @@
+//! `netproof assert`: checks on summary files.
+
+mod flags;
+mod junit;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use self::flags::CheckFlags;
+use super::{CliError, Exit, terminal};
+use crate::artifact::Destination;
+use crate::text::{counted, printable};
+use crate::{Assertion, AssertionError, Outcome, Verdict, read_summary};
+
+const AFTER_HELP: &str = "\
+The --allowed, --forbidden and --max checks and --required-max-requests claim an absence, so they need \
+--required-status complete. The type checks need a summary that was recorded with its type field in \
+--body-json-fields, and the host checks one that was recorded with no filter.
+
+Examples:
+  netproof assert home.json --required-min-requests 1
+  netproof assert home.json --required-status complete --required-types catalog --forbidden-types track
+  netproof assert home.json --required-status complete --allowed-hosts '*.example.test' --max-per-path /api/cart=1
+  netproof assert shards/*.json --required-status complete --forbidden-statuses 5xx --junit network.xml
+
+Exit codes:
+  0  Passed
+  1  Failed: a summary contradicts a check
+  2  Invalid input or usage
+  3  Unproven: a summary neither shows nor contradicts a check";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The summaries, as netproof record wrote them. Each is checked by itself
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    /// Refuse a summary of any other window
+    #[arg(long)]
+    id: Option<String>,
+
+    /// Print the verdict as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    checks: CheckFlags,
+}
+
+/// One file's verdict, or why it has none.
+struct Judged {
+    file: String,
+    verdict: Result<Verdict, AssertionError>,
+}
+
+pub fn run(args: Args) -> Result<Exit, CliError> {
+    let assertion = args.id.into_iter().fold(args.checks.into_assertion()?, Assertion::id);
+    assertion.validate()?;
+    let junit = args.junit.as_deref().map(reserve_junit).transpose()?;
+    let judge = |path: &PathBuf| Judged { file: path.display().to_string(), verdict: assertion.check_file(path) };
+    let files: Vec<_> = args.files.iter().map(judge).collect();
+    if let Some(destination) = junit {
+        destination.write(junit::render(&files)?.as_bytes())?;
+    }
+    let report = match &files[..] {
+        [Judged { verdict: Err(error), .. }] => return Err(error.into()),
+        [Judged { verdict: Ok(verdict), .. }] if args.json => serde_json::to_string_pretty(verdict)?,
+        [Judged { verdict: Ok(verdict), .. }] => verdict.to_string(),
+        _ if args.json => format!("{:#}", several_as_json(&files)),
+        _ => several_as_text(&files),
+    };
+    terminal::print(&(report + "\n"))?;
+    for Judged { file, verdict } in &files {
+        verdict.as_ref().err().into_iter().for_each(|error| terminal::note(format_args!("error: {file}: {error}")));
+    }
+    Ok(match worst(&files) {
+        Some(Outcome::Passed) => Exit::Done,
+        Some(Outcome::Failed) => Exit::Failed,
+        Some(Outcome::Unproven) => Exit::Unproven,
+        None => Exit::Invalid,
+    })
+}
+
+/// In `--junit *.json` the shell makes the first summary the destination.
+fn reserve_junit(path: &Path) -> Result<Destination, CliError> {
+    let destination = Destination::reserve(path)?;
+    if read_summary(path).is_ok() {
+        let message = format!("--junit would overwrite the summary {path:?}. Give another file, such as network.xml");
+        return Err(CliError::new(Exit::Invalid, message));
+    }
+    Ok(destination)
+}
+
+/// `None` if any file was refused.
+fn worst(files: &[Judged]) -> Option<Outcome> {
+    files.iter().try_fold(Outcome::Passed, |worst, judged| Some(worst.max(judged.verdict.as_ref().ok()?.outcome)))
+}
+
+fn worst_in_words(files: &[Judged]) -> String {
+    worst(files).map_or("invalid".into(), |outcome| outcome.to_string())
+}
+
+fn several_as_json(files: &[Judged]) -> Value {
+    let entry = |Judged { file, verdict }: &Judged| match verdict {
+        Ok(verdict) => json!({"file": file, "verdict": verdict}),
+        Err(error) => json!({"file": file, "error": error.to_string()}),
+    };
+    json!({"outcome": worst_in_words(files), "files": files.iter().map(entry).collect::<Value>()})
+}
+
+fn several_as_text(files: &[Judged]) -> String {
+    let verdicts = files.iter().filter_map(|judged| Some((printable(&judged.file), judged.verdict.as_ref().ok()?)));
+    let passed = verdicts.clone().filter(|(_, verdict)| verdict.outcome == Outcome::Passed).count();
+    let reports: String = verdicts.map(|(file, verdict)| format!("{file}\n{verdict}\n\n")).collect();
+    format!("{reports}{}: {passed} of {} passed", worst_in_words(files), counted(files.len() as u64, "file"))
+}

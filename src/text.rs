@@ -1,0 +1,31 @@
+//! Wording for people, and captured text made safe to show.
+
+/// `text` with every character that could drive a terminal, reorder a line or break XML spelled as an escape.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        let is_layout = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_barred_from_xml = matches!(character, '\u{fffe}' | '\u{ffff}');
+        if character.is_control() || is_layout || is_barred_from_xml {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// Such as "1 request" or "2 requests".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_spelled_out_and_other_text_is_kept() {
+        assert_eq!(printable("\u{1b}[2J\u{9b}é\n\u{202e}\"日\""), r#"\u{1b}[2J\u{9b}é\n\u{202e}"日""#);
+    }
+}
