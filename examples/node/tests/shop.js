@@ -1,0 +1,71 @@
+// A shop and its third party, on one loopback server that logs what really reached it.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+
+/**
+ * @typedef {object} Bugs
+ * @property {boolean} [cancelOrders] Cancel places the order all the same.
+ * @property {boolean} [tracksOnLeaving] The address page calls the third party as it unloads.
+ */
+
+/**
+ * @param {string} tracker
+ * @param {Bugs} bugs
+ * @returns {Record<string, string>}
+ */
+const pages = (tracker, bugs) => ({
+  "/cart": `<a href="/address">Check out</a>`,
+  "/address": `<a href="/pay">Continue</a>
+    <script>if (${bugs.tracksOnLeaving}) onpagehide = () => navigator.sendBeacon("${tracker}")</script>`,
+  "/pay": `<button onclick="send('order').then(() => show('Ordered'))">Pay</button>
+    <button onclick="cancel()">Cancel</button>
+    <button onclick="fetch('${tracker}', { mode: 'no-cors' }).then(() => show('Accepted'))">Accept cookies</button>
+    <output></output>
+    <script>
+      const send = (type) => fetch("/api", { method: "POST", body: JSON.stringify({ type }) });
+      const show = (status) => (document.querySelector("output").textContent = status);
+      async function cancel() {
+        if (${bugs.cancelOrders}) await send("order");
+        await send("release_cart");
+        show("Cancelled");
+      }
+    </script>`,
+});
+
+/** @param {Bugs} bugs */
+export async function startShop(bugs) {
+  /** Each request as `METHOD host/path`, followed by its body's type if it has one. @type {string[]} */
+  const log = [];
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  const html = pages(`http://tracker.test:${port}/collect`, bugs);
+
+  server.on("request", async (request, response) => {
+    const { hostname, pathname } = new URL(`http://${request.headers.host}${request.url}`);
+    const body = await text(request);
+    log.push(logLine(request.method, hostname, pathname, body && JSON.parse(body).type));
+    // The inline icon spares a request for /favicon.ico, which could fall on either side of a window's edge.
+    response.setHeader("content-type", "text/html");
+    response.end(pathname in html ? `<!doctype html><link rel="icon" href="data:,">${html[pathname]}` : "");
+  });
+
+  return {
+    url: `http://shop.test:${port}`,
+    log,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+/**
+ * A summary's records, as the shop would have logged them.
+ * @param {import("../client.js").Summary} summary
+ */
+export const asLog = (summary) => summary.requests.map(({ method, host, path, body }) => logLine(method, host, path, body?.type));
+
+/** @type {(method: string | undefined, host: string, path: string, type: unknown) => string} */
+const logLine = (method, host, path, type) => `${method} ${host}${path} ${type ?? ""}`.trim();
