@@ -6,9 +6,12 @@ JS_TOOLS := .ci/js
 JS_BIN := $(JS_TOOLS)/node_modules/.bin
 JS_INSTALLED := $(JS_TOOLS)/node_modules/.package-lock.json
 BENCH_INSTALLED := benches/node/node_modules/.package-lock.json
+HAR_INSTALLED := tests/har/node_modules/.package-lock.json
 METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
+PLAYWRIGHT_INSTALLED := examples/node/node_modules/.package-lock.json
+DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
 
-.PHONY: help demo test soak faults lint lint-rust lint-js bench load overhead rust chromium
+.PHONY: help demo test check-install soak faults lint lint-rust lint-js bench load overhead rust chromium
 
 help:
 	@echo 'make demo      prove an absence, catch a request and refuse a proof, in a real Chromium'
@@ -19,12 +22,17 @@ help:
 	@echo 'make bench     measure what one request costs, and the memory of a journal'
 	@echo 'make load      send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
 	@echo 'make overhead  time the start and end of a window, and the slowdown of an observed page'
+	@echo 'make check-install  install the last commit from Git and from its packages, and run both binaries'
 
 demo: rust chromium
 	cargo run --locked --example demo
 
-test: rust chromium $(METRO_INSTALLED)
+test: rust chromium $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
+	PATH="$(DEBUG_BIN):$$PATH" npm test --prefix examples/node -- --workers=$(TEST_THREADS)
+
+check-install: rust chromium
+	.ci/check-install
 
 soak: rust
 	PROPTEST_CASES=$(PROPTEST_CASES) cargo test --locked --workspace --lib
@@ -39,9 +47,10 @@ lint-rust: rust
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 
-lint-js: $(JS_INSTALLED)
+lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED)
 	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
+	$(JS_BIN)/tsc --project examples/node
 
 bench: rust $(BENCH_INSTALLED)
 	cargo bench --locked --bench cost --bench journal
