@@ -47,6 +47,7 @@ mod launcher;
 mod mcp;
 mod observer;
 mod recipe;
+mod report;
 mod run;
 mod settings;
 mod text;

@@ -9,6 +9,7 @@ mod exit;
 mod interrupts;
 mod mcp;
 mod record;
+mod report;
 mod run;
 pub(crate) mod terminal;
 mod validate;
@@ -60,6 +61,10 @@ enum Command {
     Record(Box<record::Args>),
     /// Check a summary file: passed, failed or unproven
     Assert(assert::Args),
+    /// Write a summary or a run as one HTML page
+    Report(report::PageArgs),
+    /// Write a summary as a HAR file
+    Har(report::HarArgs),
     /// Run a recipe, and write its evidence into a folder
     Run(Box<run::Args>),
     /// Check a recipe without running it
@@ -82,6 +87,8 @@ pub fn run() -> Result<Exit, CliError> {
     match cli.command {
         Command::Record(args) => block_on(record::run(*args, settings)),
         Command::Assert(args) => assert::run(args),
+        Command::Report(args) => report::page(args),
+        Command::Har(args) => report::har(args),
         Command::Run(args) => block_on(run::run(*args, settings)),
         Command::Validate(args) => validate::run(args, &settings),
         Command::Actions(args) => actions::run(args),

@@ -13,7 +13,7 @@ use super::{CliError, Exit, terminal};
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
 use crate::run::Folder;
 use crate::text::{counted, printable};
-use crate::{Error, Observer, Run, RunOptions, RunStatus, Settings};
+use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings};
 
 const AFTER_HELP: &str = "\
 Ctrl-C or SIGTERM stops the node that is running, runs the teardown and writes the evidence. A second one also stops \
@@ -83,7 +83,8 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let run = Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?;
     let stage = Stage { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
     let show = |entry: &Entry| node_lines(entry).iter().for_each(|line| args.say(line));
-    let report = recipe::execute(&recipe, &params, run, stage, interrupts, show).await?;
+    let mut report = recipe::execute(&recipe, &params, run, stage, interrupts, show).await?;
+    let page = observer.as_ref().and_then(|_| add_page(&args.artifacts_dir));
 
     let exit = exit_of(&report);
     let failed = report.trace.iter().filter(|entry| !entry.ok).count();
@@ -91,6 +92,10 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let verdict = format!("{}{}", status.as_str().unwrap_or_default(), unproven_note(&report, exit));
     args.say(&format!("{verdict}: {} of {} passed", total - failed, counted(total as u64, "node")));
     args.say(&format!("evidence: {}", args.artifacts_dir.display()));
+    if let Some(page) = page {
+        args.say(&format!("report: {}", args.artifacts_dir.join(&page.path).display()));
+        report.artifacts.push(page);
+    }
     if args.json {
         let failures = report.trace.iter().filter_map(|entry| Some((entry, entry.failure.as_ref()?)));
         let failures =
@@ -123,6 +128,12 @@ fn prepare_folder(path: &Path) -> Result<(), CliError> {
     }
     Folder::open(path)?.reserve("trace.json")?;
     Ok(())
+}
+
+/// The page only restates the evidence, so the run's verdict stands without it.
+fn add_page(folder: &Path) -> Option<Artifact> {
+    let warn = |error: &_| terminal::note(format_args!("warning: the run has no report: {error}"));
+    crate::report::add_to_run(folder).inspect_err(warn).ok()
 }
 
 fn count(mut interrupts: Interrupts) -> watch::Receiver<u32> {

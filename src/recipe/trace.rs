@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Recipe;
-use crate::run::{Artifact, Run, RunError, RunStatus};
+use crate::run::{Artifact, MANIFEST, REPORT, Run, RunError, RunStatus};
 
 /// A folder with any of these holds a run.
-pub const RUN_FILES: [&str; 4] = ["trace.json", "summary.json", "recipe.json", "artifact-manifest.json"];
+pub const RUN_FILES: [&str; 5] = ["trace.json", "summary.json", "recipe.json", MANIFEST, REPORT];
 
 /// Whose fault a failure is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -4,13 +4,15 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::RunError;
+use super::manifest::Manifest;
+use super::{Artifact, RunError};
 use crate::artifact::Destination;
 
 pub const MANIFEST: &str = "artifact-manifest.json";
 pub const RUN_SUMMARY: &str = "network/run-summary.json";
-const RESERVED: &[&str] =
-    &[MANIFEST, RUN_SUMMARY, "recipe.json", "recipe-resolution.json", "trace.json", "summary.json"];
+pub const REPORT: &str = "report.html";
+pub const RESERVED: &[&str] =
+    &[MANIFEST, RUN_SUMMARY, REPORT, "recipe.json", "recipe-resolution.json", "trace.json", "summary.json"];
 
 /// A relative path that a node may write to, with no `.` or `..` in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +65,17 @@ impl Folder {
         let folder = Self(make(path)?);
         folder.reserve(MANIFEST)?;
         Ok(folder)
+    }
+
+    /// A folder that need not be writable.
+    pub fn existing(path: &Path) -> Result<Self, RunError> {
+        path.canonicalize().map(Self).map_err(|cause| RunError::Folder { path: path.into(), cause })
+    }
+
+    pub fn index(&self, artifact: &Artifact) -> Result<(), RunError> {
+        let mut manifest = Manifest::read(self)?;
+        manifest.add(artifact);
+        manifest.write(self)
     }
 
     pub fn path(&self) -> &Path {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 pub use self::error::RunError;
 use self::folder::RUN_SUMMARY;
-pub(crate) use self::folder::{ArtifactPath, Folder};
+pub(crate) use self::folder::{ArtifactPath, Folder, MANIFEST, REPORT, RESERVED};
 pub use self::manifest::Artifact;
 use self::manifest::Manifest;
 pub(crate) use self::network_node::NetworkNode;
@@ -213,11 +213,10 @@ impl Run {
     }
 
     fn index(&mut self, artifact: Artifact) -> Result<(), RunError> {
-        let mut manifest = Manifest::read(&self.folder)?;
-        manifest.add(&artifact);
+        let indexed = self.folder.index(&artifact);
         self.artifacts.retain(|earlier| earlier.path != artifact.path);
         self.artifacts.push(artifact);
-        manifest.write(&self.folder)
+        indexed
     }
 
     async fn mark(&self, status: NodeStatus) {

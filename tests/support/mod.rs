@@ -21,6 +21,7 @@ pub mod recipe;
 mod rig;
 mod scripted;
 mod server;
+pub mod summaries;
 mod tap;
 mod wait;
 

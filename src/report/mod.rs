@@ -1,0 +1,76 @@
+//! Evidence for people and for other tools: an HTML page, and HAR.
+
+mod har;
+mod page;
+mod run_folder;
+mod verdict;
+mod waterfall;
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use self::run_folder::RunFolder;
+use crate::artifact::Destination;
+use crate::run::{Artifact, Folder, REPORT, RunError};
+use crate::{ArtifactError, read_summary};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReportError {
+    #[error("cannot write {0:?}: it is part of the evidence that is being read. Choose another --out")]
+    IsInput(PathBuf),
+    #[error("{0:?} holds no run: it has no artifact-manifest.json. Give a run's --artifacts-dir, or a summary file")]
+    NotRun(PathBuf),
+    #[error("cannot report on {path:?}: {problem:.300}. Give one of the run's summary files instead")]
+    UnusableRun { path: PathBuf, problem: String },
+    #[error("the summary has a time after the year 9999, which HAR cannot hold. Record it again")]
+    TimeOutOfRange,
+    #[error("cannot draw the report: {0}")]
+    Template(#[from] minijinja::Error),
+    #[error(transparent)]
+    Artifact(#[from] ArtifactError),
+    #[error(transparent)]
+    Run(#[from] RunError),
+}
+
+/// Writes the page for a summary file or a run's folder.
+pub fn write_page(input: &Path, out: &Path) -> Result<(), ReportError> {
+    let (html, inputs) = if input.is_dir() {
+        let run = RunFolder::read(&Folder::existing(input)?)?;
+        (page::of_run(&run)?, run.files)
+    } else {
+        (page::of_summary(&read_summary(input)?)?, vec![input.into()])
+    };
+    Ok(apart_from(&inputs, out)?.write(html.as_bytes())?)
+}
+
+/// Writes the page of a finished run into its folder, and indexes it.
+pub fn add_to_run(folder: &Path) -> Result<Artifact, ReportError> {
+    let folder = Folder::existing(folder)?;
+    let html = page::of_run(&RunFolder::read(&folder)?)?;
+    let (label, category) = (Some("Network report".into()), Some("diagnostic".into()));
+    let artifact = Artifact { label, category, ..Artifact::new(REPORT, "report") };
+    folder.write(REPORT, html.as_bytes())?;
+    folder.index(&artifact)?;
+    Ok(artifact)
+}
+
+pub fn write_har(input: &Path, out: &Path) -> Result<(), ReportError> {
+    let har = har::of_summary(&read_summary(input)?)?;
+    Ok(apart_from(&[input.into()], out)?.write_json(&har)?)
+}
+
+/// Files are compared by identity, because one file has many spellings.
+fn apart_from(inputs: &[PathBuf], out: &Path) -> Result<Destination, ReportError> {
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    let destination = Destination::reserve(out)?;
+    match identity(out) {
+        Some(file) if inputs.iter().any(|input| identity(input) == Some(file)) => Err(ReportError::IsInput(out.into())),
+        _ => Ok(destination),
+    }
+}
+
+fn timestamp(epoch_ms: u64) -> Option<Timestamp> {
+    Timestamp::from_millisecond(epoch_ms.try_into().ok()?).ok()
+}

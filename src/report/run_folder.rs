@@ -1,0 +1,114 @@
+//! Reading a run back from its folder, and from nowhere else.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::ReportError;
+use crate::recipe::catalogue::{ASSERT, CAPTURE};
+use crate::run::{Artifact, ArtifactPath, Folder, MANIFEST, REPORT, RESERVED, RunStatus};
+use crate::text_file::read_text;
+use crate::{Summary, Verdict, read_summary};
+
+/// Of the trace, and of all summaries together.
+const MAX_BYTES: u64 = 256 << 20;
+
+pub struct RunFolder {
+    pub title: Option<String>,
+    pub status: RunStatus,
+    pub steps: Vec<Step>,
+    /// The window over the whole run comes first.
+    pub windows: Vec<Summary>,
+    /// All of the run's evidence, which a report must not replace.
+    pub files: Vec<PathBuf>,
+}
+
+/// An entry of the trace.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub node_id: String,
+    pub action: String,
+    pub ok: bool,
+    pub error: Option<String>,
+    intent: Option<String>,
+    duration_ms: Option<u64>,
+    #[serde(skip_serializing)]
+    output: Option<Box<RawValue>>,
+    #[serde(skip_deserializing)]
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Index {
+    run_status: Option<RunStatus>,
+    artifacts: Vec<Artifact>,
+}
+
+#[derive(Deserialize)]
+struct Titled {
+    title: Option<String>,
+}
+
+impl RunFolder {
+    pub fn read(folder: &Folder) -> Result<Self, ReportError> {
+        let index: Index = read_json(folder, MANIFEST)?.ok_or_else(|| ReportError::NotRun(folder.path().into()))?;
+        // A host with its own runner may write neither a trace nor its recipe.
+        let title = read_json::<Titled>(folder, "recipe.json")?.and_then(|recipe| recipe.title);
+        let mut steps: Vec<Step> = read_json(folder, "trace.json")?.unwrap_or_default();
+        for step in &mut steps {
+            let output = step.output.take().filter(|_| step.action == ASSERT);
+            step.verdict = output.and_then(|output| serde_json::from_str(output.get()).ok());
+        }
+        let windows = read_windows(folder, &index.artifacts, &steps)?;
+        let names = index.artifacts.iter().map(|artifact| artifact.path.as_str()).chain(RESERVED.iter().copied());
+        let paths = names.filter_map(|name| ArtifactPath::parse_for_reading(name).ok());
+        let files = paths.filter(|path| path.as_str() != REPORT).filter_map(|path| folder.locate(&path).ok()).collect();
+        Ok(Self { title, status: index.run_status.unwrap_or(RunStatus::Unknown), steps, windows, files })
+    }
+}
+
+fn read_windows(folder: &Folder, artifacts: &[Artifact], steps: &[Step]) -> Result<Vec<Summary>, ReportError> {
+    let captures: HashSet<_> = steps.iter().filter(|step| step.action == CAPTURE).map(|step| &step.node_id).collect();
+    let is_summary = |artifact: &&Artifact| {
+        let is_captured = artifact.node_id.as_ref().is_some_and(|id| captures.contains(id));
+        artifact.kind == "report" && (is_captured || artifact.path.ends_with(".json"))
+    };
+    let (mut windows, mut seen, mut bytes) = (Vec::new(), HashSet::new(), 0);
+    for artifact in artifacts.iter().filter(is_summary) {
+        let path = locate(folder, &artifact.path)?;
+        if seen.insert(path.clone()) {
+            bytes += path.metadata().map_or(0, |file| file.len());
+            if bytes > MAX_BYTES {
+                let problem = format!("its summaries pass the limit of {} MiB", MAX_BYTES >> 20);
+                return Err(ReportError::UnusableRun { path: folder.path().into(), problem });
+            }
+            windows.push(read_summary(path)?);
+        }
+    }
+    windows.sort_by_key(|window| (window.node_events.is_none(), window.started_at_epoch_ms));
+    Ok(windows)
+}
+
+fn read_json<T: DeserializeOwned>(folder: &Folder, name: &str) -> Result<Option<T>, ReportError> {
+    let path = locate(folder, name)?;
+    if !path.exists() {
+        return Ok(None);
+    }
+    let text = read_text(&path, MAX_BYTES).map_err(|error| error.to_string());
+    let parsed = text.and_then(|text| serde_json::from_str(&text).map_err(|error| error.to_string()));
+    parsed.map(Some).map_err(|problem| ReportError::UnusableRun { path, problem })
+}
+
+fn locate(folder: &Folder, name: &str) -> Result<PathBuf, ReportError> {
+    let path = folder.locate(&ArtifactPath::parse_for_reading(name)?)?;
+    // Opening a pipe would wait for a writer.
+    if path.exists() && !path.is_file() {
+        return Err(ReportError::UnusableRun { path, problem: "it is not a regular file".into() });
+    }
+    Ok(path)
+}
