@@ -23,8 +23,9 @@ impl Roster {
         self.barriers.push_back(barrier);
         self.newest_barrier = barrier;
         self.members.values_mut().for_each(|member| member.refusals = 0);
-        self.send("", "Target.getTargets", json!({}), Some(Purpose::ListTargets(barrier)));
+        // The pings go first, so that the browser makes its list while the renderers answer.
         self.advance_barriers(now);
+        self.send("", "Target.getTargets", json!({}), Some(Purpose::ListTargets(barrier)));
     }
 
     /// The barrier's time is up. Whoever has not answered is a doubt.
