@@ -43,18 +43,20 @@ fn split_plain(url: &str) -> Option<(&str, &str)> {
     let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
     let (host, rest) =
         rest.split_at(rest.bytes().position(|byte| !matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))?);
-    let rest =
-        rest.strip_prefix(':').map_or(rest, |port| port.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+    let port = rest.strip_prefix(':').map(|port| 1 + port.bytes().take_while(u8::is_ascii_digit).count());
+    let rest = &rest[port.unwrap_or_default()..];
     (rest.starts_with('/') && (1..=MAX_HOST_BYTES).contains(&host.len())).then_some((host, rest))
 }
 
 /// Drops the query, the fragment and `;` parameters, and replaces segments that could be secrets.
 #[inline]
 fn redact_path(rest: &str) -> CompactString {
+    plainly_safe_path(rest).map_or_else(|| redact_segments(rest), Into::into)
+}
+
+#[cold]
+fn redact_segments(rest: &str) -> CompactString {
     let path = &rest[..memchr::memchr2(b'?', b'#', rest.as_bytes()).unwrap_or(rest.len())];
-    if is_plainly_safe(path) {
-        return path.into();
-    }
     let mut redacted = String::new();
     for (index, segment) in path.split('/').enumerate() {
         redacted.push_str(if index == 0 { "" } else { "/" });
@@ -68,13 +70,19 @@ fn redact_path(rest: &str) -> CompactString {
 
 /// Short segments of plain characters can hold no secret shape.
 #[inline]
-fn is_plainly_safe(path: &str) -> bool {
-    let mut segment = 0;
-    path.len() <= MAX_PATH_CHARS
-        && path.bytes().all(|byte| {
-            segment = if byte == b'/' { 0 } else { segment + 1 };
-            segment < 20 && !matches!(byte, b';' | b'%' | b'@' | b'J')
-        })
+fn plainly_safe_path(rest: &str) -> Option<&str> {
+    let mut segment_start = 0;
+    for (at, byte) in rest.bytes().enumerate() {
+        match byte {
+            b'?' | b'#' => return Some(&rest[..at]),
+            b';' | b'%' | b'@' | b'J' => return None,
+            _ if at >= MAX_PATH_CHARS => return None,
+            b'/' => segment_start = at + 1,
+            _ if at - segment_start >= 19 => return None,
+            _ => {}
+        }
+    }
+    Some(rest)
 }
 
 fn redact_segment(segment: &str) -> &str {

@@ -18,6 +18,10 @@ pub fn sensitive_word_in(field: &str) -> Option<&'static str> {
 /// Whether a string from a request body may be kept.
 #[inline]
 pub fn is_safe_value(value: &str) -> bool {
+    // Most values are one short word, which fits no shape.
+    if value.len() < SHORTEST_RUN && value.bytes().all(|byte| is_base64url(&byte)) {
+        return true;
+    }
     let is_encoded_secret = || value.contains('%') && is_secret_shaped(&percent_decode_str(value).decode_utf8_lossy());
     !(is_longer_than(value, MAX_VALUE_CHARS) || is_secret_shaped(value) || is_encoded_secret())
 }

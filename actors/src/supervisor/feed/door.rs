@@ -8,7 +8,8 @@ use crossbeam_channel::{Receiver, Sender};
 use tokio::sync::{Notify, oneshot};
 
 use crate::TargetKind;
-use crate::cdp::SessionId;
+use crate::cdp::network::Topic;
+use crate::cdp::{Envelope, SessionId};
 
 /// A frame that would take the queue past either bound is dropped, and opens a gap.
 const MAX_FRAMES: usize = 32_768;
@@ -50,6 +51,12 @@ impl Feed {
 
     /// Hands over one CDP frame. If the queue is full it is dropped, and the open windows become `partial`.
     pub fn frame(&self, frame: &str) {
+        // A third of the frames say nothing that a window needs, and are not worth a place in the queue.
+        if Envelope::of(frame)
+            .is_ok_and(|envelope| Topic::of(&envelope.method).is_none_or(|topic| topic == Topic::Data))
+        {
+            return;
+        }
         let bytes = self.shared.queued_bytes.fetch_add(frame.len(), SeqCst) + frame.len();
         let has_room = bytes <= MAX_BYTES && self.queue.len() < MAX_FRAMES;
         if !has_room {
