@@ -29,6 +29,7 @@ pub(crate) const UNKNOWN_DEVICE: &str = "broker";
 /// let phone = Device::metro("http://localhost:8081").device_name("pixel");
 /// ```
 #[must_use]
+#[non_exhaustive]
 pub struct Device {
     kind: Kind,
     launch: LaunchOptions,

@@ -27,6 +27,7 @@ use crate::{Error, JournalError, JournalOptions, JournalPage, JournalQuery, Obse
 /// # }
 /// ```
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Journal {
     handle: Arc<JournalHandle>,
     observer: Observer,

@@ -24,6 +24,7 @@ use crate::{Device, Error, Settings, Stats, Summary, TargetInfo, WindowError, Wi
 /// twins work with or without one. Clones are cheap and share the device. Dropping the last one does what
 /// [`close`](Self::close) does, and blocks until that is done.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Observer(Arc<Shared>);
 
 struct Shared {

@@ -26,6 +26,7 @@ const BROWSER: &str = "browser";
 ///
 #[doc = concat!("```toml\n", include_str!("../config/defaults.toml"), "```")]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Settings {
     pub(crate) limits: Limits,
     pub(crate) browser: Option<PathBuf>,

@@ -114,3 +114,20 @@ fn name_means_the_same_device_as_without_a_broker() {
     tablet.app.quit();
     assert_eq!(["shop", "TAB", "watch"].map(choose), [json!("pixel"), json!("tablet"), json!(null)]);
 }
+
+#[test]
+fn named_device_that_comes_during_a_window_makes_it_partial() {
+    let metro = Metro::start();
+    let broker = Broker::on(&metro);
+    let observer = observe(Device::broker(&broker.socket).device_name("Pixel"));
+    observer.start_blocking(WindowSpec::new("late")).unwrap();
+    let [ipad, pixel] = ["iPad", "Pixel"].map(|name| Scripted::start(&metro, name));
+    wait_until("a request of the new device", || {
+        ipad.get("/other");
+        pixel.get("/seen");
+        observer.stats().open_windows[0].kept > 0
+    });
+    let summary = observer.end_blocking("late").unwrap();
+    assert_eq!(summary.status, Status::Partial);
+    assert!(listed(&summary).iter().all(|request| request == "GET api.test/seen"));
+}

@@ -173,3 +173,17 @@ fn device_that_appears_mid_run_is_picked_up() {
     let summary = sandbox.summary(RUN_SUMMARY);
     assert_eq!((summary.status, listed(&summary)), (Status::Partial, vec!["GET api.test/later".to_owned()]));
 }
+
+#[test]
+fn dropped_run_frees_its_windows_for_the_next() {
+    let sandbox = crate::support::Sandbox::new();
+    let (device, _feed) = netproof::Device::feed();
+    let observer = crate::support::observe(device);
+    for folder in ["first", "second"] {
+        let mut run = Run::begin_blocking(sandbox.path(folder), Some(&observer), RunOptions::default()).unwrap();
+        let start = json!({"action": "app.network_capture", "phase": "start", "id": "left"});
+        assert_eq!(run.network_node_blocking("open", &start).unwrap().output["status"], "started");
+        drop(run);
+        assert!(observer.stats().open_windows.is_empty());
+    }
+}

@@ -248,6 +248,21 @@ fn devtools_keeps_the_device_until_the_next_window_starts() {
 }
 
 #[test]
+fn devtools_keeps_a_device_that_it_took_during_an_attach() {
+    let metro = Metro::start();
+    let (device, observer) = (Scripted::stalling(&metro), observe_metro(&metro));
+    let _devtools = std::thread::scope(|scope| {
+        scope.spawn(|| observer.start_blocking(window()).unwrap());
+        crate::support::wait_until("the attach to begin", || device.app.debuggers_so_far() == 1);
+        metro.devtools(&device.app)
+    });
+    // Longer than the longest pause between attempts to attach.
+    std::thread::sleep(std::time::Duration::from_millis(1500));
+    assert_eq!(device.app.debuggers_so_far(), 2);
+    assert_unavailable(&observer.end_blocking("test").unwrap(), "DevTools");
+}
+
+#[test]
 fn devtools_shares_a_runtime_that_allows_it() {
     let phone = Phone::new();
     phone.app.allow_several_debuggers();

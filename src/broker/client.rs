@@ -20,7 +20,7 @@ use serde_json::{Map, Value, json};
 use self::choice::Choice;
 use self::wire::{Fault, Wire};
 use crate::observer::CommandError;
-use crate::{Error, Stats, Summary, TargetInfo, WindowSpec};
+use crate::{DeviceError, Error, Stats, Status, Summary, TargetInfo, WindowSpec};
 
 const STATS_INTERVAL: Duration = Duration::from_millis(50);
 /// A broker ends a window that it was asked to, whether or not anyone waits for the answer.
@@ -53,12 +53,15 @@ struct Remote {
     device: Option<String>,
     /// Why the broker's summary, if there is one, cannot be trusted.
     lost: Option<String>,
+    /// Why no device had the wanted name at the start.
+    absence: Option<String>,
 }
 
 /// Its calls run on the observer's thread.
 pub(crate) struct Client {
     wire: Wire,
     choice: Choice,
+    is_mobile: bool,
     /// Has a twin of each window and sees no device. It checks the calls, and gives the summary if the broker cannot.
     twins: Pipeline,
     windows: Mutex<HashMap<String, Remote>>,
@@ -80,7 +83,9 @@ impl Client {
         let description: Description = wire.control(device.as_deref(), "describe", json!({})).await?;
         let reason = "the broker gave no summary".into();
         let twins = Pipeline::spawn(Source::Absent { device: description.device(), reason }, limits);
-        let client = Arc::new(Self { wire, choice, twins, windows: Mutex::default(), stats: Mutex::default() });
+        let is_mobile = description.device() == "mobile";
+        let client =
+            Arc::new(Self { wire, choice, is_mobile, twins, windows: Mutex::default(), stats: Mutex::default() });
         let follower = Arc::downgrade(&client);
         tokio::spawn(async move {
             while let Some(client) = follower.upgrade() {
@@ -110,9 +115,15 @@ impl Client {
     async fn open(&self, id: &str, action: &str, mut params: Value) -> Result<(), Error> {
         let unique = format!("{id:.ID_PREFIX_CHARS$}.{:016x}", RandomState::new().hash_one(std::process::id()));
         params["id"] = unique.as_str().into();
-        let mut remote = Remote { id: unique, device: None, lost: None };
+        let mut remote = Remote { id: unique, device: None, lost: None, absence: None };
         let started = async {
-            remote.device = self.choice.resolve(&self.wire).await?;
+            remote.device = match (self.choice.resolve(&self.wire).await, self.choice.stand_in()) {
+                (Err(Error::Device(error @ DeviceError::Absent { .. })), Some(stand_in)) if self.is_mobile => {
+                    remote.absence = Some(error.to_string());
+                    Some(stand_in)
+                }
+                (device, _) => device?,
+            };
             Ok(self.wire.control::<Value>(remote.device.as_deref(), action, params).await?)
         };
         match started.await {
@@ -142,6 +153,9 @@ impl Client {
             None => match self.end_remote(&remote).await {
                 Ok(mut summary) => {
                     summary.id = twin.id;
+                    if summary.status == Status::Unavailable {
+                        summary.unavailable_reasons.splice(..0, remote.absence);
+                    }
                     return Ok(summary);
                 }
                 Err(fault) => explain_loss(&fault),

@@ -7,3 +7,6 @@ pub(crate) mod server;
 
 pub(crate) use self::address::default_socket;
 pub(crate) use self::client::Client as BrokerClient;
+
+/// Before a name, it makes the id of a stand-in for the first device to fit that name.
+const AWAITED_NAME_PREFIX: &str = "awaited-name:";

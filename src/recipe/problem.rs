@@ -30,9 +30,29 @@ impl fmt::Display for Problem {
     }
 }
 
-/// The end of a message about an unknown `name`: the nearest known one, if there is any.
+/// The end of a message about an unknown `name`: the nearest known one, if any is close enough to have been meant.
 pub(super) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let comparable = known.into_iter().filter(|other| name.len().max(other.len()) <= MAX_NAME_BYTES);
     let distance = |other: &&str| (!other.contains(name), strsim::osa_distance(name, other));
-    comparable.min_by_key(distance).map(|other| format!("; the nearest is {other:?}")).unwrap_or_default()
+    let is_close = |other: &&str| {
+        other.contains(name) || strsim::osa_distance(name, other) <= name.len().max(other.len()).div_ceil(3)
+    };
+    comparable
+        .filter(is_close)
+        .min_by_key(distance)
+        .map(|other| format!("; the nearest is {other:?}"))
+        .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::nearest;
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        let hint = |name| nearest(name, ["wait", "ui.press"]);
+        assert_eq!(hint("wiat"), r#"; the nearest is "wait""#);
+        assert_eq!(hint("press"), r#"; the nearest is "ui.press""#);
+        assert_eq!(hint("deploy"), "");
+    }
 }

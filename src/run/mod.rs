@@ -85,8 +85,10 @@ impl NodeResult {
 ///
 /// A host calls [`node_started`](Self::node_started) and [`node_ended`](Self::node_ended) around every node, hands the
 /// network nodes to [`network_node`](Self::network_node), and calls [`finish`](Self::finish) however the run went.
+/// Dropping it instead ends its open windows without writing them, and blocks until that is done.
 #[derive(Debug)]
 #[must_use = "the evidence is written by `finish`"]
+#[non_exhaustive]
 pub struct Run {
     folder: Folder,
     observer: Option<Observer>,
@@ -170,7 +172,7 @@ impl Run {
         self.artifacts.iter().for_each(|artifact| manifest.add(artifact));
         manifest.set_status(status);
         manifest.write(&self.folder)?;
-        outcomes.into_iter().collect::<Result<(), _>>().map(|()| self.artifacts)
+        outcomes.into_iter().collect::<Result<(), _>>().map(|()| std::mem::take(&mut self.artifacts))
     }
 
     /// The blocking form of [`begin`](Self::begin).
@@ -260,7 +262,9 @@ impl Run {
     }
 
     async fn end_run_window(&mut self, observer: &Observer) -> Result<(), RunError> {
-        let summary = observer.end(RUN_WINDOW_ID).await?;
+        let ended = observer.end(RUN_WINDOW_ID).await;
+        self.has_run_window = false;
+        let summary = ended?;
         self.folder.reserve(RUN_SUMMARY)?.write_json(&summary)?;
         let (label, category) = (Some("Network over the whole run".into()), Some("diagnostic".into()));
         self.index(Artifact { label, category, ..Artifact::new(RUN_SUMMARY, "report") })
@@ -273,5 +277,16 @@ impl Run {
         let verdict = assertion.check_file(self.folder.locate(path)?)?;
         let message = (verdict.outcome != Outcome::Passed).then(|| verdict.to_string());
         Ok(NodeResult { outcome: verdict.outcome, output: json!(verdict), message, artifacts: Vec::new() })
+    }
+}
+
+impl Drop for Run {
+    /// The observer can outlive the run, and the next run needs these ids.
+    fn drop(&mut self) {
+        let Some(observer) = &self.observer else { return };
+        let open = self.windows.iter().map(|(id, _)| id.as_str()).chain(self.has_run_window.then_some(RUN_WINDOW_ID));
+        for id in open {
+            let _ = observer.end_blocking(id);
+        }
     }
 }

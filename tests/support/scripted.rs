@@ -41,17 +41,21 @@ impl Session {
 #[derive(Default)]
 struct Script {
     network_refusal: Option<i64>,
+    ignores_first_debugger: bool,
     sessions: Mutex<Vec<Weak<Mutex<Session>>>>,
 }
 
 impl Runtime for Script {
     fn serve(&self, mut commands: UnboundedReceiver<String>, debugger: Debugger) {
         let session = Arc::new(Mutex::new(Session { debugger, runtime_enabled: false, network_subscribers: 0 }));
+        let is_ignored = self.ignores_first_debugger && self.sessions.lock().is_empty();
         self.sessions.lock().push(Arc::downgrade(&session));
         let network_refusal = self.network_refusal;
         tokio::spawn(async move {
             while let Some(command) = commands.recv().await {
-                session.lock().answer(&serde_json::from_str(&command).unwrap(), network_refusal);
+                if !is_ignored {
+                    session.lock().answer(&serde_json::from_str(&command).unwrap(), network_refusal);
+                }
             }
         });
     }
@@ -70,6 +74,11 @@ impl Scripted {
     /// Answers `Network.enable` with this error code.
     pub fn refusing(metro: &Metro, code: i64) -> Self {
         Self::of(metro, "Pixel", Script { network_refusal: Some(code), ..Script::default() })
+    }
+
+    /// Never answers its first debugger, which stays in the middle of attaching.
+    pub fn stalling(metro: &Metro) -> Self {
+        Self::of(metro, "Pixel", Script { ignores_first_debugger: true, ..Script::default() })
     }
 
     fn of(metro: &Metro, name: &str, script: Script) -> Self {

@@ -23,7 +23,7 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(2);
 type Stream = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 /// Why a connection ended.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Ending {
     /// With the reason in the close frame.
     #[error("it closed the connection")]

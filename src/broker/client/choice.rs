@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::wire::Wire;
+use crate::broker::AWAITED_NAME_PREFIX;
 use crate::{DeviceError, Error};
 
 #[derive(Deserialize)]
@@ -26,6 +27,12 @@ impl Choice {
     pub fn new(wanted: DeviceChoice) -> Self {
         let found = if let DeviceChoice::Id(id) = &wanted { id.clone().into() } else { OnceLock::new() };
         Self { wanted, found }
+    }
+
+    /// The id under which a broker keeps windows for a named device that has not come yet.
+    pub(super) fn stand_in(&self) -> Option<String> {
+        let DeviceChoice::Named(name) = &self.wanted else { return None };
+        Some(format!("{AWAITED_NAME_PREFIX}{name}"))
     }
 
     /// The device's id, or `None` to leave it to a broker that has none yet.

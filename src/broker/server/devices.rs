@@ -166,7 +166,7 @@ impl Fleet {
             known.sighting().is_some() || known.has_step() || !known.is_idle()
         });
         for device in devices {
-            if let Err(refusal) = self.admit(device).await {
+            if let Err(refusal) = self.admit(device, devices).await {
                 tracing::debug!(?refusal, "a device is not served");
             }
         }
@@ -201,8 +201,9 @@ impl Fleet {
         }
     }
 
-    async fn admit(&self, device: &MetroDevice) -> Reply<()> {
-        let served = match self.with_id(Some(&device.id)).or_else(|| self.with_id(None)) {
+    async fn admit(&self, device: &MetroDevice, listed: &[MetroDevice]) -> Reply<()> {
+        let stand_in = || self.awaiting_by_name(device, listed).or_else(|| self.with_id(None));
+        let served = match self.with_id(Some(&device.id)).or_else(stand_in) {
             Some(served) => served,
             None => self.add(Some(&device.id), true).await?,
         };
@@ -210,8 +211,14 @@ impl Fleet {
         Ok(())
     }
 
+    fn awaiting_by_name(&self, device: &MetroDevice, listed: &[MetroDevice]) -> Option<Arc<Served>> {
+        let picks =
+            |name: &str| DeviceChoice::Named(name.into()).among(listed.to_vec()).is_ok_and(|it| it.id == device.id);
+        self.served.lock().iter().find(|served| served.awaited_name().is_some_and(picks)).cloned()
+    }
+
     fn with_id(&self, id: Option<&str>) -> Option<Arc<Served>> {
-        self.served.lock().iter().find(|device| device.id() == id).cloned()
+        self.served.lock().iter().find(|device| device.answers_to(id)).cloned()
     }
 
     /// With no id: the only device that is listed, or else the one that was listed last.

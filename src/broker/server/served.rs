@@ -105,6 +105,16 @@ impl Served {
         self.id.get().or(self.awaited_id.as_ref()).map(String::as_str)
     }
 
+    /// The id that it was awaited under stays good once the device has its own.
+    pub fn answers_to(&self, id: Option<&str>) -> bool {
+        self.id() == id || id.is_some() && self.awaited_id.as_deref() == id
+    }
+
+    /// The name that this stands in for, until a device fits it.
+    pub fn awaited_name(&self) -> Option<&str> {
+        self.id()?.strip_prefix(crate::broker::AWAITED_NAME_PREFIX)
+    }
+
     pub fn attachment(&self) -> Attachment {
         *self.observer.attachment().borrow()
     }

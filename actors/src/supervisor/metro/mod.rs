@@ -19,13 +19,14 @@ use session::{Session, explain_refusal, has_expo_relay};
 use super::{Ask, Backoff, DeviceError, Edge, TargetInfo, Wiring};
 use crate::cdp::dispatch::Control;
 use crate::cdp::socket::{Ending, Socket};
-use crate::cdp::{Endpoint, Link, SessionId};
+use crate::cdp::{CallError, Endpoint, Link, SessionId};
 use crate::coverage::{Cause, Doubt, Notice};
 use crate::target::Profile;
 use crate::window::Claim;
 use crate::{TargetKind, clock};
 
 const RELOAD_EVENTS: &[&str] = &["Runtime.executionContextsCleared", "Runtime.executionContextDestroyed"];
+const EVICTION_CODE: &str = "[NEW_DEBUGGER_OPENED]";
 const EVICTED: &str = "another debugger, such as React Native DevTools, took the device's one connection; close it";
 
 pub const CLAIM: Claim = Claim::new(
@@ -50,6 +51,14 @@ pub struct MetroSource {
 enum Waiter {
     Barrier(Edge, oneshot::Sender<Arc<Session>>),
     Link(oneshot::Sender<Result<Link, DeviceError>>),
+}
+
+impl Waiter {
+    fn refuse(self, error: &DeviceError) {
+        if let Self::Link(reply) = self {
+            let _ = reply.send(Err(error.clone()));
+        }
+    }
 }
 
 #[derive(Message)]
@@ -118,17 +127,23 @@ impl MetroSupervisor {
             let running = session.clone();
             actix::spawn(async move {
                 let ending = socket.run(dispatcher).await;
-                let _ = supervisor.send(Report::Ended(running.clone(), ending)).await;
-                running.ended.set(()).ok()
+                let _ = supervisor.send(Report::Ended(running.clone(), ending.clone())).await;
+                running.ended.set(ending).ok()
             });
             // Without it a reload goes unannounced.
             let enabled = session.link.call("", "Runtime.enable", json!({}), timeout).await;
+            if matches!(enabled, Err(CallError::Closed)) && may_be_eviction(session.ended.wait().await) {
+                return Ok(session);
+            }
             enabled.inspect_err(|_| session.link.close()).map_err(|error| endpoint.unreachable(error))?;
             Ok(session)
         };
         let asked_before = self.waiting.len();
         context.spawn(attaching.into_actor(self).map(move |attached, this, context| match attached {
-            Ok(session) => this.handle_attached(session, context),
+            Ok(session) => match session.ended.get().filter(|ending| may_be_eviction(ending)).cloned() {
+                Some(ending) => this.handle_early_eviction(session, ending, context),
+                None => this.handle_attached(session, context),
+            },
             Err(error) => this.handle_outage(&error, asked_before, context),
         }));
     }
@@ -155,6 +170,14 @@ impl MetroSupervisor {
         std::mem::take(&mut self.waiting).into_iter().for_each(|waiter| self.serve(waiter, context));
     }
 
+    /// Those who wait are turned away, because serving them would take the device back.
+    fn handle_early_eviction(&mut self, session: Arc<Session>, ending: Ending, context: &mut Context<Self>) {
+        self.wiring.report_unreachable(EVICTED);
+        let error = DeviceError::Absent { reason: EVICTED.into() };
+        self.waiting.drain(..).for_each(|waiter| waiter.refuse(&error));
+        self.handle_ended(session, ending, context);
+    }
+
     fn observe(&self, session: &Session, collecting_since: Option<Instant>) {
         let (link, kind) = (Some(session.link.clone()), TargetKind::App);
         self.wiring.observe(Profile {
@@ -174,11 +197,7 @@ impl MetroSupervisor {
         let delay = self.backoff.next(&self.wiring.limits);
         self.state = State::Down(context.run_later(delay, Self::attach));
         if self.lost_at.is_none_or(|lost_at| clock::now() > lost_at + self.wiring.limits.edge_timeout) {
-            for waiter in self.waiting.drain(..asked_before) {
-                if let Waiter::Link(reply) = waiter {
-                    let _ = reply.send(Err(error.clone()));
-                }
-            }
+            self.waiting.drain(..asked_before).for_each(|waiter| waiter.refuse(error));
             if !self.waiting.is_empty() {
                 self.attach(context);
             }
@@ -209,7 +228,7 @@ impl MetroSupervisor {
 
     fn handle_ended(&mut self, session: Arc<Session>, ending: Ending, context: &mut Context<Self>) {
         match ending {
-            Ending::Closed(reason) if reason.starts_with("[NEW_DEBUGGER_OPENED]") => self.lose(Cause::Evicted, EVICTED),
+            Ending::Closed(reason) if reason.starts_with(EVICTION_CODE) => self.lose(Cause::Evicted, EVICTED),
             // An old proxy gives no reason. If the page is still there, another debugger has it.
             Ending::Closed(reason) if reason.is_empty() => {
                 self.lose(Cause::Rotated, EVICTED);
@@ -225,6 +244,10 @@ impl MetroSupervisor {
             _ => self.rotate(context),
         }
     }
+}
+
+fn may_be_eviction(ending: &Ending) -> bool {
+    matches!(ending, Ending::Closed(reason) if reason.is_empty() || reason.starts_with(EVICTION_CODE))
 }
 
 impl Actor for MetroSupervisor {
@@ -248,7 +271,11 @@ impl Handler<Report> for MetroSupervisor {
             Report::Refused(session, code) if self.is_current(&session) => {
                 self.wiring.report_unreachable(explain_refusal(code))
             }
-            Report::Rotated(session) if self.is_current(&session) => self.rotate(context),
+            Report::Rotated(session) if self.is_current(&session) => match session.ended.get().cloned() {
+                // The socket's own report came before the session was current.
+                Some(ending) => self.handle_ended(session, ending, context),
+                None => self.rotate(context),
+            },
             Report::Ended(session, ending) if self.is_current(&session) => self.handle_ended(session, ending, context),
             _ => {}
         }

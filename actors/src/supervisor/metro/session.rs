@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::sync::{OnceCell, SetOnce};
 
 use super::listing::{DeviceChoice, MetroDevice};
-use crate::cdp::socket::Socket;
+use crate::cdp::socket::{Ending, Socket};
 use crate::cdp::{CallError, Endpoint, Link};
 
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -19,7 +19,7 @@ pub struct Session {
     /// Whether the runtime agreed to report requests. It is asked once, because each call adds a subscriber.
     pub collects: OnceCell<bool>,
     /// Set once the supervisor has been told how the socket ended.
-    pub ended: SetOnce<()>,
+    pub ended: SetOnce<Ending>,
 }
 
 impl Session {
