@@ -32,7 +32,7 @@ pub use stats::{Latency, Stats, WindowStats};
 pub use supervisor::browser::{BrowserSource, ExtensionId};
 pub use supervisor::feed::{Barrier, Feed, FeedSource};
 pub use supervisor::metro::{DeviceChoice, MetroDevice, MetroSource};
-pub use supervisor::{Attachment, DeviceError, TargetInfo};
+pub use supervisor::{Attachment, DeviceError, TargetInfo, absent_device};
 pub use target::TargetKind;
 pub use thread::{ActorThread, Stopped};
 pub use window::{Mark, NodeStatus, WindowError, WindowSpec};

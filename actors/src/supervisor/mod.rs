@@ -28,6 +28,7 @@ const MAX_TARGETS: usize = 1_024;
 pub enum DeviceError {
     /// Nothing usable answers at the address.
     #[error("cannot reach a debugger at {address}: {cause}; check that it is running and that the address is right")]
+    #[non_exhaustive]
     Unreachable {
         /// The host and port.
         address: String,
@@ -36,6 +37,7 @@ pub enum DeviceError {
     },
     /// There is no connection to make.
     #[error("{reason}")]
+    #[non_exhaustive]
     Absent {
         /// Why there is none.
         reason: String,
@@ -57,6 +59,11 @@ pub enum DeviceError {
     /// The observer was closed.
     #[error("the observer was closed")]
     Closed,
+}
+
+/// A function, since a constructor would be part of the public surface.
+pub fn absent_device(reason: String) -> DeviceError {
+    DeviceError::Absent { reason }
 }
 
 fn no_such_device(candidates: &[String]) -> String {

@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
-use netproof_actors::DeviceChoice;
+use netproof_actors::{DeviceChoice, absent_device};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::wire::Wire;
+use crate::Error;
 use crate::broker::AWAITED_NAME_PREFIX;
-use crate::{DeviceError, Error};
 
 #[derive(Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
@@ -44,7 +44,7 @@ impl Choice {
         match wire.control(None, "choose-device", json!({"name": name})).await? {
             Chosen::Device { device_id } => Ok(Some(self.found.get_or_init(|| device_id).clone())),
             Chosen::Nothing { .. } if name.is_none() => Ok(None),
-            Chosen::Nothing { reason } => Err(DeviceError::Absent { reason }.into()),
+            Chosen::Nothing { reason } => Err(absent_device(reason).into()),
         }
     }
 }

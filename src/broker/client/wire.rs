@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
-use crate::{DeviceError, Error};
+use crate::Error;
 
 /// Above the largest summary of a run, with its timeline.
 const MAX_REPLY_BYTES: u64 = 128 << 20;
@@ -32,7 +32,7 @@ pub(crate) enum Fault {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
-            Fault::Gone { .. } => DeviceError::Absent { reason: fault.to_string() }.into(),
+            Fault::Gone { .. } => netproof_actors::absent_device(fault.to_string()).into(),
             Fault::Refused(problem) => Self::Broker { problem },
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use netproof_actors::cdp::Endpoint;
-use netproof_actors::{DeviceChoice, MetroDevice};
+use netproof_actors::{DeviceChoice, MetroDevice, absent_device};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
@@ -105,7 +105,7 @@ impl Devices {
             Self::Metro(fleet) => fleet.choose(name).await,
             Self::Browser(browser) => {
                 let id = browser.id().unwrap_or_default();
-                let absent = || DeviceError::Absent { reason: format!("no such device; this broker has only {id:?}") };
+                let absent = || absent_device(format!("no such device; this broker has only {id:?}"));
                 name.is_none_or(|name| name.eq_ignore_ascii_case(id)).then(|| id.into()).ok_or_else(absent)
             }
         }
