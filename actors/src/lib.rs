@@ -25,7 +25,9 @@ mod thread;
 mod window;
 mod witness;
 
-pub use journal::{JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord};
+pub use journal::{
+    JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord, lost_journal_page,
+};
 pub use limits::Limits;
 pub use pipeline::{JournalHandle, Pipeline, Source};
 pub use stats::{Latency, Stats, WindowStats};
@@ -35,4 +37,4 @@ pub use supervisor::metro::{DeviceChoice, MetroDevice, MetroSource};
 pub use supervisor::{Attachment, DeviceError, TargetInfo, absent_device};
 pub use target::TargetKind;
 pub use thread::{ActorThread, Stopped};
-pub use window::{Mark, NodeStatus, WindowError, WindowSpec};
+pub use window::{Mark, NodeStatus, WindowError, WindowSpec, window_not_open};

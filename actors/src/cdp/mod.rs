@@ -19,3 +19,6 @@ pub use socket::connect_for_calls;
 
 /// The id of a CDP session. The empty id is the connection's own.
 pub(crate) type SessionId = compact_str::CompactString;
+
+/// A renderer hands over the events that it holds before it answers this.
+pub(crate) const PING: &str = "Runtime.getIsolateId";

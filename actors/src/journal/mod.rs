@@ -17,7 +17,7 @@ pub use error::JournalError;
 pub(crate) use note::Note;
 pub(crate) use ring::Entry;
 use ring::Ring;
-pub use shapes::{JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord};
+pub use shapes::{JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord, lost_journal_page};
 
 use crate::cdp::{Link, SessionId};
 use crate::clock;

@@ -12,6 +12,7 @@ type Hide = dyn Fn(&str) -> String + Send + Sync;
 /// How a journal records and reads.
 #[derive(Clone, Default)]
 #[must_use]
+#[non_exhaustive]
 pub struct JournalOptions {
     pub(crate) allow_undeclared_length: bool,
     hide: Option<Arc<Hide>>,
@@ -48,6 +49,7 @@ impl fmt::Debug for JournalOptions {
 /// Which records to list. The default is the oldest 50.
 #[derive(Clone, Debug)]
 #[must_use]
+#[non_exhaustive]
 pub struct JournalQuery {
     pub(super) after_id: u64,
     pub(super) max_items: usize,
@@ -119,13 +121,10 @@ pub struct JournalPage {
     pub truncated: bool,
 }
 
-impl JournalPage {
-    /// The page of a journal that is gone.
-    #[doc(hidden)]
-    pub fn lost(query: &JournalQuery) -> Self {
-        let (next_after_id, next_response_id) = (query.after_id, query.after_id.saturating_add(1));
-        Self { records: Vec::new(), next_response_id, next_after_id, dropped: 0, gap: true, truncated: false }
-    }
+/// The page of a journal that is gone. A function, since a constructor would be part of the public surface.
+pub fn lost_journal_page(query: &JournalQuery) -> JournalPage {
+    let (next_after_id, next_response_id) = (query.after_id, query.after_id.saturating_add(1));
+    JournalPage { records: Vec::new(), next_response_id, next_after_id, dropped: 0, gap: true, truncated: false }
 }
 
 /// A body exactly as the server sent it, after decompression. `Debug` leaves the text out.

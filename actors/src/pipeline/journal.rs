@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::sync::oneshot;
 
 use super::Pipeline;
-use crate::cdp::SessionId;
+use crate::cdp::{PING, SessionId};
 use crate::journal::{Found, Input, JournalActor, Transfer};
 use crate::supervisor::{Ask, JournalAsk};
 use crate::{JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody};
@@ -17,8 +17,6 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
 /// A page that shows a dialog answers nothing, and must not hold up a listing for long.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
-/// A renderer hands over the events that it holds before it answers this.
-const PING: &str = "Runtime.getIsolateId";
 
 /// A journal's actor, which ends when this is dropped.
 pub struct JournalHandle {
@@ -30,16 +28,21 @@ impl Pipeline {
     /// Starts a journal with no tabs.
     pub async fn journal(&self, options: JournalOptions) -> Result<JournalHandle, JournalError> {
         let allow_undeclared_length = options.allow_undeclared_length;
-        let begun = self.actors.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await;
+        let begun = self.begin_journal().await;
         let start = |()| JournalHandle { actor: JournalActor::new(options).start(), allow_undeclared_length };
         begun.map(start).ok_or(JournalError::NotABrowser)
+    }
+
+    /// `None` if the device is not a browser.
+    async fn begin_journal(&self) -> Option<()> {
+        self.actors.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await
     }
 
     /// Returns once the tab's responses are recorded.
     pub async fn own_tab(&self, journal: &JournalHandle, tab: &str) -> Result<(), JournalError> {
         let owning = async {
             let link = self.link().await.ok()?;
-            self.actors.supervise(|reply| Ask::Journal(JournalAsk::Begin(reply))).await?;
+            self.begin_journal().await?;
             // The tab's attach event comes before this answer.
             link.call("", "Target.getTargetInfo", json!({"targetId": tab}), COMMAND_TIMEOUT).await.ok()?;
             journal.actor.do_send(Input::Connected(link.clone()));

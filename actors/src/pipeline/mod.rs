@@ -1,14 +1,12 @@
 //! One device's actors, and the order in which a window's edges go through them.
 
-mod journal;
-
 mod actors;
+mod journal;
 
 use actix::Actor;
 use tokio::sync::watch;
 
-pub use self::actors::Actors;
-
+pub use actors::Actors;
 pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
@@ -20,7 +18,7 @@ use crate::supervisor::browser::BrowserSupervisor;
 use crate::supervisor::feed::FeedSupervisor;
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
 use crate::supervisor::{Ask, Attachment, Edge, Wiring};
-use crate::window::{Claim, Mark};
+use crate::window::{Claim, Mark, window_not_open};
 use crate::witness::{Sightings, Witness};
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
@@ -108,7 +106,7 @@ impl Pipeline {
     /// Returns once every request made before the call is in the summary.
     pub async fn end(&self, id: &str) -> Result<Summary, WindowError> {
         let began = clock::now();
-        let not_open = || WindowError::NotOpen { id: format!("{id:.100}") };
+        let not_open = || window_not_open(id);
         let standing = self.actors.route(|reply| Query::Standing(id.into(), reply)).await?.ok_or_else(not_open)?;
         let (doubts, turn) = match &self.witness {
             _ if standing == Standing::Expired => (Vec::new(), None),

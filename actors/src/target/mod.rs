@@ -75,6 +75,13 @@ pub struct Profile {
     pub keeper: Option<Keeper>,
 }
 
+impl Profile {
+    /// An owned target that was running before it was observed, and that no journal records.
+    pub fn existing(session: SessionId, kind: TargetKind, collecting_since: Option<Instant>) -> Self {
+        Self { session, kind, owned: true, is_new: false, collecting_since, link: None, keeper: None }
+    }
+}
+
 pub struct Target {
     reader: Reader,
     router: Addr<Router>,

@@ -2,6 +2,7 @@
 
 mod caps;
 mod frames;
+mod metro;
 mod model;
 mod panics;
 

@@ -78,7 +78,7 @@ impl Ledger {
             witnessed: false,
             not_covered: claim.not_covered.iter().map(ToString::to_string).collect(),
         };
-        let fields: Vec<_> = field_ids.iter().copied().zip(spec.body_json_fields.iter().map(String::clone)).collect();
+        let fields: Vec<_> = field_ids.iter().copied().zip(spec.body_json_fields.iter().cloned()).collect();
         let echoed = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
         let echoed = echoed.into_iter().flatten().chain([&scope.type_field]);
         let echoed_bytes: usize = echoed.map(|text| json_string_len(text) + 1).sum();

@@ -1,5 +1,7 @@
 //! The window actor: keeps one window's records and gaps, and gives its summary.
 
+mod bounds;
+mod error;
 mod ledger;
 mod sockets;
 mod spec;
@@ -12,8 +14,9 @@ use actix::{Actor, ActorContext, Context, Handler, Message};
 use compact_str::CompactString;
 use tokio::sync::oneshot;
 
+pub use error::{WindowError, window_not_open};
 pub use ledger::{Claim, Ledger};
-pub use spec::{WindowError, WindowSpec};
+pub use spec::WindowSpec;
 pub use timeline::{Mark, NodeStatus};
 
 use crate::containment::contain;

@@ -1,16 +1,11 @@
-//! What a window is asked to record, and the bounds on that.
+//! What a window is asked to record.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Limits;
-use crate::request::{redact_filter, sensitive_word_in};
+use crate::request::redact_filter;
 use crate::summary::DEFAULT_TYPE_FIELD;
-
-const MAX_ID_CHARS: usize = 100;
-const MAX_LIST_ENTRIES: usize = 20;
-const MAX_ENTRY_CHARS: usize = 256;
 
 /// What a window records. It reads from and writes to JSON under the names of its methods.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -37,41 +32,6 @@ pub struct WindowSpec {
     /// The window over a whole run has a timeline, and a body that it cannot read is counted but is no gap.
     #[serde(skip)]
     pub(crate) spans_a_run: bool,
-}
-
-/// Why a window could not be started or ended. No open window is affected.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum WindowError {
-    /// A field is out of bounds.
-    #[error("{field} {problem}")]
-    Invalid {
-        /// The field's name.
-        field: &'static str,
-        /// What is wrong with it, and what is accepted.
-        problem: String,
-    },
-    /// The id is in use.
-    #[error("a window with the id {id:?} is already open; end it first, or choose another id")]
-    AlreadyOpen {
-        /// The window's id.
-        id: String,
-    },
-    /// Every slot of the device is in use.
-    #[error("{limit} windows are already open on this device, which is the limit; end one first")]
-    TooMany {
-        /// The number of slots.
-        limit: usize,
-    },
-    /// No window has the id.
-    #[error("no window with the id {id:?} is open; start it first")]
-    NotOpen {
-        /// The id that was asked for.
-        id: String,
-    },
-    /// The observer was closed, or the window had an internal fault.
-    #[error("the window stopped before it could answer; the observer was closed, or had an internal fault")]
-    Stopped,
 }
 
 fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
@@ -150,66 +110,4 @@ impl fmt::Debug for WindowSpec {
 
 pub fn redacted(filters: &[String]) -> Vec<String> {
     filters.iter().map(|filter| redact_filter(filter)).collect()
-}
-
-impl Limits {
-    /// Refuses a window that is out of bounds. Nothing is clamped.
-    pub fn check(&self, spec: &WindowSpec) -> Result<(), WindowError> {
-        let is_id_char = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
-        if !(1..=MAX_ID_CHARS).contains(&spec.id.len()) || !spec.id.bytes().all(is_id_char) {
-            return invalid("id", format!("must be 1 to {MAX_ID_CHARS} of A-Z, a-z, 0-9, '.', '_' and '-'"));
-        }
-        check_list("url_includes", &spec.url_includes)?;
-        check_list("url_excludes", &spec.url_excludes)?;
-        check_list("methods", &spec.methods)?;
-        check_list("body_json_fields", &spec.body_json_fields)?;
-        if spec.url_includes.iter().any(|part| part.contains('#')) {
-            return invalid("url_includes", "has a #, but a fragment is never sent; leave it out".into());
-        }
-        // `GET,POST` would match nothing, and so prove the absence of everything.
-        if let Some(method) = spec.methods.iter().find(|method| !method.bytes().all(is_id_char)) {
-            return invalid("methods", format!("has {method:?}, which is not one HTTP method; list each by itself"));
-        }
-        spec.body_json_fields.iter().try_for_each(|path| check_path(path))?;
-        if let Some(path) = spec.type_field.as_ref().filter(|path| !spec.body_json_fields.contains(path)) {
-            return invalid(
-                "type_field",
-                format!("is {path:.MAX_ENTRY_CHARS$}, which must also be in body_json_fields"),
-            );
-        }
-        check_cap("max_requests", spec.max_requests, self.max_requests)?;
-        check_cap("max_duration_ms", spec.max_duration_ms, self.max_duration_ms)
-    }
-}
-
-fn invalid(field: &'static str, problem: String) -> Result<(), WindowError> {
-    Err(WindowError::Invalid { field, problem })
-}
-
-fn check_list(field: &'static str, entries: &[String]) -> Result<(), WindowError> {
-    if entries.len() > MAX_LIST_ENTRIES {
-        return invalid(field, format!("has {} entries; the limit is {MAX_LIST_ENTRIES}", entries.len()));
-    }
-    match entries.iter().position(|entry| !(1..=MAX_ENTRY_CHARS).contains(&entry.chars().count())) {
-        Some(index) => invalid(field, format!("entry {} must have 1 to {MAX_ENTRY_CHARS} characters", index + 1)),
-        None => Ok(()),
-    }
-}
-
-fn check_path(path: &str) -> Result<(), WindowError> {
-    let problem = match sensitive_word_in(path) {
-        Some(word) => format!("which contains {word:?} and may hold a secret; choose another field"),
-        None if path.split('.').any(str::is_empty) || path.contains(['[', ',']) || path.trim() != path => {
-            "which is not one dotted path such as req.coin or params.1".into()
-        }
-        None => return Ok(()),
-    };
-    invalid("body_json_fields", format!("has {path:?}, {problem}"))
-}
-
-fn check_cap(field: &'static str, value: Option<u64>, limit: u64) -> Result<(), WindowError> {
-    match value {
-        Some(value) if !(1..=limit).contains(&value) => invalid(field, format!("is {value}; it must be 1 to {limit}")),
-        _ => Ok(()),
-    }
 }

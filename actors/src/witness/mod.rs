@@ -20,8 +20,7 @@ use recorder::{Browser, Recording};
 pub use sightings::{Segment, Sightings};
 
 use crate::clock;
-pub use crate::coverage::Blindness;
-use crate::coverage::Doubt;
+use crate::coverage::{Blindness, Doubt};
 use crate::pipeline::Actors;
 use crate::router::Input;
 use crate::supervisor::Edge;

@@ -1,7 +1,7 @@
 //! The edge of a window in a browser.
 //!
 //! A renderer keeps its events until its task ends or its session answers a command, so every owned session is asked
-//! one. The browser is asked for its list of targets, which shows any that came without an attach event.
+//! one. The browser is asked for its list of targets, which shows any worker that came without an attach event.
 
 use std::time::Instant;
 
@@ -11,6 +11,7 @@ use super::member::{Life, Member};
 use super::roster::{Action, Purpose, Roster};
 use super::source::Description;
 use crate::TargetKind;
+use crate::cdp::PING;
 use crate::coverage::{Cause, Doubt};
 use crate::supervisor::MAX_TARGETS;
 
@@ -84,7 +85,7 @@ impl Roster {
                 && member.refusals < MAX_REFUSALS
         });
         for session in to_ask.map(|(session, _)| session.clone()).collect::<Vec<_>>() {
-            let ping = self.send(&session, "Runtime.getIsolateId", json!({}), Some(Purpose::Ping(newest)));
+            let ping = self.send(&session, PING, json!({}), Some(Purpose::Ping(newest)));
             self.members.entry(session).and_modify(|member| member.asked = Some(ping));
         }
         while let Some(&barrier) = self.barriers.front()

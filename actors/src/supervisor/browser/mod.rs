@@ -238,7 +238,7 @@ impl Handler<Control> for BrowserSupervisor {
             Control::Reply { id, frame } => self.drive(context, |roster, now| roster.handle_reply(id, frame, now)),
             // It may have been an attach, so only a new connection makes the roster whole again.
             Control::Unreadable => {
-                self.wiring.report(Notice::Doubt(Doubt::new(Cause::UnreadableFrame, None, clock::now())));
+                self.wiring.report_unreadable_frame();
                 self.drive(context, |roster, _| roster.act(Action::Reconnect));
             }
         }

@@ -36,6 +36,7 @@ pub(super) struct Shared {
 
 /// The way in for a host that owns a CDP connection. No call blocks.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Feed {
     queue: Sender<Item>,
     shared: Arc<Shared>,
@@ -96,6 +97,7 @@ impl Feed {
 }
 
 /// A window's edge, which waits for the host.
+#[non_exhaustive]
 pub struct Barrier {
     feed: Feed,
     passed: oneshot::Sender<()>,

@@ -130,16 +130,7 @@ impl Handler<Report> for FeedSupervisor {
             }
             Report::Attached(session, kind) => {
                 self.targets.insert(session.clone(), kind);
-                let collecting_since = Some(now);
-                self.wiring.observe(Profile {
-                    session,
-                    kind,
-                    owned: true,
-                    is_new: false,
-                    collecting_since,
-                    link: None,
-                    keeper: None,
-                });
+                self.wiring.observe(Profile::existing(session, kind, Some(now)));
                 self.report_presence();
             }
             Report::Lost(session) => {
@@ -160,7 +151,7 @@ impl Handler<Control> for FeedSupervisor {
 
     fn handle(&mut self, control: Control, _: &mut Context<Self>) {
         if matches!(control, Control::Unreadable) {
-            self.wiring.report(Notice::Doubt(Doubt::new(Cause::UnreadableFrame, None, clock::now())));
+            self.wiring.report_unreadable_frame();
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Every kind of rotation is handled the same way: report the loss, close the socket, and attach afresh.
 
+mod attach;
 mod barrier;
 mod listing;
 mod session;
@@ -10,22 +11,20 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
-use serde_json::json;
 use tokio::sync::oneshot;
 
 pub use listing::{DeviceChoice, MetroDevice};
-use session::{Session, explain_refusal, has_expo_relay};
+use session::{Session, explain_refusal};
 
 use super::{Ask, Backoff, DeviceError, Edge, TargetInfo, Wiring};
 use crate::cdp::dispatch::Control;
-use crate::cdp::socket::{Ending, Socket};
-use crate::cdp::{CallError, Endpoint, Link, SessionId};
+use crate::cdp::socket::Ending;
+use crate::cdp::{Endpoint, Link, SessionId};
 use crate::coverage::{Cause, Doubt, Notice};
 use crate::target::Profile;
 use crate::window::Claim;
 use crate::{TargetKind, clock};
 
-const RELOAD_EVENTS: &[&str] = &["Runtime.executionContextsCleared", "Runtime.executionContextDestroyed"];
 const EVICTION_CODE: &str = "[NEW_DEBUGGER_OPENED]";
 const EVICTED: &str = "another debugger, such as React Native DevTools, took the device's one connection; close it";
 
@@ -111,97 +110,9 @@ impl MetroSupervisor {
         }
     }
 
-    fn attach(&mut self, context: &mut Context<Self>) {
-        if let State::Down(retry) = std::mem::replace(&mut self.state, State::Attaching) {
-            context.cancel_future(retry);
-        }
-        let (MetroSource { endpoint, choice }, timeout) = (self.source.clone(), self.wiring.limits.edge_timeout);
-        let supervisor = context.address();
-        let dispatcher = self.wiring.dispatcher(supervisor.clone().recipient(), RELOAD_EVENTS);
-        let attaching = async move {
-            let device = choice.among(MetroDevice::list(&endpoint).await?)?;
-            let is_relayed = has_expo_relay(&endpoint).await;
-            let socket = Socket::open(&device.socket, Some(&endpoint.origin())).await?;
-            let (collects, ended) = Default::default();
-            let session = Arc::new(Session { link: socket.link(), device, is_relayed, collects, ended });
-            let running = session.clone();
-            actix::spawn(async move {
-                let ending = socket.run(dispatcher).await;
-                let _ = supervisor.send(Report::Ended(running.clone(), ending.clone())).await;
-                running.ended.set(ending).ok()
-            });
-            // Without it a reload goes unannounced.
-            let enabled = session.link.call("", "Runtime.enable", json!({}), timeout).await;
-            if matches!(enabled, Err(CallError::Closed)) && may_be_eviction(session.ended.wait().await) {
-                return Ok(session);
-            }
-            enabled.inspect_err(|_| session.link.close()).map_err(|error| endpoint.unreachable(error))?;
-            Ok(session)
-        };
-        let asked_before = self.waiting.len();
-        context.spawn(attaching.into_actor(self).map(move |attached, this, context| match attached {
-            Ok(session) => match session.ended.get().filter(|ending| may_be_eviction(ending)).cloned() {
-                Some(ending) => this.handle_early_eviction(session, ending, context),
-                None => this.handle_attached(session, context),
-            },
-            Err(error) => this.handle_outage(&error, asked_before, context),
-        }));
-    }
-
-    fn handle_attached(&mut self, session: Arc<Session>, context: &mut Context<Self>) {
-        // A name could come to match another device, whose requests must not go into the same windows.
-        self.source.choice = DeviceChoice::Id(session.device.id.clone());
-        self.state = State::Attached(session.clone());
-        self.backoff = Backoff::default();
-        self.observe(&session, None);
-        self.wiring.announce(true);
-        let (supervisor, metro, collecting) = (context.address(), self.source.endpoint.clone(), self.collecting);
-        let timeout = self.wiring.limits.edge_timeout;
-        actix::spawn(async move {
-            if collecting {
-                barrier::collect(&session, &supervisor, timeout).await;
-            }
-            session.until_rotated(&metro, timeout).await;
-            if session.link.is_closed() {
-                session.ended.wait().await;
-            }
-            supervisor.do_send(Report::Rotated(session));
-        });
-        std::mem::take(&mut self.waiting).into_iter().for_each(|waiter| self.serve(waiter, context));
-    }
-
-    /// Those who wait are turned away, because serving them would take the device back.
-    fn handle_early_eviction(&mut self, session: Arc<Session>, ending: Ending, context: &mut Context<Self>) {
-        self.wiring.report_unreachable(EVICTED);
-        let error = DeviceError::Absent { reason: EVICTED.into() };
-        self.waiting.drain(..).for_each(|waiter| waiter.refuse(&error));
-        self.handle_ended(session, ending, context);
-    }
-
     fn observe(&self, session: &Session, collecting_since: Option<Instant>) {
-        let (link, kind) = (Some(session.link.clone()), TargetKind::App);
-        self.wiring.observe(Profile {
-            session: SessionId::default(),
-            kind,
-            owned: true,
-            is_new: false,
-            collecting_since,
-            link,
-            keeper: None,
-        });
-    }
-
-    /// Only those who asked before the attempt began are turned away. For the others its listing may be out of date.
-    fn handle_outage(&mut self, error: &DeviceError, asked_before: usize, context: &mut Context<Self>) {
-        self.wiring.report_unreachable(error);
-        let delay = self.backoff.next(&self.wiring.limits);
-        self.state = State::Down(context.run_later(delay, Self::attach));
-        if self.lost_at.is_none_or(|lost_at| clock::now() > lost_at + self.wiring.limits.edge_timeout) {
-            self.waiting.drain(..asked_before).for_each(|waiter| waiter.refuse(error));
-            if !self.waiting.is_empty() {
-                self.attach(context);
-            }
-        }
+        let profile = Profile::existing(SessionId::default(), TargetKind::App, collecting_since);
+        self.wiring.observe(Profile { link: Some(session.link.clone()), ..profile });
     }
 
     fn is_current(&self, session: &Arc<Session>) -> bool {
@@ -244,10 +155,6 @@ impl MetroSupervisor {
             _ => self.rotate(context),
         }
     }
-}
-
-fn may_be_eviction(ending: &Ending) -> bool {
-    matches!(ending, Ending::Closed(reason) if reason.is_empty() || reason.starts_with(EVICTION_CODE))
 }
 
 impl Actor for MetroSupervisor {
@@ -320,9 +227,7 @@ impl Handler<Control> for MetroSupervisor {
     fn handle(&mut self, control: Control, context: &mut Context<Self>) {
         match control {
             Control::Event { .. } if matches!(self.state, State::Attached(_)) => self.rotate(context),
-            Control::Unreadable => {
-                self.wiring.report(Notice::Doubt(Doubt::new(Cause::UnreadableFrame, None, clock::now())))
-            }
+            Control::Unreadable => self.wiring.report_unreadable_frame(),
             Control::Event { .. } | Control::Reply { .. } => {}
         }
     }

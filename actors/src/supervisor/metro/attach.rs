@@ -1,0 +1,104 @@
+//! One attempt to get hold of the app's runtime, and what comes of it for those who wait.
+
+use std::sync::Arc;
+
+use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
+use serde_json::json;
+
+use super::session::{Session, has_expo_relay};
+use super::{DeviceChoice, EVICTED, EVICTION_CODE, MetroDevice, MetroSource, MetroSupervisor, Report, State, barrier};
+use crate::cdp::CallError;
+use crate::cdp::socket::{Ending, Socket};
+use crate::supervisor::Backoff;
+use crate::{DeviceError, clock};
+
+const RELOAD_EVENTS: &[&str] = &["Runtime.executionContextsCleared", "Runtime.executionContextDestroyed"];
+
+impl MetroSupervisor {
+    pub(super) fn attach(&mut self, context: &mut Context<Self>) {
+        if let State::Down(retry) = std::mem::replace(&mut self.state, State::Attaching) {
+            context.cancel_future(retry);
+        }
+        let (MetroSource { endpoint, choice }, timeout) = (self.source.clone(), self.wiring.limits.edge_timeout);
+        let supervisor = context.address();
+        let dispatcher = self.wiring.dispatcher(supervisor.clone().recipient(), RELOAD_EVENTS);
+        let attaching = async move {
+            let device = choice.among(MetroDevice::list(&endpoint).await?)?;
+            let is_relayed = has_expo_relay(&endpoint).await;
+            let socket = Socket::open(&device.socket, Some(&endpoint.origin())).await?;
+            let (collects, ended) = Default::default();
+            let session = Arc::new(Session { link: socket.link(), device, is_relayed, collects, ended });
+            let running = session.clone();
+            actix::spawn(async move {
+                let ending = socket.run(dispatcher).await;
+                let _ = supervisor.send(Report::Ended(running.clone(), ending.clone())).await;
+                running.ended.set(ending).ok()
+            });
+            // Without it a reload goes unannounced.
+            let enabled = session.link.call("", "Runtime.enable", json!({}), timeout).await;
+            if let Err(error) = enabled {
+                // An unreadable reply is `Closed` too, and its socket would not end by itself.
+                session.link.close();
+                if !(matches!(error, CallError::Closed) && may_be_eviction(session.ended.wait().await)) {
+                    return Err(endpoint.unreachable(error));
+                }
+            }
+            Ok(session)
+        };
+        let asked_before = self.waiting.len();
+        context.spawn(attaching.into_actor(self).map(move |attached, this, context| match attached {
+            Ok(session) => match session.ended.get().filter(|ending| may_be_eviction(ending)).cloned() {
+                Some(ending) => this.handle_early_eviction(session, ending, context),
+                None => this.handle_attached(session, context),
+            },
+            Err(error) => this.handle_outage(&error, asked_before, context),
+        }));
+    }
+
+    fn handle_attached(&mut self, session: Arc<Session>, context: &mut Context<Self>) {
+        // A name could come to match another device, whose requests must not go into the same windows.
+        self.source.choice = DeviceChoice::Id(session.device.id.clone());
+        self.state = State::Attached(session.clone());
+        self.backoff = Backoff::default();
+        self.observe(&session, None);
+        self.wiring.announce(true);
+        let (supervisor, metro, collecting) = (context.address(), self.source.endpoint.clone(), self.collecting);
+        let timeout = self.wiring.limits.edge_timeout;
+        actix::spawn(async move {
+            if collecting {
+                barrier::collect(&session, &supervisor, timeout).await;
+            }
+            session.until_rotated(&metro, timeout).await;
+            if session.link.is_closed() {
+                session.ended.wait().await;
+            }
+            supervisor.do_send(Report::Rotated(session));
+        });
+        std::mem::take(&mut self.waiting).into_iter().for_each(|waiter| self.serve(waiter, context));
+    }
+
+    /// Those who wait are turned away, because serving them would take the device back.
+    fn handle_early_eviction(&mut self, session: Arc<Session>, ending: Ending, context: &mut Context<Self>) {
+        self.wiring.report_unreachable(EVICTED);
+        let error = DeviceError::Absent { reason: EVICTED.into() };
+        self.waiting.drain(..).for_each(|waiter| waiter.refuse(&error));
+        self.handle_ended(session, ending, context);
+    }
+
+    /// Only those who asked before the attempt began are turned away. For the others its listing may be out of date.
+    fn handle_outage(&mut self, error: &DeviceError, asked_before: usize, context: &mut Context<Self>) {
+        self.wiring.report_unreachable(error);
+        let delay = self.backoff.next(&self.wiring.limits);
+        self.state = State::Down(context.run_later(delay, Self::attach));
+        if self.lost_at.is_none_or(|lost_at| clock::now() > lost_at + self.wiring.limits.edge_timeout) {
+            self.waiting.drain(..asked_before).for_each(|waiter| waiter.refuse(error));
+            if !self.waiting.is_empty() {
+                self.attach(context);
+            }
+        }
+    }
+}
+
+fn may_be_eviction(ending: &Ending) -> bool {
+    matches!(ending, Ending::Closed(reason) if reason.is_empty() || reason.starts_with(EVICTION_CODE))
+}

@@ -1,0 +1,71 @@
+//! The bounds on what a window may ask for.
+
+use super::{WindowError, WindowSpec};
+use crate::Limits;
+use crate::request::sensitive_word_in;
+
+pub const MAX_ID_CHARS: usize = 100;
+const MAX_LIST_ENTRIES: usize = 20;
+const MAX_ENTRY_CHARS: usize = 256;
+
+impl Limits {
+    /// Refuses a window that is out of bounds. Nothing is clamped.
+    pub fn check(&self, spec: &WindowSpec) -> Result<(), WindowError> {
+        let is_id_char = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+        if !(1..=MAX_ID_CHARS).contains(&spec.id.len()) || !spec.id.bytes().all(is_id_char) {
+            return invalid("id", format!("must be 1 to {MAX_ID_CHARS} of A-Z, a-z, 0-9, '.', '_' and '-'"));
+        }
+        check_list("url_includes", &spec.url_includes)?;
+        check_list("url_excludes", &spec.url_excludes)?;
+        check_list("methods", &spec.methods)?;
+        check_list("body_json_fields", &spec.body_json_fields)?;
+        if spec.url_includes.iter().any(|part| part.contains('#')) {
+            return invalid("url_includes", "has a #, but a fragment is never sent; leave it out".into());
+        }
+        // `GET,POST` would match nothing, and so prove the absence of everything.
+        if let Some(method) = spec.methods.iter().find(|method| !method.bytes().all(is_id_char)) {
+            return invalid("methods", format!("has {method:?}, which is not one HTTP method; list each by itself"));
+        }
+        spec.body_json_fields.iter().try_for_each(|path| check_path(path))?;
+        if let Some(path) = spec.type_field.as_ref().filter(|path| !spec.body_json_fields.contains(path)) {
+            return invalid(
+                "type_field",
+                format!("is {path:.MAX_ENTRY_CHARS$}, which must also be in body_json_fields"),
+            );
+        }
+        check_cap("max_requests", spec.max_requests, self.max_requests)?;
+        check_cap("max_duration_ms", spec.max_duration_ms, self.max_duration_ms)
+    }
+}
+
+fn invalid(field: &'static str, problem: String) -> Result<(), WindowError> {
+    Err(WindowError::Invalid { field, problem })
+}
+
+fn check_list(field: &'static str, entries: &[String]) -> Result<(), WindowError> {
+    if entries.len() > MAX_LIST_ENTRIES {
+        return invalid(field, format!("has {} entries; the limit is {MAX_LIST_ENTRIES}", entries.len()));
+    }
+    match entries.iter().position(|entry| !(1..=MAX_ENTRY_CHARS).contains(&entry.chars().count())) {
+        Some(index) => invalid(field, format!("entry {} must have 1 to {MAX_ENTRY_CHARS} characters", index + 1)),
+        None => Ok(()),
+    }
+}
+
+fn check_path(path: &str) -> Result<(), WindowError> {
+    let problem = match sensitive_word_in(path) {
+        Some(word) => format!("which contains {word:?} and may hold a secret; choose another field"),
+        None if path.split('.').any(str::is_empty) || path.contains(['[', ',']) || path.trim() != path => {
+            "which is not one dotted path such as req.coin or params.1".into()
+        }
+        None => return Ok(()),
+    };
+    invalid("body_json_fields", format!("has {path:?}, {problem}"))
+}
+
+fn check_cap(field: &'static str, value: Option<u64>, limit: u64) -> Result<(), WindowError> {
+    match value {
+        Some(value) if !(1..=limit).contains(&value) => invalid(field, format!("is {value}; it must be 1 to {limit}")),
+        _ => Ok(()),
+    }
+}
