@@ -20,9 +20,9 @@ use crate::summary::Status;
 const MAX_RECORD_BYTES: usize = 400;
 const MAX_ENVELOPE_BYTES: usize = 33 << 10;
 
-/// An event that nobody reads, and that leaves the feed's 32 MiB no room for another.
+/// An event of a session that nobody observes, which leaves the feed's 32 MiB no room for another.
 static FILLER: LazyLock<String> = LazyLock::new(|| {
-    format!(r#"{{"method":"Log.entryAdded",{}"params":{{}},"sessionId":"none"}}"#, " ".repeat((32 << 20) - 64))
+    format!(r#"{{"method":"Network.loadingFinished",{}"params":{{}},"sessionId":"none"}}"#, " ".repeat((32 << 20) - 73))
 });
 
 /// Method, host, path and type.
