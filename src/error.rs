@@ -2,8 +2,6 @@
 
 use std::io;
 
-use netproof_actors::Stopped;
-
 use crate::{ArtifactError, AssertionError, DeviceError, JournalError, LaunchError, WindowError};
 
 /// Why a call failed. The message says what to do next, and holds no secret.
@@ -63,9 +61,4 @@ impl Error {
     pub(crate) fn invalid_device(problem: impl Into<String>) -> Self {
         Self::InvalidDevice { problem: problem.into() }
     }
-}
-
-/// To a host, an actor thread that has ended is the same as a pipeline that has.
-pub(crate) fn stopped(_: Stopped) -> Error {
-    WindowError::Stopped.into()
 }

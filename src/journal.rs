@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use netproof_actors::JournalHandle;
+use netproof_actors::{JournalHandle, lost_journal_page};
 
 use crate::observer::block_on;
 use crate::{Error, JournalError, JournalOptions, JournalPage, JournalQuery, Observer, ResponseBody};
@@ -57,15 +57,15 @@ impl Journal {
 
     /// One page of records, oldest first. Once the observer is closed it is empty, with `gap` set.
     pub async fn list(&self, query: JournalQuery) -> JournalPage {
-        let (handle, lost) = (self.handle.clone(), JournalPage::lost(&query));
-        let page = self.observer.ask(|pipeline| async move { Ok::<_, Error>(pipeline.list(&handle, query).await) });
+        let (handle, lost) = (self.handle.clone(), lost_journal_page(&query));
+        let page = self.observer.run(|pipeline| async move { pipeline.list(&handle, query).await });
         page.await.ok().flatten().unwrap_or(lost)
     }
 
     /// The body of a listed response, exactly as it was sent, or why not. It waits up to 10 s for the body to finish.
     pub async fn read(&self, response_id: u64) -> Result<ResponseBody, JournalError> {
         let handle = self.handle.clone();
-        let body = self.observer.ask(move |_| async move { Ok::<_, Error>(handle.read(response_id).await) });
+        let body = self.observer.run(move |_| async move { handle.read(response_id).await });
         body.await.unwrap_or(Err(JournalError::Unavailable))
     }
 

@@ -53,7 +53,9 @@ mod settings;
 mod text;
 mod text_file;
 
-pub use netproof_actors::summary::{BlindInterval, Gap, GapReason, NodeEvent, Record, Scope, Socket, Status, Summary, Witness};
+pub use netproof_actors::summary::{
+    BlindInterval, Gap, GapReason, NodeEvent, Record, Scope, Socket, Status, Summary, Witness,
+};
 pub use netproof_actors::{
     Barrier, DeviceError, Feed, JournalError, JournalOptions, JournalPage, JournalQuery, Latency, ResponseBody,
     ResponseRecord, Stats, TargetInfo, TargetKind, WindowError, WindowSpec, WindowStats,

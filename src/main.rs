@@ -3,5 +3,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    netproof::cli::run().unwrap_or_else(netproof::cli::CliError::report).into()
+    netproof::cli::main()
 }

@@ -1,5 +1,7 @@
 //! Wording for people, and captured text made safe to show.
 
+use netproof_actors::request::redact_url;
+
 /// `text` with every character that could drive a terminal, reorder a line or break XML spelled as an escape.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -13,6 +15,11 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// One word of someone else's message, redacted if it holds a URL.
+pub fn redact_word(word: &str) -> String {
+    if word.contains("://") { redact_url(word) } else { word.into() }
 }
 
 /// Such as "1 request" or "2 requests".

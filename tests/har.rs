@@ -64,6 +64,17 @@ fn time_that_har_cannot_hold_is_refused() {
 }
 
 #[test]
+fn folder_is_refused_with_a_file_to_give_instead() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("evidence")).unwrap();
+    for folder in ["evidence", "evidence/"] {
+        let advice = r#"one summary file, such as "evidence/network/run-summary.json""#;
+        sandbox.run(&format!("har {folder} --out out.har")).exits(2).says(advice);
+    }
+    assert!(!sandbox.path("out.har").exists());
+}
+
+#[test]
 fn bad_summary_leaves_the_output_as_it_was() {
     let (sandbox, good) = (Sandbox::new(), plain_summary(vec![request(1, "app.test", "/")]));
     sandbox.write("cut.json", &good.to_string()[..100]);

@@ -1,6 +1,8 @@
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use super::*;
 

@@ -42,6 +42,11 @@ impl<'a> Evidence<'a> {
             .then(|| format!("the window's filters ({filters}) could hide a host: record without them"))
     }
 
+    /// Whatever keeps the absence of a type from being shown.
+    pub fn types_may_be_hidden(&self) -> [Doubt; 3] {
+        [self.list_not_whole(), self.type_field_not_captured().or_else(|| self.no_type_read()), self.bodies_unread()]
+    }
+
     pub fn type_field_not_captured(&self) -> Doubt {
         let field = self.summary.type_field();
         let captured = self.summary.projected_body_fields.iter().any(|name| name == field);
@@ -56,7 +61,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// With a wrong type field no request has a type, and so none would have a forbidden one.
-    pub fn no_type_read(&self) -> Doubt {
+    fn no_type_read(&self) -> Doubt {
         let (records, field) = (&self.summary.requests, self.summary.type_field());
         let any_type = records.iter().flat_map(|record| record.types(field)).any(|name| name.is_some());
         let any_body = match self.summary.untyped_body_requests {

@@ -118,11 +118,7 @@ impl Rule for MaxPerType<'_> {
                 groups.entry(name).or_default().push(record);
             }
         }
-        self.0.find("type", &self.0.tallies(&groups, |name| name.into())).passing_unless([
-            evidence.list_not_whole(),
-            evidence.type_field_not_captured().or_else(|| evidence.no_type_read()),
-            evidence.bodies_unread(),
-        ])
+        self.0.find("type", &self.0.tallies(&groups, |name| name.into())).passing_unless(evidence.types_may_be_hidden())
     }
 }
 

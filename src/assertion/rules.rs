@@ -178,11 +178,8 @@ impl Rule for ForbiddenTypes<'_> {
                 format!("saw {} of type {}", counted(offenders.len() as u64, "request"), quoted(seen, " or "));
             return Finding::new(Outcome::Failed, message).decided_by(offenders);
         }
-        Finding::new(Outcome::Passed, format!("saw no request of type {}", quoted(self.0, " or "))).unless([
-            evidence.list_not_whole(),
-            evidence.type_field_not_captured().or_else(|| evidence.no_type_read()),
-            evidence.bodies_unread(),
-        ])
+        Finding::new(Outcome::Passed, format!("saw no request of type {}", quoted(self.0, " or ")))
+            .unless(evidence.types_may_be_hidden())
     }
 }
 

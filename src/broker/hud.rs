@@ -38,8 +38,7 @@ pub(crate) fn check(step: &Value) -> Result<(), &'static str> {
 
 /// Tries once to show `step`, or with `None` to hide the HUD, on a device that the observer itself is attached to.
 pub(crate) async fn apply(observer: &Observer, step: Option<&Value>) -> Result<Outcome, CommandError> {
-    let (link, _) = observer.connection().await?;
-    Ok(call_app(&link, step).await?)
+    Ok(call_app(&observer.connection().await?, step).await?)
 }
 
 async fn call_app(link: &Link, step: Option<&Value>) -> Result<Outcome, CallError> {

@@ -6,11 +6,9 @@ use netproof_actors::request::redact_url;
 
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
-use super::terminal;
-use super::{CliError, Exit};
+use super::{CliError, Exit, terminal};
 use crate::broker::default_socket;
 use crate::broker::server::{Broker, ConsoleLog, Listener, Subject};
-use crate::text::printable;
 use crate::{Error, Settings};
 
 const AFTER_HELP: &str = "\
@@ -63,8 +61,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     };
     let browser =
         broker.cdp_url().map(|url| format!(" cdpUrl={}", redact_url(url).trim_end_matches('/'))).unwrap_or_default();
-    let announced =
-        terminal::print(&(printable(&format!("listening on {}{browser}", listener.path().display())) + "\n"));
+    let announced = terminal::print_line(format_args!("listening on {}{browser}", listener.path().display()));
     if announced.is_ok() {
         interrupts.race(broker.serve(&listener)).await;
     }

@@ -1,8 +1,8 @@
 //! The flags that choose a device.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::launch_flags::LaunchFlags;
 use crate::Device;
 
 const BROWSER_FLAGS: [&str; 9] =
@@ -10,22 +10,15 @@ const BROWSER_FLAGS: [&str; 9] =
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
+// `--no-device` conflicts with this group, which clap leaves empty in a struct that flattens another.
+#[group(args = BROWSER_FLAGS, args = ["metro", "broker", "device_name"])]
 pub struct DeviceFlags {
     /// Launch a Chromium with a throw-away profile (the default)
     #[arg(long)]
     launch: bool,
 
-    /// The browser to launch [default: NETPROOF_BROWSER, the browser setting, or a Chromium on PATH]
-    #[arg(long, value_name = "PATH")]
-    browser: Option<PathBuf>,
-
-    /// An argument for the launched browser. Repeat it for more
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
-    browser_arg: Vec<OsString>,
-
-    /// Show the launched browser's window
-    #[arg(long)]
-    headed: bool,
+    #[command(flatten)]
+    launching: LaunchFlags,
 
     /// Load this unpacked extension into the launched browser, and observe only it
     #[arg(long, value_name = "DIR", conflicts_with = "extension_id")]
@@ -64,10 +57,8 @@ impl DeviceFlags {
     pub fn device(&self) -> Device {
         let running = self.cdp.as_ref().map(Device::attach).or(self.metro.as_ref().map(Device::metro));
         let running = running.or(self.broker.as_ref().map(Device::broker));
-        let mut device = running.unwrap_or_else(Device::launch).headed(self.headed);
+        let mut device = self.launching.apply_to(running.unwrap_or_else(Device::launch));
         device = self.device_name.iter().fold(device, Device::device_name);
-        device = self.browser.iter().fold(device, Device::browser);
-        device = self.browser_arg.iter().fold(device, Device::browser_arg);
         device = self.load_extension.iter().fold(device, Device::load_extension);
         device = (self.witness || self.no_witness).then_some(self.witness).into_iter().fold(device, Device::witness);
         self.extension_id.iter().fold(device, Device::extension_id)

@@ -4,8 +4,7 @@ use netproof_actors::MetroDevice;
 
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
-use super::terminal;
-use super::{CliError, Exit};
+use super::{CliError, Exit, terminal};
 use crate::broker::BrokerClient;
 use crate::device::parse_metro_url;
 use crate::text::printable;

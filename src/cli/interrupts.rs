@@ -4,6 +4,9 @@ use std::io;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+/// The reason in the summaries of a device that a signal kept from opening.
+pub const INTERRUPTED_EARLY: &str = "netproof was interrupted before the device was ready";
+
 pub struct Interrupts {
     interrupt: Signal,
     terminate: Signal,

@@ -1,9 +1,9 @@
 //! `netproof mcp`: a browser agent's tools, on standard input and output.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::interrupts::Interrupts;
+use super::launch_flags::LaunchFlags;
 use super::{CliError, Exit};
 use crate::mcp::{Options, Secrets, Server};
 use crate::{Device, Settings};
@@ -37,17 +37,8 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Browser")]
 struct BrowserFlags {
-    /// The browser to launch [default: NETPROOF_BROWSER, the browser setting, or a Chromium on PATH]
-    #[arg(long, value_name = "PATH")]
-    browser: Option<PathBuf>,
-
-    /// An argument for the launched browser. Repeat it for more
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
-    browser_arg: Vec<OsString>,
-
-    /// Show the launched browser's window
-    #[arg(long)]
-    headed: bool,
+    #[command(flatten)]
+    launching: LaunchFlags,
 
     /// Attach to a running Chromium at this http:// or ws:// debugging URL, and leave its own tabs alone
     #[arg(long, value_name = "URL", conflicts_with_all = ["browser", "browser_arg", "headed"])]
@@ -56,8 +47,7 @@ struct BrowserFlags {
 
 impl BrowserFlags {
     fn device(&self) -> Device {
-        let device = self.cdp.as_ref().map_or_else(Device::launch, Device::attach).headed(self.headed);
-        self.browser_arg.iter().fold(self.browser.iter().fold(device, Device::browser), Device::browser_arg)
+        self.launching.apply_to(self.cdp.as_ref().map_or_else(Device::launch, Device::attach))
     }
 }
 

@@ -7,16 +7,19 @@ mod device_flags;
 mod devices;
 mod exit;
 mod interrupts;
+mod launch_flags;
 mod mcp;
+mod page_url;
 mod record;
 mod report;
 mod run;
-pub(crate) mod terminal;
+mod terminal;
 mod validate;
 mod window_flags;
 
 use std::io;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
@@ -24,7 +27,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub use self::exit::{CliError, Exit};
+use self::exit::{CliError, Exit};
 use crate::Settings;
 
 const AFTER_HELP: &str = "\
@@ -80,8 +83,11 @@ enum Command {
 }
 
 /// Does what the process's arguments say.
-pub fn run() -> Result<Exit, CliError> {
-    let cli = Cli::parse();
+pub fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(CliError::report).into()
+}
+
+fn run(cli: Cli) -> Result<Exit, CliError> {
     log_to_stderr(cli.log_level);
     let settings = cli.config.map(Settings::from_file).transpose()?.unwrap_or_default();
     match cli.command {
@@ -126,6 +132,21 @@ mod tests {
     #[test]
     fn flags_do_not_clash() {
         Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn no_device_conflicts_with_every_device_flag() {
+        let cli = Cli::command();
+        let flags = cli.find_subcommand("run").unwrap().get_arguments();
+        let flags: Vec<_> = flags.filter(|flag| flag.get_help_heading() == Some("Device")).collect();
+        assert!(flags.iter().any(|flag| flag.get_id() == "headed"));
+        for flag in flags {
+            let value = if flag.get_action().takes_values() { "=x" } else { "" };
+            let line =
+                format!("netproof run r.json --artifacts-dir d --no-device --{}{value}", flag.get_long().unwrap());
+            let refusal = Cli::try_parse_from(line.split_whitespace()).err().map(|error| error.kind());
+            assert_eq!(refusal, Some(clap::error::ErrorKind::ArgumentConflict), "{line}");
+        }
     }
 
     #[test]

@@ -6,13 +6,13 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use super::device_flags::DeviceFlags;
-use super::interrupts::Interrupts;
-use super::record::{parse_page_url, refuse_page_on_mobile};
+use super::interrupts::{INTERRUPTED_EARLY, Interrupts};
+use super::page_url::{parse_page_url, refuse_page_on_mobile};
 use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
 use crate::run::Folder;
-use crate::text::{counted, printable};
+use crate::text::counted;
 use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings};
 
 const AFTER_HELP: &str = "\
@@ -116,7 +116,7 @@ impl Args {
         if self.json {
             terminal::note(line);
         } else {
-            let _ = terminal::print(&(printable(line) + "\n"));
+            let _ = terminal::print_line(line);
         }
     }
 }
@@ -157,7 +157,7 @@ async fn observe(
             Err(Error::Launch(error)) => error.to_string(),
             opened => return Ok(opened?),
         },
-        _ = interrupts.changed() => "netproof was interrupted before the device was ready".into(),
+        _ = interrupts.changed() => INTERRUPTED_EARLY.into(),
     };
     terminal::note(format_args!("warning: the run has no browser: {reason}"));
     Ok(Observer::new(flags.device().absent(reason), settings.clone()).await?)

@@ -14,6 +14,11 @@ pub fn print(text: &str) -> io::Result<()> {
     }
 }
 
+/// Writes one [`printable`] line to standard output.
+pub fn print_line(line: impl Display) -> io::Result<()> {
+    print(&(printable(&line.to_string()) + "\n"))
+}
+
 /// Writes one [`printable`] line to standard error.
 pub fn note(line: impl Display) {
     let _ = io::stderr().write_all(format!("{}\n", printable(&line.to_string())).as_bytes());

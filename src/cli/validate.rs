@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{CliError, Exit, terminal};
 use crate::Settings;
 use crate::recipe::{self, DeviceKind, Params, Problem, Recipe};
-use crate::text::{counted, printable};
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,6 +66,6 @@ impl RecipeFlags {
 pub fn run(args: Args, settings: &Settings) -> Result<Exit, CliError> {
     let (recipe, _) = args.recipe.load(Params::partial, args.no_device.then_some(DeviceKind::Core), settings)?;
     let nodes = counted(recipe.node_count() as u64, "node");
-    terminal::print(&(printable(&format!("{} is valid: {nodes}", args.recipe.path.display())) + "\n"))?;
+    terminal::print_line(format_args!("{} is valid: {nodes}", args.recipe.path.display()))?;
     Ok(Exit::Done)
 }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use netproof_actors::cdp::parse;
-use netproof_actors::request::redact_url;
 use serde_json::{Value, json};
 
 use super::DriverError;
 use super::deadline::Deadline;
 use super::session::Session;
+use crate::text::redact_word;
 
 pub(super) const MAX_RESULT_BYTES: usize = 1 << 20;
 const MAX_MESSAGE_CHARS: usize = 500;
@@ -85,6 +85,12 @@ pub(super) fn result_of(mut reply: Value) -> Result<Value, DriverError> {
 /// The first line, without the stack, and with its URLs redacted.
 pub(super) fn summarize(message: &str) -> String {
     let words = message.lines().next().unwrap_or_default().split(' ');
-    let shown = words.map(|word| if word.contains("://") { redact_url(word) } else { word.into() });
-    shown.take(MAX_MESSAGE_CHARS).collect::<Vec<_>>().join(" ").chars().take(MAX_MESSAGE_CHARS).collect()
+    words
+        .map(redact_word)
+        .take(MAX_MESSAGE_CHARS)
+        .collect::<Vec<_>>()
+        .join(" ")
+        .chars()
+        .take(MAX_MESSAGE_CHARS)
+        .collect()
 }

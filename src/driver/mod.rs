@@ -51,7 +51,7 @@ pub(crate) struct Driver {
 
 impl Driver {
     pub async fn connect(observer: &Observer) -> Result<Self, DriverError> {
-        let (link, taps) = observer.connection().await?;
+        let (link, taps) = (observer.connection().await?, observer.taps());
         let attached = link.call("", "Target.attachToBrowserTarget", json!({}), COMMAND_TIMEOUT).await?;
         Ok(Self { link, taps, session: text_field(&attached, "sessionId")? })
     }

@@ -24,12 +24,12 @@ impl Page {
     /// A blank tab of the driver's own.
     pub async fn open(observer: &Observer) -> Result<Self, DriverError> {
         let tab = Driver::connect(observer).await?.open_tab().await?;
-        Ok(Self { tab, opened_here: true, extension_root: extension_root(observer) })
+        Ok(Self { tab, opened_here: true, extension_root: observer.extension_root() })
     }
 
     /// An owned page that is already open, or else a new tab.
     pub async fn current(observer: &Observer) -> Result<Self, DriverError> {
-        let (driver, extension_root) = (Driver::connect(observer).await?, extension_root(observer));
+        let (driver, extension_root) = (Driver::connect(observer).await?, observer.extension_root());
         let preferred = match &extension_root {
             Some(root) => vec![root.as_str()],
             None => vec!["http", "file:", "chrome-extension:", "about:blank"],
@@ -180,8 +180,4 @@ impl Page {
         }
         outcome
     }
-}
-
-fn extension_root(observer: &Observer) -> Option<String> {
-    observer.extension_id().map(|id| format!("chrome-extension://{id}/"))
 }

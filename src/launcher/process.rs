@@ -10,11 +10,11 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use netproof_actors::request::redact_url;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use tempfile::TempDir;
 
 use super::LaunchError;
+use crate::text::redact_word;
 
 /// Chromium quits when the debugging pipe on descriptor 3 closes. Only this process holds the other end, so the
 /// browser ends with it even after a SIGKILL. The shell sets up descriptors that `Command` cannot without `unsafe`.
@@ -120,8 +120,7 @@ fn last_words(mut output: impl BufRead) -> String {
         }
         line.clear();
     }
-    let redact = |word: &str| if word.contains("://") { redact_url(word) } else { word.to_owned() };
-    kept.split_whitespace().map(redact).collect::<Vec<_>>().join(" ")
+    kept.split_whitespace().map(redact_word).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use self::DeviceKind::{Browser, Core, Mobile};
 use self::Kind::{Any, Boolean, Choice, Integer, Limit, List, Object, Scalar, Statuses, Text};
+use crate::run::{ASSERT, CAPTURE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -112,9 +113,6 @@ const ANYWHERE: Action =
     Action { name: "", description: "", devices: &[Core, Browser, Mobile], fields: &[], one_of: &[], output: &[] };
 const ON_DEVICE: Action = Action { devices: &[Browser, Mobile], ..ANYWHERE };
 const IN_BROWSER: Action = Action { devices: &[Browser], ..ANYWHERE };
-
-pub const CAPTURE: &str = "app.network_capture";
-pub const ASSERT: &str = "app.network_assert";
 
 pub const ACTIONS: &[Action] = &[
     Action {

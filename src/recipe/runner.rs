@@ -4,10 +4,9 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::actions::{Context, Product, Stage};
-use super::catalogue::{ASSERT, CAPTURE};
 use super::trace::{self, Cause, Entry, Failure, Stopwatch};
 use super::{Params, Recipe};
-use crate::run::{Artifact, Run, RunError, RunStatus};
+use crate::run::{ASSERT, Artifact, CAPTURE, Run, RunError, RunStatus};
 
 /// Of all nodes together. Outputs are held until the run ends.
 const MAX_OUTPUT_BYTES: usize = 128 << 20;

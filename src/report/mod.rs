@@ -13,7 +13,7 @@ use jiff::Timestamp;
 
 use self::run_folder::RunFolder;
 use crate::artifact::Destination;
-use crate::run::{Artifact, Folder, REPORT, RunError};
+use crate::run::{Artifact, Folder, REPORT, RUN_SUMMARY, RunError};
 use crate::{ArtifactError, read_summary};
 
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +24,8 @@ pub enum ReportError {
     NotRun(PathBuf),
     #[error("cannot report on {path:?}: {problem:.300}. Give one of the run's summary files instead")]
     UnusableRun { path: PathBuf, problem: String },
+    #[error("{0:?} is a folder, and har takes one summary file, such as {example:?}", example = .0.join(RUN_SUMMARY))]
+    HarOfFolder(PathBuf),
     #[error("the summary has a time after the year 9999, which HAR cannot hold. Record it again")]
     TimeOutOfRange,
     #[error("cannot draw the report: {0}")]
@@ -57,6 +59,9 @@ pub fn add_to_run(folder: &Path) -> Result<Artifact, ReportError> {
 }
 
 pub fn write_har(input: &Path, out: &Path) -> Result<(), ReportError> {
+    if input.is_dir() {
+        return Err(ReportError::HarOfFolder(input.into()));
+    }
     let har = har::of_summary(&read_summary(input)?)?;
     Ok(apart_from(&[input.into()], out)?.write_json(&har)?)
 }

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::ReportError;
-use crate::recipe::catalogue::{ASSERT, CAPTURE};
-use crate::run::{Artifact, ArtifactPath, Folder, MANIFEST, REPORT, RESERVED, RunStatus};
+use crate::run::{ASSERT, Artifact, ArtifactPath, CAPTURE, Folder, MANIFEST, REPORT, RESERVED, RunStatus};
 use crate::text_file::read_text;
 use crate::{Summary, Verdict, read_summary};
 

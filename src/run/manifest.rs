@@ -18,7 +18,7 @@ const MAX_BYTES: u64 = 16 << 20;
 pub struct Artifact {
     /// Relative to the artifact folder.
     pub path: String,
-    /// `report` for a summary, and `screenshot` for a picture. The manifest calls it `type`.
+    /// `report` for a summary or the HTML page, and `screenshot` for a picture. The manifest calls it `type`.
     #[serde(rename = "type")]
     pub kind: String,
     /// The node that made it.

@@ -7,21 +7,20 @@ mod network_node;
 
 use std::path::Path;
 
-use netproof_actors::{Mark, NodeStatus};
+use netproof_actors::{Mark, NodeStatus, window_not_open};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::error::RunError;
-use self::folder::RUN_SUMMARY;
-pub(crate) use self::folder::{ArtifactPath, Folder, MANIFEST, REPORT, RESERVED};
+pub(crate) use self::folder::{ArtifactPath, Folder, MANIFEST, REPORT, RESERVED, RUN_SUMMARY};
 pub use self::manifest::Artifact;
 use self::manifest::Manifest;
-pub(crate) use self::network_node::NetworkNode;
 use self::network_node::default_path;
+pub(crate) use self::network_node::{ASSERT, CAPTURE, NetworkNode, ROUTING_FIELDS};
 use crate::observer::block_on;
 use crate::{Assertion, Observer, Outcome, Summary};
 
-pub(crate) const RUN_WINDOW_ID: &str = "run-network";
+const RUN_WINDOW_ID: &str = "run-network";
 const AUTO_CAPTURE_VARIABLE: &str = "MM_HARNESS_AUTO_NETWORK_CAPTURE";
 
 /// How a run is recorded.
@@ -238,7 +237,7 @@ impl Run {
         node_id: &str,
     ) -> Result<(Summary, Artifact), RunError> {
         if !self.windows.iter().any(|(open, _)| open == id) {
-            return Err(RunError::Observer(crate::WindowError::NotOpen { id: format!("{id:.100}") }.into()));
+            return Err(RunError::Observer(window_not_open(id).into()));
         }
         // After a bad path the window is still open, and `finish` writes it to its default one.
         let destination = self.folder.reserve(path.as_str())?;

@@ -8,8 +8,10 @@ use super::folder::ArtifactPath;
 use super::{RUN_WINDOW_ID, RunError};
 use crate::{Assertion, WindowSpec};
 
-/// The keys of a node that are its runner's business.
-const RUNNER_KEYS: &[&str] = &["action", "intent", "proves", "next", "cases", "default"];
+pub const CAPTURE: &str = "app.network_capture";
+pub const ASSERT: &str = "app.network_assert";
+/// The fields that any node can have. They are its runner's business, and take no templates.
+pub const ROUTING_FIELDS: [&str; 6] = ["action", "intent", "proves", "next", "cases", "default"];
 
 #[derive(Debug)]
 pub enum NetworkNode {
@@ -41,23 +43,23 @@ impl NetworkNode {
     pub fn parse(node: &Value) -> Result<Self, RunError> {
         let mut fields =
             node.as_object().ok_or_else(|| RunError::invalid_node("a node must be a JSON object"))?.clone();
-        fields.retain(|key, _| !RUNNER_KEYS.contains(&key.as_str()));
+        fields.retain(|key, _| !ROUTING_FIELDS.contains(&key.as_str()));
         match node["action"].as_str() {
-            Some("app.network_capture") => match fields.remove("phase").as_ref().and_then(Value::as_str) {
+            Some(CAPTURE) => match fields.remove("phase").as_ref().and_then(Value::as_str) {
                 Some("start") => Self::start(read(fields)?),
                 Some("end") => {
                     read(fields).and_then(|place: Place| Ok(Self::End { path: place.path()?, id: place.id }))
                 }
                 _ => Err(RunError::invalid_node(r#"phase must be "start" or "end""#)),
             },
-            Some("app.network_assert") => {
+            Some(ASSERT) => {
                 let place = ["id", "artifact_path"].into_iter().filter_map(|key| fields.remove_entry(key));
                 let place: Place = read(place.collect())?;
                 let assertion = read::<Assertion>(fields)?.id(&place.id);
                 assertion.validate()?;
                 Ok(Self::Assert { path: place.path()?, assertion })
             }
-            _ => Err(RunError::invalid_node("action must be app.network_capture or app.network_assert")),
+            _ => Err(RunError::invalid_node(format!("action must be {CAPTURE} or {ASSERT}"))),
         }
     }
 

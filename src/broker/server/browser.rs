@@ -86,7 +86,7 @@ impl Sessions {
 pub async fn follow_consoles(observer: Observer, wanted: Arc<Notify>) {
     wanted.notified().await;
     loop {
-        if let Ok((link, _)) = observer.connection().await {
+        if let Ok(link) = observer.connection().await {
             let _ = follow_consoles_on(&observer, &link).await;
         }
         tokio::time::sleep(CONSOLE_SCAN_INTERVAL).await;
@@ -115,8 +115,9 @@ async fn follow_consoles_on(observer: &Observer, link: &Link) -> Result<(), Call
 async fn targets(observer: &Observer, link: &Link, kinds: &[&str]) -> Result<Vec<String>, CallError> {
     let filter: Vec<_> = kinds.iter().map(|kind| json!({"type": kind})).collect();
     let listing = link.call("", "Target.getTargets", json!({"filter": filter}), TIMEOUT).await?;
-    let counts = |url: &str| match observer.extension_id() {
-        Some(id) => url.starts_with(&format!("chrome-extension://{id}/")),
+    let extension_root = observer.extension_root();
+    let counts = |url: &str| match &extension_root {
+        Some(root) => url.starts_with(root),
         None => !url.starts_with("chrome") && !url.starts_with("devtools:"),
     };
     let listed = listing["targetInfos"].as_array().into_iter().flatten();

@@ -42,7 +42,7 @@ async fn connection(device: &Served, deadline: Deadline) -> Reply<Link> {
     let connecting = async {
         loop {
             match device.observer.connection().await {
-                Ok((link, _)) if !link.is_closed() => return Ok(link),
+                Ok(link) if !link.is_closed() => return Ok(link),
                 Ok(_) => {}
                 Err(error) if device.attachment().generation == 0 => return Err(error.into()),
                 Err(error) => why = error.to_string(),

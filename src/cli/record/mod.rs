@@ -8,15 +8,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use url::Url;
-
 use self::activity::{Activity, Plan};
 use super::device_flags::DeviceFlags;
-use super::interrupts::Interrupts;
+use super::interrupts::{INTERRUPTED_EARLY, Interrupts};
+use super::page_url::{parse_page_url, refuse_page_on_mobile};
 use super::window_flags::WindowFlags;
 use super::{CliError, Exit, terminal};
 use crate::artifact::Destination;
-use crate::recipe::DeviceKind;
 use crate::{Error, Observer, Settings, Status, WindowSpec};
 
 const AFTER_HELP: &str = "\
@@ -74,7 +72,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
         Some(Ok(observer)) => return record(&observer, window, &plan, output, &mut interrupts).await,
         Some(Err(Error::Launch(error))) => error.to_string(),
         Some(Err(error)) => return Err(error.into()),
-        None => "netproof was interrupted before the device was ready".into(),
+        None => INTERRUPTED_EARLY.into(),
     };
     let observer = Observer::new(args.device.device().absent(reason), settings).await?;
     observer.start(window.clone()).await?;
@@ -113,20 +111,4 @@ impl Output<'_> {
         terminal::note(format_args!("wrote {}", self.path.display()));
         Ok(if summary.status == Status::Unavailable { Exit::Unproven } else { Exit::Done })
     }
-}
-
-pub(super) fn refuse_page_on_mobile(url: Option<&Url>, observer: &Observer) -> Result<(), CliError> {
-    match (url, observer.kind()) {
-        (Some(_), Some(DeviceKind::Mobile)) => {
-            Err(CliError::new(Exit::Invalid, "--url needs a browser, and this device is a mobile app. Leave it out"))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Not left to clap, whose error would quote the URL with any secret in it.
-pub(super) fn parse_page_url(text: &str) -> Result<Url, CliError> {
-    let is_page = |url: &Url| matches!(url.scheme(), "http" | "https" | "file" | "data" | "about" | "chrome-extension");
-    let problem = "--url must be a whole URL with its scheme, such as http://localhost:3000/";
-    Url::parse(text).ok().filter(is_page).ok_or_else(|| CliError::new(Exit::Invalid, problem))
 }

@@ -14,9 +14,7 @@ impl Context<'_> {
     pub(super) async fn drive_app(&self, app: &Observer, node: &Known, product: &mut Product) -> Result<(), Failure> {
         match node.action.name {
             _ if app.kind().is_none() => Err(Cause::Environment.failure("the broker does not answer")),
-            "app.evaluate" if node.text("target").is_some_and(|target| target != "page") => {
-                Err(misuse("a mobile app has one runtime. Leave target out"))
-            }
+            _ if let Some(problem) = node.mobile_problem() => Err(misuse(problem)),
             "app.evaluate" => {
                 let expression =
                     self.scope().fill_script(node.text("expression").unwrap_or_default()).map_err(misuse)?;

@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 use url::Url;
 
 pub(super) use self::output::OutputCheck;
-use super::catalogue::{self, ASSERT, CAPTURE, DeviceKind};
+use super::catalogue::{self, DeviceKind};
 use super::document::Fields;
 use super::template::{self, Scope};
 use super::trace::{Cause, Failure};
 use super::validate::Known;
 use crate::driver::Page;
-use crate::run::{Artifact, Run, RunError};
+use crate::run::{ASSERT, Artifact, CAPTURE, Run, RunError};
 use crate::{Observer, Outcome};
 
 /// What a recipe runs on.

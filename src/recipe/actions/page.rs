@@ -11,7 +11,7 @@ use crate::recipe::trace::{Cause, Failure};
 use crate::recipe::validate::Known;
 use crate::run::{Artifact, ArtifactPath};
 
-pub(super) const ELEMENT_TIMEOUT: Duration = Duration::from_secs(5);
+const ELEMENT_TIMEOUT: Duration = Duration::from_secs(5);
 /// For actions that can load a page or run the app's own code.
 pub(super) const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 

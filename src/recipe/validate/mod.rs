@@ -31,11 +31,7 @@ pub fn validate(recipe: &Recipe, params: &Params, device: Option<DeviceKind>, li
         match (&known, name) {
             (Some(known), _) => {
                 causes.extend(device.and_then(|device| lacks(device, known.action)));
-                let is_elsewhere =
-                    known.action.name == "app.evaluate" && known.text("target").is_some_and(|it| it != "page");
-                if device == Some(DeviceKind::Mobile) && is_elsewhere {
-                    causes.push("a mobile app has one runtime. Leave target out".into());
-                }
+                causes.extend(known.mobile_problem().filter(|_| device == Some(DeviceKind::Mobile)).map(Into::into));
                 causes.extend(node::written_problems(known.action, node));
                 causes.extend(known.problems(limits));
                 let source = known.text("source").filter(|source| !recipe.nodes.contains_key(*source));

@@ -4,13 +4,10 @@ use netproof_actors::Limits;
 use serde_json::{Value, json};
 
 use crate::recipe::actions::OutputCheck;
-use crate::recipe::catalogue::{ASSERT, Action, CAPTURE, Kind};
+use crate::recipe::catalogue::{Action, Kind};
 use crate::recipe::document::{Fields, unknown_fields};
 use crate::recipe::template::{self, Scope};
-use crate::run::{ArtifactPath, NetworkNode};
-
-/// The fields that any node can have. They take no templates.
-const ROUTING_FIELDS: [&str; 6] = ["action", "intent", "proves", "next", "cases", "default"];
+use crate::run::{ASSERT, ArtifactPath, CAPTURE, NetworkNode, ROUTING_FIELDS};
 
 /// What is wrong with a node as it is written, whatever its templates give.
 pub fn written_problems(action: &Action, node: &Value) -> Vec<String> {
@@ -91,6 +88,12 @@ impl Known {
 
     pub fn is_pending(&self, name: &str) -> bool {
         self.pending.contains(&name)
+    }
+
+    /// What is wrong with the node in a mobile app, and not in a browser.
+    pub fn mobile_problem(&self) -> Option<&'static str> {
+        let is_elsewhere = self.action.name == "app.evaluate" && self.text("target").is_some_and(|it| it != "page");
+        is_elsewhere.then_some("a mobile app has one runtime. Leave target out")
     }
 
     pub fn problems(&self, limits: &Limits) -> Vec<String> {

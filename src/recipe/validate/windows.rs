@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::graph::Graph;
 use super::node::Known;
-use crate::recipe::catalogue::{ASSERT, CAPTURE};
 use crate::recipe::problem::Problem;
+use crate::run::{ASSERT, CAPTURE};
 
 /// What may be true of a window on the way to a node.
 const OPEN: u8 = 1;

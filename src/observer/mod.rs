@@ -1,19 +1,17 @@
 //! The handle that a host holds.
 
+mod internal;
+
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
-use netproof_actors::cdp::{CallError, Link, Taps};
-use netproof_actors::{ActorThread, Attachment, ExtensionId, Mark, Pipeline, Source};
+use netproof_actors::{ActorThread, ExtensionId, Pipeline, Stopped};
 use parking_lot::Mutex;
-use serde_json::Value;
-use tokio::sync::watch;
 
+pub(crate) use self::internal::CommandError;
 use crate::broker::BrokerClient;
-use crate::device::{Opened, UNKNOWN_DEVICE};
-use crate::error::stopped;
+use crate::device::Opened;
 use crate::launcher::Browser;
 use crate::recipe::DeviceKind;
 use crate::{Device, Error, Settings, Stats, Summary, TargetInfo, WindowError, WindowSpec};
@@ -39,15 +37,6 @@ struct Shared {
     thread: ActorThread,
 }
 
-/// Why a CDP command gave no result.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum CommandError {
-    #[error(transparent)]
-    Observer(#[from] Error),
-    #[error(transparent)]
-    Call(#[from] CallError),
-}
-
 impl Observer {
     /// Launches the device or starts connecting to it. Nothing is recorded until a window starts.
     ///
@@ -56,27 +45,14 @@ impl Observer {
         let thread = ActorThread::start().map_err(Error::Thread)?;
         // If this future is dropped, so is the thread, and with it the task and a half-launched browser.
         let opening = thread.run(move || async move {
-            let Opened { source, browser, cdp_url, broker } = device.open(&settings).await?;
-            let extension = if let Source::Browser(browser) = &source { browser.extension.clone() } else { None };
-            let kind = match source {
-                Source::Metro(_) | Source::Absent { device: "mobile", .. } => Some(DeviceKind::Mobile),
-                Source::Absent { device: UNKNOWN_DEVICE, .. } => None,
-                _ => Some(DeviceKind::Browser),
-            };
+            let opened = device.open(&settings).await?;
+            let (kind, extension) = (opened.kind(), opened.extension());
+            let Opened { source, browser, cdp_url, broker } = opened;
             Ok::<_, Error>((Pipeline::spawn(source, settings.limits), broker, kind, browser, cdp_url, extension))
         });
         let (pipeline, broker, kind, browser, cdp_url, extension) = opening.await.map_err(stopped)??;
-        let browser = Arc::new(Mutex::new(browser));
-        Ok(Self(Arc::new(Shared {
-            pipeline,
-            broker,
-            kind,
-            cdp_url,
-            extension,
-            browser,
-            closed: AtomicBool::new(false),
-            thread,
-        })))
+        let (browser, closed) = (Arc::new(Mutex::new(browser)), AtomicBool::new(false));
+        Ok(Self(Arc::new(Shared { pipeline, broker, kind, cdp_url, extension, browser, closed, thread })))
     }
 
     /// Opens a window. It holds every request that an owned target makes after this returns.
@@ -138,107 +114,39 @@ impl Observer {
         self.0.close_blocking();
     }
 
-    /// The device's counters at this moment. It waits for nothing, so a broker's are those last heard while a window was open.
+    /// The device's counters at this moment.
+    ///
+    /// It waits for nothing, so a broker's are those last heard while a window was open.
     pub fn stats(&self) -> Stats {
         self.0.broker.as_ref().map_or_else(|| self.0.pipeline.stats(), |broker| broker.stats())
     }
 
-    /// Where a tool such as Playwright or Puppeteer can connect to the same browser. A feed or a mobile app has no such URL.
+    /// Where a tool such as Playwright or Puppeteer can connect to the same browser. A feed or a mobile app has none.
     pub fn cdp_url(&self) -> Option<&str> {
         self.0.cdp_url.as_deref()
     }
 
-    /// The extension that the device is, if it is one.
-    pub(crate) fn extension_id(&self) -> Option<&str> {
-        self.0.extension.as_ref().map(ExtensionId::as_str)
-    }
-
-    /// The browser's one connection and its events, for the page driver.
-    pub(crate) async fn connection(&self) -> Result<(Link, Taps), Error> {
-        let link = self.ask(|pipeline| async move { pipeline.link().await }).await?;
-        Ok((link, self.0.pipeline.taps()))
-    }
-
-    /// Whether the device has a connection, and how many it has had.
-    pub(crate) fn attachment(&self) -> watch::Receiver<Attachment> {
-        self.0.pipeline.attachment()
-    }
-
-    /// Every raw event of the device.
-    pub(crate) fn taps(&self) -> Taps {
-        self.0.pipeline.taps()
-    }
-
-    /// Has the device report requests, with no window.
-    pub(crate) async fn collect(&self) -> Result<(), Error> {
-        self.ask(|pipeline| async move {
-            pipeline.collect().await;
-            Ok::<_, Error>(())
-        })
-        .await
-    }
-
-    /// Sends a CDP command to a mobile runtime. The wait for one that is rotating counts towards `timeout`.
-    pub(crate) async fn command(&self, method: &str, params: Value, timeout: Duration) -> Result<Value, CommandError> {
-        let method = method.to_owned();
-        if let Some(broker) = self.broker() {
-            return self
-                .ask(move |_| async move { Ok::<_, Error>(broker.command(&method, params, timeout).await) })
-                .await?;
+    /// Runs a task on the observer's thread. It fails only if the observer has stopped.
+    pub(crate) async fn run<T, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        Task: Future<Output = T> + 'static,
+    {
+        if self.0.closed.load(Relaxed) {
+            return Err(WindowError::Stopped.into());
         }
-        self.ask(move |pipeline| async move {
-            let call = async {
-                Ok(pipeline.link().await.map_err(Error::from)?.call("", &method, params, Duration::MAX).await?)
-            };
-            let answer = tokio::time::timeout(timeout, call).await;
-            Ok::<_, Error>(answer.unwrap_or_else(|_| Err(CallError::TimedOut { method, timeout }.into())))
-        })
-        .await?
+        let pipeline = self.0.pipeline.clone();
+        self.0.thread.run(move || make(pipeline)).await.map_err(stopped)
     }
 
-    /// Opens the window over a whole run.
-    pub(crate) async fn start_run(&self, id: &str) -> Result<(), Error> {
-        let id = id.to_owned();
-        if let Some(broker) = self.broker() {
-            return self.ask(|_| async move { broker.start_run(id).await }).await;
-        }
-        self.ask(|pipeline| async move { pipeline.start_run(id).await }).await
-    }
-
-    /// Puts a node's start or end on the timeline of a run's window.
-    pub(crate) async fn mark(&self, id: &str, mark: Mark) -> Result<(), Error> {
-        let (id, broker) = (id.to_owned(), self.broker());
-        self.ask(|pipeline| async move {
-            match broker {
-                Some(broker) => broker.mark(id, mark).await,
-                None => pipeline.mark(id, mark).await,
-            }
-            Ok::<_, Error>(())
-        })
-        .await
-    }
-
-    /// `None` for a broker that could not be asked.
-    pub(crate) fn kind(&self) -> Option<DeviceKind> {
-        self.0.kind
-    }
-
-    /// The broker that this observer is a client of.
-    pub(crate) fn broker(&self) -> Option<Arc<BrokerClient>> {
-        self.0.broker.clone()
-    }
-
+    /// Like [`run`](Self::run), for a task that can fail.
     pub(crate) async fn ask<T, E, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
     where
         T: Send + 'static,
         E: Into<Error> + Send + 'static,
         Task: Future<Output = Result<T, E>> + 'static,
     {
-        if self.0.closed.load(Relaxed) {
-            return Err(WindowError::Stopped.into());
-        }
-        let pipeline = self.0.pipeline.clone();
-        self.0.thread.run(move || make(pipeline)).await.map_err(stopped)?.map_err(Into::into)
+        self.run(make).await?.map_err(Into::into)
     }
 
     pub(crate) fn wait_for<T>(&self, call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
@@ -273,6 +181,11 @@ impl Drop for Shared {
     fn drop(&mut self) {
         self.close_blocking();
     }
+}
+
+/// To a host, an actor thread that has ended is the same as a pipeline that has.
+fn stopped(_: Stopped) -> Error {
+    WindowError::Stopped.into()
 }
 
 /// In a tokio task that has used up its budget, a channel stays pending until the task yields, which a blocked one cannot.

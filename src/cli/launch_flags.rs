@@ -1,0 +1,28 @@
+//! The flags that say how a browser is launched.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::Device;
+
+#[derive(clap::Args)]
+pub struct LaunchFlags {
+    /// The browser to launch [default: NETPROOF_BROWSER, the browser setting, or a Chromium on PATH]
+    #[arg(long, value_name = "PATH")]
+    browser: Option<PathBuf>,
+
+    /// An argument for the launched browser. Repeat it for more
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    browser_arg: Vec<OsString>,
+
+    /// Show the launched browser's window
+    #[arg(long)]
+    headed: bool,
+}
+
+impl LaunchFlags {
+    pub fn apply_to(&self, device: Device) -> Device {
+        let device = self.browser.iter().fold(device.headed(self.headed), Device::browser);
+        self.browser_arg.iter().fold(device, Device::browser_arg)
+    }
+}

@@ -1,0 +1,160 @@
+//! From a device's description to the source of a pipeline.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use netproof_actors::cdp::Endpoint;
+use netproof_actors::{BrowserSource, DeviceChoice, ExtensionId, MetroDevice, MetroSource, Source};
+use tokio::net::UnixStream;
+
+use super::{Device, Kind};
+use crate::broker::{BrokerClient, default_socket};
+use crate::launcher::{self, Browser, LaunchOptions};
+use crate::recipe::DeviceKind;
+use crate::{DeviceError, Error, Settings};
+
+/// What a summary calls the device of a broker that never said which it has.
+const UNKNOWN_DEVICE: &str = "broker";
+
+/// A device that is ready for a pipeline.
+pub(crate) struct Opened {
+    pub source: Source,
+    pub browser: Option<Browser>,
+    pub cdp_url: Option<String>,
+    /// With one, the windows are the broker's, and `source` serves only to drive a browser.
+    pub broker: Option<Arc<BrokerClient>>,
+}
+
+impl From<Source> for Opened {
+    fn from(source: Source) -> Self {
+        Self { source, browser: None, cdp_url: None, broker: None }
+    }
+}
+
+impl Opened {
+    /// `None` for a broker that could not be asked.
+    pub fn kind(&self) -> Option<DeviceKind> {
+        match self.source {
+            Source::Metro(_) | Source::Absent { device: "mobile", .. } => Some(DeviceKind::Mobile),
+            Source::Absent { device: UNKNOWN_DEVICE, .. } => None,
+            _ => Some(DeviceKind::Browser),
+        }
+    }
+
+    pub fn extension(&self) -> Option<ExtensionId> {
+        if let Source::Browser(browser) = &self.source { browser.extension.clone() } else { None }
+    }
+}
+
+impl Device {
+    /// Checks the description, and launches the browser if it asks for one. Needs a tokio runtime.
+    pub(crate) async fn open(self, settings: &Settings) -> Result<Opened, Error> {
+        self.refuse_contradictions()?;
+        let extension = self.extension_id.as_deref().map(parse_extension_id).transpose()?;
+        match self.kind {
+            Kind::Launch => {
+                let launched = launcher::launch(&self.launch, settings).await?;
+                let (extension, witness) = (launched.extension.or(extension), self.witness != Some(false));
+                let source =
+                    Source::Browser(BrowserSource { endpoint: launched.endpoint, extension, launched: true, witness });
+                Ok(Opened { browser: Some(launched.browser), cdp_url: Some(launched.cdp_url), ..source.into() })
+            }
+            Kind::Attach(url) => {
+                let (endpoint, witness) = (parse_cdp_url(&url)?, self.witness == Some(true));
+                let source = Source::Browser(BrowserSource { endpoint, extension, launched: false, witness });
+                Ok(Opened { cdp_url: Some(url), ..source.into() })
+            }
+            Kind::Metro(url) => open_metro(&url, self.choice, settings).await,
+            Kind::Broker(socket) => open_broker(socket, self.choice, UNKNOWN_DEVICE, settings).await,
+            Kind::Feed(source) => Ok(Source::Feed(source).into()),
+            Kind::Absent(reason) => {
+                let is_extension = extension.is_some() || self.launch.extension.is_some();
+                Ok(Source::Absent { device: if is_extension { "extension" } else { "browser" }, reason }.into())
+            }
+        }
+    }
+
+    fn refuse_contradictions(&self) -> Result<(), Error> {
+        let problem = match self.kind {
+            Kind::Attach(_) | Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_)
+                if self.launch != LaunchOptions::default() =>
+            {
+                "browser, browser_arg, headed and load_extension need Device::launch"
+            }
+            Kind::Launch | Kind::Attach(_) | Kind::Feed(_) if !matches!(self.choice, DeviceChoice::TheOnlyOne) => {
+                "device_name needs Device::metro or Device::broker"
+            }
+            Kind::Metro(_) | Kind::Broker(_) if self.extension_id.is_some() => {
+                "extension_id needs Device::launch or Device::attach"
+            }
+            Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_) if self.witness.is_some() => {
+                "witness needs Device::launch or Device::attach"
+            }
+            Kind::Feed(_) if self.extension_id.is_some() => {
+                "a feed has no extension_id: feed only the targets that count"
+            }
+            _ if self.extension_id.is_some() && self.launch.extension.is_some() => {
+                "load_extension finds the extension's id itself: leave extension_id out"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::invalid_device(problem))
+    }
+}
+
+async fn open_metro(url: &str, choice: DeviceChoice, settings: &Settings) -> Result<Opened, Error> {
+    let endpoint = parse_metro_url(url)?;
+    // Only a broker assigns ids, and it must not be its own client.
+    if matches!(choice, DeviceChoice::Assigned(_)) {
+        return Ok(Source::Metro(MetroSource { endpoint, choice }).into());
+    }
+    let socket = default_socket(url)?;
+    // Metro also lists a device that the broker has left to DevTools.
+    let choice = match MetroDevice::list(&endpoint).await.and_then(|devices| choice.among(devices)) {
+        Ok(device) => DeviceChoice::Id(device.id),
+        Err(error @ DeviceError::Ambiguous { .. }) => return Err(Error::invalid_device(error.to_string())),
+        Err(_) => choice,
+    };
+    match UnixStream::connect(&socket).await.map(drop) {
+        Ok(()) => open_broker(socket, choice, "mobile", settings).await,
+        Err(_) => Ok(Source::Metro(MetroSource { endpoint, choice }).into()),
+    }
+}
+
+/// `presumed` names the device if the broker does not answer.
+async fn open_broker(
+    socket: PathBuf,
+    choice: DeviceChoice,
+    presumed: &'static str,
+    settings: &Settings,
+) -> Result<Opened, Error> {
+    let (client, description) = match BrokerClient::connect(socket, choice, settings.limits).await {
+        Err(Error::Device(error)) => return Ok(Source::Absent { device: presumed, reason: error.to_string() }.into()),
+        connected => connected?,
+    };
+    let source = match description.cdp_url.as_deref().and_then(Endpoint::parse) {
+        Some(endpoint) => {
+            let extension = description.extension_id.as_deref().and_then(ExtensionId::parse);
+            Source::Browser(BrowserSource { endpoint, extension, launched: false, witness: false })
+        }
+        None => Source::Absent { device: description.device(), reason: "the broker has no browser to drive".into() },
+    };
+    Ok(Opened { source, browser: None, cdp_url: description.cdp_url, broker: Some(client) })
+}
+
+/// The error does not quote the URL, because it can hold a token.
+fn parse_cdp_url(url: &str) -> Result<Endpoint, Error> {
+    let problem = "the CDP URL must start with http:// or ws://, as in http://127.0.0.1:9222";
+    Endpoint::parse(url).ok_or_else(|| Error::invalid_device(problem))
+}
+
+pub(crate) fn parse_metro_url(url: &str) -> Result<Endpoint, Error> {
+    let problem = "the Metro URL must start with http://, as in http://localhost:8081";
+    let is_http = url::Url::parse(url).is_ok_and(|url| url.scheme() == "http");
+    Endpoint::parse(url).filter(|_| is_http).ok_or_else(|| Error::invalid_device(problem))
+}
+
+fn parse_extension_id(id: &str) -> Result<ExtensionId, Error> {
+    let problem = "an extension id is 32 letters from a to p, as chrome://extensions shows it";
+    ExtensionId::parse(id).ok_or_else(|| Error::invalid_device(problem))
+}
