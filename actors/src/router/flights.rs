@@ -16,9 +16,9 @@ pub struct Flight {
     pub era: u32,
     /// Its number among the witness's sightings.
     pub sighting: u32,
-    /// Hashes of the session that reported it, and of the URL of its first hop.
+    /// Hashes of the session that reported it, and of the URL and body of its first hop.
     pub session: u64,
-    pub first_url: u64,
+    pub first_hop: u64,
     /// Whether another session reports the same request.
     pub echoed: bool,
     pub answered: bool,

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::flights::{Flight, Flights};
 use crate::coverage::{Cause, Doubt, Notice};
-use crate::request::{RawRequest, Record, ServedBy, Sieve, WEBSOCKET, host_of};
+use crate::request::{Body, RawRequest, Record, ServedBy, Sieve, WEBSOCKET, host_of};
 use crate::target::{Event, Profile, Request, RequestKey, Response, hash};
 use crate::window::Delivery;
 use crate::witness::Sightings;
@@ -54,7 +54,7 @@ impl Traffic {
                     if let Some(sightings) = &mut self.sightings {
                         sightings.answer(flight.sighting, response.served_by != Some(ServedBy::ServiceWorker), at);
                     }
-                    if response.script_url.is_some_and(|url| url != flight.first_url) {
+                    if response.script_url.is_some_and(|url| url != flight.first_hop) {
                         doubt(Cause::HiddenRedirect);
                     }
                 }
@@ -87,16 +87,16 @@ impl Traffic {
         sieve: &Sieve,
         delivery: &mut Delivery,
     ) {
-        let (session, mut first_url) = (hash(&from.session), hash(&request.url));
+        let (session, mut first_hop) = (hash(&from.session), fingerprint(request));
         let mut echoed = false;
         if let Some(known) = self.flights.get(key) {
-            let is_same = if request.redirected_by.is_some() { known.echoed } else { known.first_url == first_url };
+            let is_same = if request.redirected_by.is_some() { known.echoed } else { known.first_hop == first_hop };
             if known.session != session && known.era == self.era && is_same {
                 known.echoed = true;
                 return;
             }
             if let Some(response) = request.redirected_by {
-                (first_url, echoed) = (known.first_url, known.echoed);
+                (first_hop, echoed) = (known.first_hop, known.echoed);
                 known.record.iter().for_each(|record| note_response(record, response));
                 self.finish(key, None, at);
             }
@@ -110,7 +110,7 @@ impl Traffic {
         let record = sifted.as_ref().map(|(_, record)| record.clone());
         let sighting = self.sightings.as_mut().map_or(0, |sightings| sightings.add(method, url, request.made, at));
         self.flights
-            .insert(key, Flight { record, sighting, era: self.era, session, first_url, echoed, answered: false });
+            .insert(key, Flight { record, sighting, era: self.era, session, first_hop, echoed, answered: false });
         delivery.requests += 1;
         delivery.records.extend(sifted);
     }
@@ -131,4 +131,10 @@ fn note_response(record: &Record, response: Response) {
     let mut outcome = record.outcome.lock();
     outcome.status = Some(response.status).filter(|status| *status != 0);
     outcome.served_by = response.served_by.or(outcome.served_by);
+}
+
+/// For a request without a body, the hash of its URL.
+#[inline]
+fn fingerprint(request: &Request) -> u64 {
+    hash(&request.url) ^ if let Body::Text(text) = &request.body { hash(text).rotate_left(1) } else { 0 }
 }

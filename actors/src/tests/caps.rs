@@ -50,13 +50,15 @@ fn overflowing_feed_is_partial_and_the_next_window_is_complete() {
 }
 
 #[test]
-fn request_on_two_sessions_is_one_record() {
+fn request_on_two_sessions_is_one_record_unless_the_bodies_differ() {
     with_pipeline(Limits::HARD, async |pipeline, feed| {
         feed.target_attached("other", TargetKind::Worker);
         pipeline.start(WindowSpec::new("w")).await.unwrap();
         feed.frame(&request(SESSION, 1, "http://a.test/once", None));
         feed.frame(&request("other", 1, "http://a.test/once", None));
-        assert_eq!(pipeline.end("w").await.unwrap().total_requests, 1);
+        feed.frame(&request(SESSION, 2, "http://a.test/twice", Some("1")));
+        feed.frame(&request("other", 2, "http://a.test/twice", Some("2")));
+        assert_eq!(pipeline.end("w").await.unwrap().total_requests, 3);
     });
 }
 

@@ -73,7 +73,8 @@ impl Witness {
         if trace.recording.is_none() && doubts.is_empty() {
             trace.record(actors, None).await;
         }
-        if trace.recording.is_some() && trace.trusted_from.is_none() && doubts.is_empty() {
+        // Without a recording too: the attempt may have made the connection that the first barrier lacked.
+        if (trace.recording.is_none() || trace.trusted_from.is_none()) && doubts.is_empty() {
             doubts = trace.barrier(actors).await;
         }
         if !std::mem::replace(&mut trace.is_patrolled, true) {
@@ -124,14 +125,24 @@ impl Witness {
                     }
                 }
             }
-            if trace.recording.is_some() && trace.trusted_from.is_none() {
-                trace.barrier(&actors).await;
+            // A silent target would hold this barrier up, so edges get their turns meanwhile.
+            let untrusted = trace.running_since().filter(|_| trace.trusted_from.is_none());
+            drop(trace);
+            if untrusted.is_some() && actors.barrier(Edge::End).await.is_empty() {
+                let mut trace = self.0.lock().await;
+                if trace.running_since() == untrusted {
+                    trace.trusted_from.get_or_insert_with(clock::now);
+                }
             }
         }
     }
 }
 
 impl Trace {
+    fn running_since(&self) -> Option<Instant> {
+        self.recording.as_ref().map(|recording| recording.running_at)
+    }
+
     async fn record(&mut self, actors: &Actors, network_process: Option<u64>) {
         let starting = async {
             let link = actors.link().await.map_err(|_| Blindness::NoAnswer)?;

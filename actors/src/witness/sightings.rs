@@ -16,6 +16,8 @@ const MAX_SIGHTINGS: usize = 32_768;
 /// How far apart a request's report and its entry can be, where nothing better is known.
 const SLACK: Duration = Duration::from_secs(2);
 const MAX_QUEUEING: Duration = Duration::from_secs(60);
+/// A request that the browser does not queue has its entry within this time.
+const PROMPT_NS: u64 = 250_000_000;
 /// CDP's timestamps are rounded.
 const ROUNDING_NS: u64 = 1_000_000;
 
@@ -139,6 +141,11 @@ impl Sightings {
             let Some(entry) = sighting.take_entry(&mut unmatched, &segment) else { continue };
             let at = segment.moments(entry.timestamp).1;
             findings.checked.push(at);
+            // It may never have reached the network, and then this entry is a later request's.
+            let is_far_behind = |made: u64| entry.timestamp.saturating_sub(made) > PROMPT_NS;
+            if sighting.answered_at.is_none() && sighting.made.is_some_and(is_far_behind) {
+                findings.unexplained.push(at);
+            }
             // Its own entry may lie before the segment, and then this one is another request's.
             if sighting.made.map_or(sighting.seen_at < segment.running_at, |made| made < segment.log.began) {
                 findings.unexplained.push(at);

@@ -79,12 +79,12 @@ impl<'a> Description<'a> {
         let kind = match text(&info["type"]) {
             "page" | "webview" | "app" => Some(TargetKind::Page),
             "iframe" => Some(TargetKind::Frame),
-            "worker" | "worklet" | "shared_storage_worklet" => Some(TargetKind::Worker),
+            "worker" | "worklet" | "shared_storage_worklet" | "auction_worklet" => Some(TargetKind::Worker),
             "shared_worker" => Some(TargetKind::SharedWorker),
             "service_worker" => Some(TargetKind::ServiceWorker),
             "background_page" => Some(TargetKind::Offscreen),
-            "other" => Some(TargetKind::Other),
-            _ => None,
+            "browser" | "browser_ui" | "tab" => None,
+            _ => Some(TargetKind::Other),
         };
         Self { id: text(&info["targetId"]), kind, url: text(&info["url"]), opener: info["openerId"].as_str() }
     }

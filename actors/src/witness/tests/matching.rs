@@ -171,3 +171,10 @@ proptest! {
         prop_assert_eq!((missed.len(), unexplained.len()), (unreported, 0));
     }
 }
+
+#[test]
+fn unanswered_request_leaves_a_much_later_entry_unexplained() {
+    let mut bench = Bench::new();
+    bench.see(URL, 11_000);
+    assert_eq!(bench.compare([entry(URL, 12_000)]), Ok((Vec::new(), vec![12_000])));
+}
