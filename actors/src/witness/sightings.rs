@@ -141,13 +141,11 @@ impl Sightings {
             let Some(entry) = sighting.take_entry(&mut unmatched, &segment) else { continue };
             let at = segment.moments(entry.timestamp).1;
             findings.checked.push(at);
-            // It may never have reached the network, and then this entry is a later request's.
-            let is_far_behind = |made: u64| entry.timestamp.saturating_sub(made) > PROMPT_NS;
-            if sighting.answered_at.is_none() && sighting.made.is_some_and(is_far_behind) {
-                findings.unexplained.push(at);
-            }
-            // Its own entry may lie before the segment, and then this one is another request's.
-            if sighting.made.map_or(sighting.seen_at < segment.running_at, |made| made < segment.log.began) {
+            // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
+            let is_from_before =
+                sighting.made.map_or(sighting.seen_at < segment.running_at, |made| made < segment.log.began);
+            let is_far_behind = sighting.made.is_some_and(|made| entry.timestamp.saturating_sub(made) > PROMPT_NS);
+            if is_from_before || sighting.answered_at.is_none() && is_far_behind {
                 findings.unexplained.push(at);
             }
         }

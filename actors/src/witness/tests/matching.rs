@@ -92,7 +92,7 @@ fn answered_request_chooses_before_an_earlier_one_that_still_waits() {
     bench.see(URL, 11_000);
     let answered = bench.see(URL, 11_100);
     bench.answer(answered, true, 11_200);
-    assert_eq!(bench.compare([entry(URL, 11_150), entry(URL, 12_000)]), missed(&[]));
+    assert_eq!(bench.compare([entry(URL, 11_150), entry(URL, 11_220)]), missed(&[]));
 }
 
 #[test]
