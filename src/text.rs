@@ -1,6 +1,6 @@
 //! Wording for people, and captured text made safe to show.
 
-use netproof_actors::request::redact_url;
+use netproof_actors::redact::redact_url;
 
 /// `text` with every character that could drive a terminal, reorder a line or break XML spelled as an escape.
 pub fn printable(text: &str) -> String {

@@ -10,21 +10,27 @@ pub mod cdp;
 mod clock;
 mod containment;
 mod coverage;
+mod device_error;
 mod journal;
 mod limits;
+pub mod message;
+mod netlog;
 mod pipeline;
-pub mod request;
+pub mod redact;
 mod router;
+mod session;
 mod stats;
 pub mod summary;
 mod supervisor;
-mod target;
+mod target_kind;
 #[cfg(test)]
 mod tests;
 mod thread;
 mod window;
+mod window_spec;
 mod witness;
 
+pub use device_error::{DeviceError, absent_device};
 pub use journal::{
     JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord, lost_journal_page,
 };
@@ -34,7 +40,8 @@ pub use stats::{Latency, Stats, WindowStats};
 pub use supervisor::browser::{BrowserSource, ExtensionId};
 pub use supervisor::feed::{Barrier, Feed, FeedSource};
 pub use supervisor::metro::{DeviceChoice, MetroDevice, MetroSource};
-pub use supervisor::{Attachment, DeviceError, TargetInfo, absent_device};
-pub use target::TargetKind;
+pub use supervisor::{Attachment, TargetInfo};
+pub use target_kind::TargetKind;
 pub use thread::{ActorThread, Stopped};
-pub use window::{Mark, NodeStatus, WindowError, WindowSpec, window_not_open};
+pub use window::{Mark, NodeStatus, WindowError, window_not_open};
+pub use window_spec::WindowSpec;

@@ -79,9 +79,9 @@ pub struct Counters {
 
 /// The shared home of one device's counters.
 #[derive(Clone, Debug, Default)]
-pub struct Meter(Arc<Mutex<Counters>>);
+pub struct SharedCounters(Arc<Mutex<Counters>>);
 
-impl Meter {
+impl SharedCounters {
     pub fn lock(&self) -> MutexGuard<'_, Counters> {
         self.0.lock()
     }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::{SinkExt, StreamExt};
 use netproof::{Device, Observer, Settings, Status, WindowSpec};
-use netproof_actors::request::{Body, RawRequest, Sieve};
+use netproof_actors::message::{Body, RawRequest, RequestReader};
 use rustix::time::{ClockId, clock_gettime};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
@@ -98,16 +98,16 @@ impl Bench {
         Duration::from_micros(self.node_says.next().unwrap().unwrap().parse().unwrap())
     }
 
-    fn sift(&mut self) -> Duration {
-        let mut sieve = Sieve::default();
-        sieve.add(0, &window(0));
+    fn read(&mut self) -> Duration {
+        let mut reader = RequestReader::default();
+        reader.add(0, &window(0));
         let body = |request: &Value| request["postData"].as_str().map_or(Body::None, |text| Body::Text(text.into()));
         let requests = self.recording.requests.iter();
         let requests: Vec<_> =
             requests.map(|it| (it["method"].as_str().unwrap(), it["url"].as_str().unwrap(), body(it))).collect();
         let (at, before) = (Instant::now(), cpu(ClockId::ThreadCPUTime));
         for (method, url, body) in std::iter::repeat_n(&requests, REPEATS).flatten() {
-            black_box(sieve.sift(&RawRequest { at, method, url, body, target: None, resource_type: None }).unwrap());
+            black_box(reader.read(&RawRequest { at, method, url, body, target: None, resource_type: None }).unwrap());
         }
         cpu(ClockId::ThreadCPUTime) - before
     }
@@ -133,7 +133,7 @@ fn main() {
             bench.node(1),
             bench.netproof(16),
             bench.node(16),
-            bench.sift(),
+            bench.read(),
             bench.node_sift(),
         ]
     };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use netproof_actors::request::{MAX_PATH_CHARS, REDACTED, host_and_path};
+use netproof_actors::redact::{MAX_PATH_CHARS, REDACTED, host_and_path};
 use netproof_actors::summary::{Record, UNKNOWN_TYPE};
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use netproof_actors::request::redact_url;
+use netproof_actors::redact::redact_url;
 
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use netproof_actors::request::redact_url;
+use netproof_actors::redact::redact_url;
 use serde_json::Value;
 
 use super::DriverError;

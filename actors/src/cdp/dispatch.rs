@@ -8,14 +8,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use actix::{Addr, Message, Recipient};
+use actix::{Message, Recipient};
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::network::Topic;
 use super::{Envelope, Frames, Link, SessionId};
 use crate::clock;
-use crate::target::Target;
 
 /// What a supervisor gets from its connection.
 #[derive(Message)]
@@ -28,7 +27,7 @@ pub enum Control {
 
 #[derive(Clone)]
 pub struct Route {
-    pub target: Addr<Target>,
+    pub target: Recipient<Frames>,
     /// Only a journal needs `Network.dataReceived`.
     pub wants_data: bool,
 }

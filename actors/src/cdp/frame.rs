@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::json::{Read, Reader, take_unicode_escape};
+use super::json::{JsonReader, Read, take_unicode_escape};
 
 /// The top-level keys of a frame. It is a reply if it has an `id`, and otherwise an event.
 #[derive(Debug, Default, PartialEq)]
@@ -24,7 +24,7 @@ impl<'a> Envelope<'a> {
     /// Chromium puts `method` first and `sessionId` last, so the middle of its events need not be looked at.
     #[inline]
     fn from_edges(frame: &'a str) -> Option<Self> {
-        let method = Reader::new(frame.strip_prefix(r#"{"method":"#)?).string().ok()?.decode();
+        let method = JsonReader::new(frame.strip_prefix(r#"{"method":"#)?).string().ok()?.decode();
         let open = frame.strip_suffix(r#""}"#)?;
         let (before, session) = open.split_at(memchr::memrchr2(b'"', b'\\', open.as_bytes())? + 1);
         before.ends_with(r#","sessionId":""#).then(|| Self { id: None, method, session: session.into() })
@@ -32,7 +32,7 @@ impl<'a> Envelope<'a> {
 
     fn from_all_keys(frame: &'a str) -> Read<Self> {
         let mut envelope = Self::default();
-        Reader::new(frame).object(|key, value| {
+        JsonReader::new(frame).object(|key, value| {
             match key {
                 "id" => envelope.id = Some(value.number()? as i64),
                 "method" => envelope.method = value.string()?.decode(),

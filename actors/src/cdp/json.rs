@@ -82,13 +82,13 @@ fn find_special(bytes: &[u8], mut at: usize) -> Option<usize> {
     bytes[at..].iter().position(|byte| matches!(byte, b'"' | b'\\')).map(|offset| at + offset)
 }
 
-pub struct Reader<'a> {
+pub struct JsonReader<'a> {
     text: &'a str,
     at: usize,
     stopped: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> JsonReader<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, at: 0, stopped: false }
     }

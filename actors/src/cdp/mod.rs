@@ -7,6 +7,7 @@ mod frames;
 pub(crate) mod json;
 mod link;
 pub(crate) mod network;
+mod request_key;
 pub(crate) mod socket;
 
 pub use discovery::Endpoint;
@@ -15,6 +16,7 @@ pub use frame::{Envelope, parse};
 pub(crate) use frames::Frames;
 pub use link::{CallError, Link};
 pub(crate) use link::{Command, CommandIds, reply_result};
+pub(crate) use request_key::{RequestKey, hash};
 pub use socket::connect_for_calls;
 
 /// The id of a CDP session. The empty id is the connection's own.

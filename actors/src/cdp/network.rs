@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::json::{Malformed, Read, Reader, Text};
+use super::json::{JsonReader, Malformed, Read, Text};
 
 /// The Network events that say something about a request. Frames of all others are never parsed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,12 +85,12 @@ pub struct ResponseParams<'a> {
 impl<'a> Params<'a> {
     pub fn of(frame: &'a str, topic: Topic) -> Read<Self> {
         let mut params = Self::default();
-        Reader::new(frame)
+        JsonReader::new(frame)
             .object(|key, value| if key == "params" { params.read(value, topic) } else { value.skip() })?;
         if params.request_id.raw_len() == 0 { Err(Malformed) } else { Ok(params) }
     }
 
-    fn read(&mut self, params: &mut Reader<'a>, topic: Topic) -> Read<()> {
+    fn read(&mut self, params: &mut JsonReader<'a>, topic: Topic) -> Read<()> {
         params.object(|key, value| {
             match key {
                 "requestId" => {
@@ -119,7 +119,7 @@ impl<'a> Params<'a> {
         self.request_id.raw_len() > 0 && self.resource_type.raw_len() > 0 && self.timestamp.is_some()
     }
 
-    fn read_request(&mut self, request: &mut Reader<'a>) -> Read<()> {
+    fn read_request(&mut self, request: &mut JsonReader<'a>) -> Read<()> {
         request.object(|key, value| {
             match key {
                 "url" => self.url = Some(value.string()?),
@@ -136,7 +136,7 @@ impl<'a> Params<'a> {
 
 impl<'a> ResponseParams<'a> {
     /// If nothing after it is wanted, it stops at the last key that it wants, which is about half way.
-    fn read(response: &mut Reader<'a>, is_last_wanted: bool) -> Read<Self> {
+    fn read(response: &mut JsonReader<'a>, is_last_wanted: bool) -> Read<Self> {
         let (mut this, mut keys_left) = (Self::default(), 7u32);
         response.object(|key, value| {
             match key {
@@ -165,7 +165,7 @@ impl<'a> ResponseParams<'a> {
 /// One value from the source text of a headers object.
 pub fn header(headers: &str, name: &str) -> Option<String> {
     let mut found = None;
-    let _ = Reader::new(headers).object(|key, value| match key.eq_ignore_ascii_case(name) {
+    let _ = JsonReader::new(headers).object(|key, value| match key.eq_ignore_ascii_case(name) {
         true => value.string().map(|text| found = Some(text.decode().into_owned())),
         false => value.skip(),
     });
@@ -185,5 +185,5 @@ pub fn sent_body_size(frame: &str) -> Option<(Text<'_>, usize)> {
         let key = before.get(before.len().checked_sub(KEY.len())?..)?;
         key.eq_ignore_ascii_case(KEY).then(|| value.split_once('"')?.0.parse().ok())?
     })?;
-    Some((Reader::new(start).string().ok()?, size))
+    Some((JsonReader::new(start).string().ok()?, size))
 }

@@ -1,8 +1,8 @@
 //! Everything that can put a window in doubt, with the gap that it opens and the words for it.
 
-use super::Blindness;
+use super::LogFailure;
 use crate::TargetKind;
-use crate::request::Unreadable;
+use crate::message::Unreadable;
 use crate::summary::GapReason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Cause {
     }
 
     /// What happened, and what the user can do about it.
-    pub fn message(self, target: Option<TargetKind>, witness: Option<Blindness>) -> String {
+    pub fn message(self, target: Option<TargetKind>, witness: Option<LogFailure>) -> String {
         const NARROW: &str = "narrow the window with url_includes or url_excludes";
         const RERUN: &str = "run the flow again";
         let (happened, advice) = match self {

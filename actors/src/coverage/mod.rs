@@ -1,14 +1,14 @@
-//! Whether a window saw everything. Nothing here knows what was observed, only when observing was in doubt.
+//! Whether a window saw everything. Nothing here knows what was observed, only when observing was in new.
 
 mod cause;
-mod testimony;
+mod log;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use cause::Cause;
-use testimony::Hearing;
-pub use testimony::{Blindness, Testimony};
+use log::WindowLogCoverage;
+pub use log::{LogCoverage, LogFailure};
 
 use crate::TargetKind;
 use crate::clock::millis_between;
@@ -18,12 +18,12 @@ use crate::summary::{Gap, Status, Witness};
 pub const UNLOAD_TAIL: Duration = Duration::from_millis(500);
 /// Past this many gaps, a new one widens an earlier one of the same cause.
 const MAX_SEPARATE_GAPS: usize = 16;
-/// Doubts of one cause that are this close are one gap.
+/// Gaps of one cause that are this close are one gap.
 const SAME_GAP: Duration = Duration::from_millis(100);
 
 /// A stretch of time in which requests may have gone unseen.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Doubt {
+pub struct OpenGap {
     pub cause: Cause,
     pub target: Option<TargetKind>,
     pub from: Instant,
@@ -31,7 +31,7 @@ pub struct Doubt {
     pub until: Instant,
 }
 
-impl Doubt {
+impl OpenGap {
     pub fn new(cause: Cause, target: Option<TargetKind>, now: Instant) -> Self {
         let tail = if matches!(cause, Cause::Closed | Cause::Unloaded) { UNLOAD_TAIL } else { Duration::ZERO };
         Self { cause, target, from: now, until: now + tail }
@@ -55,11 +55,11 @@ pub enum Presence {
 /// What a supervisor reports about its device.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
-    Doubt(Doubt),
-    /// A doubt that also counts in `reconnects`.
-    Loss(Doubt),
+    Gap(OpenGap),
+    /// A gap that also counts in `reconnects`.
+    Loss(OpenGap),
     Presence(Presence, Instant),
-    Testimony(Result<Arc<Testimony>, Blindness>),
+    LogCoverage(Result<Arc<LogCoverage>, LogFailure>),
 }
 
 /// The coverage of one window.
@@ -69,16 +69,16 @@ pub struct Coverage {
     observed: bool,
     why_unobserved: Vec<Arc<str>>,
     unreachable_since: Option<Instant>,
-    gaps: Vec<Doubt>,
+    gaps: Vec<OpenGap>,
     losses: u64,
     /// From the first to the last unload that is outside the claim.
     ignored_unloads: Option<(Instant, Instant)>,
     /// `None` if the witness is off.
-    pub hearing: Option<Hearing>,
+    pub log: Option<WindowLogCoverage>,
 }
 
 /// The part of a summary that coverage decides.
-pub struct Verdict {
+pub struct CoverageReport {
     pub status: Status,
     pub gaps: Vec<Gap>,
     pub gap_reasons: Vec<String>,
@@ -99,7 +99,7 @@ impl Coverage {
             gaps: Vec::new(),
             losses: 0,
             ignored_unloads: None,
-            hearing: has_witness.then(|| Hearing::new(start)),
+            log: has_witness.then(|| WindowLogCoverage::new(start)),
         }
     }
 
@@ -111,15 +111,15 @@ impl Coverage {
 
     pub fn handle_notice(&mut self, notice: Notice) {
         match notice {
-            Notice::Doubt(doubt) => self.open(doubt),
-            Notice::Loss(doubt) => {
+            Notice::Gap(gap) => self.open(gap),
+            Notice::Loss(gap) => {
                 self.losses += 1;
-                self.open(doubt);
+                self.open(gap);
             }
             Notice::Presence(presence, at) => self.handle_presence(presence, at),
-            Notice::Testimony(testimony) => {
-                if let Some(hearing) = &mut self.hearing {
-                    hearing.handle_testimony(&testimony, &mut self.gaps);
+            Notice::LogCoverage(coverage) => {
+                if let Some(log) = &mut self.log {
+                    log.handle_log(&coverage, &mut self.gaps);
                 }
             }
         }
@@ -145,25 +145,25 @@ impl Coverage {
 
     fn end_outage(&mut self, until: Instant) {
         if let Some(from) = self.unreachable_since.take() {
-            self.open(Doubt { cause: Cause::Disconnected, target: None, from, until });
+            self.open(OpenGap { cause: Cause::Disconnected, target: None, from, until });
         }
     }
 
-    pub fn open(&mut self, doubt: Doubt) {
-        if self.ignore_unload && doubt.cause == Cause::Unloaded {
-            self.ignored_unloads = Some((self.ignored_unloads.map_or(doubt.from, |(first, _)| first), doubt.until));
+    pub fn open(&mut self, new: OpenGap) {
+        if self.ignore_unload && new.cause == Cause::Unloaded {
+            self.ignored_unloads = Some((self.ignored_unloads.map_or(new.from, |(first, _)| first), new.until));
             return;
         }
         let is_full = self.gaps.len() >= MAX_SEPARATE_GAPS;
-        match self.gaps.iter_mut().rfind(|gap| gap.is_like(&doubt)) {
-            Some(gap) if is_full || doubt.from <= gap.until + SAME_GAP => {
-                (gap.from, gap.until) = (gap.from.min(doubt.from), gap.until.max(doubt.until));
+        match self.gaps.iter_mut().rfind(|gap| gap.is_like(&new)) {
+            Some(gap) if is_full || new.from <= gap.until + SAME_GAP => {
+                (gap.from, gap.until) = (gap.from.min(new.from), gap.until.max(new.until));
             }
-            _ => self.gaps.push(doubt),
+            _ => self.gaps.push(new),
         }
     }
 
-    pub fn finish(mut self, end: Instant) -> Verdict {
+    pub fn finish(mut self, end: Instant) -> CoverageReport {
         self.end_outage(end);
         let (status, why_unobserved) = match (self.observed, self.gaps.is_empty()) {
             (false, _) => (Status::Unavailable, self.why_unobserved),
@@ -173,18 +173,18 @@ impl Coverage {
         // With nothing ever in view, the outage is the reason already given and no gap beside it.
         self.gaps.retain(|gap| self.observed || gap.cause != Cause::Disconnected);
         let is_first_of_its_cause =
-            |index: usize, gap: &Doubt| !self.gaps[..index].iter().any(|seen| seen.cause == gap.cause);
+            |index: usize, gap: &OpenGap| !self.gaps[..index].iter().any(|seen| seen.cause == gap.cause);
         let firsts = self.gaps.iter().enumerate().filter(|(index, gap)| is_first_of_its_cause(*index, gap));
         let millis = |moment: Instant| millis_between(self.start, moment.min(end));
-        let show = |gap: &Doubt| Gap {
+        let show = |gap: &OpenGap| Gap {
             reason: gap.cause.reason(),
             target: gap.target.map(|kind| kind.name().into()),
             from_ms: millis(gap.from),
             to_ms: millis(gap.until),
         };
-        let why_open = self.hearing.as_ref().map(|hearing| hearing.why_open);
-        let (is_witnessed, witness) = self.hearing.map(|hearing| hearing.finish(end)).unzip();
-        Verdict {
+        let why_open = self.log.as_ref().map(|log| log.why_open);
+        let (is_witnessed, witness) = self.log.map(|log| log.finish(end)).unzip();
+        CoverageReport {
             is_witnessed: is_witnessed.unwrap_or_default(),
             witness,
             status,
@@ -200,7 +200,7 @@ impl Coverage {
 mod tests {
     use super::*;
 
-    fn after(presences: &[Presence]) -> Verdict {
+    fn after(presences: &[Presence]) -> CoverageReport {
         let start = Instant::now();
         let mut coverage = Coverage::new(start, false, false);
         for (second, presence) in presences.iter().enumerate() {
@@ -232,7 +232,7 @@ mod tests {
         let start = Instant::now();
         let mut coverage = Coverage::new(start, false, false);
         for second in 0..1000 {
-            coverage.open(Doubt::new(Cause::Crashed, None, start + Duration::from_secs(second)));
+            coverage.open(OpenGap::new(Cause::Crashed, None, start + Duration::from_secs(second)));
         }
         let verdict = coverage.finish(start + Duration::from_secs(1000));
         assert_eq!((verdict.gaps.len(), verdict.gap_reasons.len()), (MAX_SEPARATE_GAPS, 1));

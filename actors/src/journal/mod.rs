@@ -25,7 +25,7 @@ use crate::containment::contain;
 
 /// Ties a target to the journal that records it.
 #[derive(Clone)]
-pub struct Keeper {
+pub struct JournalBinding {
     pub journal: Addr<JournalActor>,
     /// The target id of the tab or popup that the target is part of.
     pub tab: CompactString,
@@ -33,7 +33,7 @@ pub struct Keeper {
     pub home: SessionId,
 }
 
-impl Keeper {
+impl JournalBinding {
     pub fn is_open(&self) -> bool {
         self.journal.connected()
     }

@@ -3,8 +3,8 @@
 use compact_str::CompactString;
 
 use super::Transfer;
+use crate::cdp::RequestKey;
 use crate::cdp::network::{Params, ResponseParams, Topic, header};
-use crate::target::RequestKey;
 
 pub enum Note {
     /// With its method.

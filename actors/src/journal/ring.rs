@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use super::body::Progress;
 use super::note::Head;
 use super::{JournalOptions, JournalPage, JournalQuery, Note, Origin, ResponseRecord, Transfer};
-use crate::target::RequestKey;
+use crate::cdp::RequestKey;
 
 const MAX_ENTRIES: usize = 200;
 /// At least this many of the newest unanswered requests are remembered, and at most twice as many.

@@ -6,9 +6,9 @@ use actix::{Actor, Addr, Recipient};
 use tokio::sync::oneshot;
 
 use crate::cdp::{Link, Taps};
-use crate::coverage::{Blindness, Cause, Doubt, Notice};
+use crate::coverage::{Cause, LogFailure, Notice, OpenGap};
 use crate::router::{Input, Query, Router};
-use crate::stats::Meter;
+use crate::stats::SharedCounters;
 use crate::supervisor::{Ask, Edge};
 use crate::{DeviceError, Limits, WindowError, clock};
 
@@ -22,7 +22,7 @@ pub struct Actors {
     pub router: Addr<Router>,
     pub supervisor: Recipient<Ask>,
     pub limits: Limits,
-    pub meter: Meter,
+    pub counters: SharedCounters,
     pub taps: Taps,
 }
 
@@ -32,15 +32,15 @@ impl Actors {
     }
 
     pub fn open_windows(&self) -> usize {
-        self.meter.lock().open_windows.len()
+        self.counters.lock().open_windows.len()
     }
 
     pub fn requests(&self) -> u64 {
-        self.meter.lock().requests
+        self.counters.lock().requests
     }
 
-    pub fn testify_blind(&self, blindness: Blindness) {
-        self.router.do_send(Input::Notice(Notice::Testimony(Err(blindness))));
+    pub fn testify_blind(&self, failure: LogFailure) {
+        self.router.do_send(Input::Notice(Notice::LogCoverage(Err(failure))));
     }
 
     pub async fn link(&self) -> Result<Link, DeviceError> {
@@ -54,21 +54,21 @@ impl Actors {
     }
 
     /// The barrier of a start, which also waits out the last requests of an earlier unload.
-    pub async fn calm_barrier(&self, ignore_unload: bool) -> Vec<Doubt> {
+    pub async fn calm_barrier(&self, ignore_unload: bool) -> Vec<OpenGap> {
         let began = clock::now();
-        let doubts = self.barrier(Edge::Start).await;
+        let gaps = self.barrier(Edge::Start).await;
         match self.calm_at(ignore_unload, clock::now() - began).await {
-            Some(calm_at) if calm_at > clock::now() && doubts.is_empty() => {
+            Some(calm_at) if calm_at > clock::now() && gaps.is_empty() => {
                 tokio::time::sleep_until(calm_at.into()).await;
                 self.barrier(Edge::Start).await
             }
-            _ => doubts,
+            _ => gaps,
         }
     }
 
-    pub async fn barrier(&self, edge: Edge) -> Vec<Doubt> {
-        let doubts = self.supervise(|reply| Ask::Barrier(edge, reply)).await;
-        doubts.unwrap_or_else(|| vec![Doubt::new(Cause::Disconnected, None, clock::now())])
+    pub async fn barrier(&self, edge: Edge) -> Vec<OpenGap> {
+        let gaps = self.supervise(|reply| Ask::Barrier(edge, reply)).await;
+        gaps.unwrap_or_else(|| vec![OpenGap::new(Cause::Disconnected, None, clock::now())])
     }
 
     pub async fn supervise<T>(&self, ask: impl FnOnce(oneshot::Sender<T>) -> Ask) -> Option<T> {

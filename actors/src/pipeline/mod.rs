@@ -10,16 +10,17 @@ pub use actors::Actors;
 pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
-use crate::router::{Input, Query, Router, Standing};
-use crate::stats::Meter;
+use crate::netlog::ReportedRequests;
+use crate::router::{Input, Query, Router, WindowState};
+use crate::stats::SharedCounters;
 use crate::summary::{DEFAULT_TYPE_FIELD, Summary};
 use crate::supervisor::absent::AbsentSupervisor;
 use crate::supervisor::browser::BrowserSupervisor;
 use crate::supervisor::feed::FeedSupervisor;
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
-use crate::supervisor::{Ask, Attachment, Edge, Wiring};
-use crate::window::{Claim, Mark, window_not_open};
-use crate::witness::{Sightings, Witness};
+use crate::supervisor::{Ask, Attachment, Edge, Outputs};
+use crate::window::{DeviceClaim, Mark, window_not_open};
+use crate::witness::Witness;
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
@@ -35,12 +36,12 @@ pub enum Source {
 }
 
 impl Source {
-    fn claim(&self) -> Claim {
+    fn claim(&self) -> DeviceClaim {
         match self {
             Self::Browser(browser) => browser.claim(),
             Self::Metro(_) => metro::CLAIM,
-            Self::Feed(_) => Claim::new("feed", &["websocket_messages", "unreported_by_the_host"]),
-            Self::Absent { device, .. } => Claim::new(device, &[]),
+            Self::Feed(_) => DeviceClaim::new("feed", &["websocket_messages", "unreported_by_the_host"]),
+            Self::Absent { device, .. } => DeviceClaim::new(device, &[]),
         }
     }
 }
@@ -56,22 +57,22 @@ pub struct Pipeline {
 impl Pipeline {
     /// Starts the actors on the current actix thread. Nothing is connected until it is needed.
     pub fn spawn(source: Source, limits: Limits) -> Self {
-        let (meter, taps, claim) = (Meter::default(), Taps::default(), source.claim());
-        let sightings = match &source {
-            Source::Browser(browser) if browser.witness => Some(Sightings::new(browser.extension.clone())),
+        let (counters, taps, claim) = (SharedCounters::default(), Taps::default(), source.claim());
+        let reported = match &source {
+            Source::Browser(browser) if browser.witness => Some(ReportedRequests::new(browser.extension.clone())),
             _ => None,
         };
         let witness = claim.has_witness.then(Witness::default);
-        let router = Router::new(claim, sightings, limits, meter.clone()).start();
-        let wiring = Wiring::new(claim.device, router.clone(), limits, taps.clone());
-        let attachment = wiring.attachment();
+        let router = Router::new(claim, reported, limits, counters.clone()).start();
+        let outputs = Outputs::new(claim.device, router.clone(), limits, taps.clone());
+        let attachment = outputs.attachment();
         let supervisor = match source {
-            Source::Metro(source) => MetroSupervisor::new(source, wiring).start().recipient(),
-            Source::Browser(source) => BrowserSupervisor::new(source, wiring).start().recipient(),
-            Source::Feed(source) => FeedSupervisor::new(source, wiring, meter.clone()).start().recipient(),
-            Source::Absent { reason, .. } => AbsentSupervisor::new(reason, &wiring).start().recipient(),
+            Source::Metro(source) => MetroSupervisor::new(source, outputs).start().recipient(),
+            Source::Browser(source) => BrowserSupervisor::new(source, outputs).start().recipient(),
+            Source::Feed(source) => FeedSupervisor::new(source, outputs, counters.clone()).start().recipient(),
+            Source::Absent { reason, .. } => AbsentSupervisor::new(reason, &outputs).start().recipient(),
         };
-        Self { actors: Actors { router, supervisor, limits, meter, taps }, witness, attachment }
+        Self { actors: Actors { router, supervisor, limits, counters, taps }, witness, attachment }
     }
 
     /// Returns once every owned target reports requests, and earlier ones are out of the way.
@@ -79,12 +80,12 @@ impl Pipeline {
         let began = clock::now();
         self.actors.limits.check(&spec)?;
         self.actors.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
-        let (doubts, _turn) = match &self.witness {
+        let (gaps, _turn) = match &self.witness {
             Some(witness) => witness.before_start(&self.actors, spec.ignore_unload).await,
             None => (self.actors.calm_barrier(spec.ignore_unload).await, None),
         };
-        self.actors.route(|opened| Input::Open { spec, doubts, opened }).await?;
-        self.actors.meter.lock().edge_latency.record(clock::now() - began);
+        self.actors.route(|opened| Input::Open { spec, gaps, opened }).await?;
+        self.actors.counters.lock().edge_latency.record(clock::now() - began);
         Ok(())
     }
 
@@ -107,17 +108,17 @@ impl Pipeline {
     pub async fn end(&self, id: &str) -> Result<Summary, WindowError> {
         let began = clock::now();
         let not_open = || window_not_open(id);
-        let standing = self.actors.route(|reply| Query::Standing(id.into(), reply)).await?.ok_or_else(not_open)?;
-        let (doubts, turn) = match &self.witness {
-            _ if standing == Standing::Expired => (Vec::new(), None),
+        let state_of = self.actors.route(|reply| Query::WindowState(id.into(), reply)).await?.ok_or_else(not_open)?;
+        let (gaps, turn) = match &self.witness {
+            _ if state_of == WindowState::Expired => (Vec::new(), None),
             Some(witness) => witness.before_end(&self.actors).await,
             None => (self.actors.barrier(Edge::End).await, None),
         };
         let summary =
-            self.actors.route(|ended| Input::End { id: id.into(), doubts, ended }).await?.ok_or_else(not_open)?;
+            self.actors.route(|ended| Input::End { id: id.into(), gaps, ended }).await?.ok_or_else(not_open)?;
         drop(turn);
         let summary = summary.await.map_err(|_| WindowError::Stopped)?;
-        self.actors.meter.lock().edge_latency.record(clock::now() - began);
+        self.actors.counters.lock().edge_latency.record(clock::now() - began);
         Ok(summary)
     }
 
@@ -150,6 +151,6 @@ impl Pipeline {
     }
 
     pub fn stats(&self) -> Stats {
-        self.actors.meter.snapshot()
+        self.actors.counters.snapshot()
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use super::Input;
-use crate::request::Body;
-use crate::target::Event;
+use crate::message::Body;
+use crate::session::Event;
 
 /// Past this much, bodies are no longer waited for. Nothing is dropped.
 const MAX_BYTES: usize = 16 << 20;

@@ -11,8 +11,9 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use crate::Limits;
-use crate::request::{Body, Unreadable};
-use crate::target::{Event, Profile, RequestKey};
+use crate::cdp::RequestKey;
+use crate::message::{Body, Unreadable};
+use crate::session::{Event, Profile};
 
 /// A request that has not gone out by then has its body fetched unsized.
 const SIZE_WAIT: Duration = Duration::from_secs(1);

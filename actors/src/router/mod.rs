@@ -5,9 +5,9 @@
 
 mod backlog;
 mod bodies;
-mod flights;
-mod slots;
-mod traffic;
+mod recent;
+mod tracker;
+mod windows;
 mod witnessed;
 
 use std::time::{Duration, Instant};
@@ -17,18 +17,19 @@ use tokio::sync::oneshot;
 
 use backlog::Backlog;
 use bodies::Bodies;
-use slots::Slots;
-pub use slots::Standing;
-use traffic::Traffic;
+use tracker::RequestTracker;
+pub use windows::WindowState;
+use windows::Windows;
 
+use crate::cdp::RequestKey;
 use crate::containment::contain;
-use crate::coverage::{Cause, Doubt, Notice};
-use crate::request::Body;
-use crate::stats::Meter;
+use crate::coverage::{Cause, Notice, OpenGap};
+use crate::message::Body;
+use crate::netlog::{Cut, ReportedRequests};
+use crate::session::{Event, Events};
+use crate::stats::SharedCounters;
 use crate::summary::Summary;
-use crate::target::{Event, Events, RequestKey};
-use crate::window::{Claim, Delivery, Mark};
-use crate::witness::{Cut, Sightings};
+use crate::window::{Delivery, DeviceClaim, Mark};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Past this many bodies on their way, the oldest is no longer waited for.
@@ -42,8 +43,8 @@ const BODY_TICK: Duration = Duration::from_millis(100);
 pub enum Input {
     Events(Events),
     Notice(Notice),
-    Open { spec: WindowSpec, doubts: Vec<Doubt>, opened: oneshot::Sender<()> },
-    End { id: String, doubts: Vec<Doubt>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
+    Open { spec: WindowSpec, gaps: Vec<OpenGap>, opened: oneshot::Sender<()> },
+    End { id: String, gaps: Vec<OpenGap>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
     Mark { id: String, mark: Mark, at: Instant },
     Download(String, Instant),
     Cut(Box<Cut>),
@@ -56,7 +57,7 @@ pub enum Input {
 pub enum Query {
     Reserve(String, oneshot::Sender<Result<(), WindowError>>),
     CalmAt { ignore_unload: bool, reply: oneshot::Sender<Option<Instant>> },
-    Standing(String, oneshot::Sender<Option<Standing>>),
+    WindowState(String, oneshot::Sender<Option<WindowState>>),
 }
 
 #[derive(Message)]
@@ -64,27 +65,32 @@ pub enum Query {
 struct Fetched(RequestKey, Body);
 
 pub struct Router {
-    slots: Slots,
-    traffic: Traffic,
+    windows: Windows,
+    tracker: RequestTracker,
     bodies: Bodies,
     backlog: Backlog,
     expiry_timer: Option<SpawnHandle>,
     is_ticking: bool,
     limits: Limits,
-    meter: Meter,
+    counters: SharedCounters,
 }
 
 impl Router {
-    pub fn new(claim: Claim, sightings: Option<Sightings>, limits: Limits, meter: Meter) -> Self {
+    pub fn new(
+        claim: DeviceClaim,
+        reported: Option<ReportedRequests>,
+        limits: Limits,
+        counters: SharedCounters,
+    ) -> Self {
         Self {
-            slots: Slots::new(claim, limits, meter.clone()),
-            traffic: Traffic::new(sightings),
+            windows: Windows::new(claim, limits, counters.clone()),
+            tracker: RequestTracker::new(reported),
             bodies: Bodies::new(limits.max_body_bytes),
             backlog: Backlog::default(),
             expiry_timer: None,
             is_ticking: false,
             limits,
-            meter,
+            counters,
         }
     }
 
@@ -94,7 +100,7 @@ impl Router {
             match event {
                 Event::Request(key, request) => {
                     if let Body::Withheld(id) = &request.body
-                        && self.slots.sieve.wants_body(&request.method, &request.url)
+                        && self.windows.reader.wants_body(&request.method, &request.url)
                     {
                         self.bodies.want(*key, id, &batch.from, batch.at);
                     }
@@ -109,37 +115,37 @@ impl Router {
         match input {
             Input::Events(mut batch) => {
                 if contain("router", || self.route(&mut batch)).is_none() {
-                    self.traffic.reset();
-                    self.slots.notify(Notice::Doubt(Doubt::new(Cause::ActorPanicked, None, batch.at)));
+                    self.tracker.reset();
+                    self.windows.notify(Notice::Gap(OpenGap::new(Cause::ActorPanicked, None, batch.at)));
                     return None;
                 }
                 return (!batch.events.is_empty()).then_some(Input::Events(batch));
             }
             Input::Notice(notice) => {
                 if matches!(notice, Notice::Loss(_)) {
-                    self.traffic.handle_loss();
+                    self.tracker.handle_loss();
                 }
-                self.slots.notify(notice);
+                self.windows.notify(notice);
                 return None;
             }
-            Input::Open { spec, doubts, opened } => {
-                self.slots.release(spec.id());
-                self.slots.open(spec, doubts, clock::now());
+            Input::Open { spec, gaps, opened } => {
+                self.windows.release(spec.id());
+                self.windows.open(spec, gaps, clock::now());
                 let _ = opened.send(());
             }
-            Input::End { id, doubts, ended } => drop(ended.send(self.slots.end(&id, doubts, clock::now()))),
-            Input::Mark { id, mark, at } => self.slots.mark(&id, mark, at),
+            Input::End { id, gaps, ended } => drop(ended.send(self.windows.end(&id, gaps, clock::now()))),
+            Input::Mark { id, mark, at } => self.windows.mark(&id, mark, at),
             Input::Download(url, at) => {
-                self.traffic.sightings.iter_mut().for_each(|seen| seen.expect_download(&url, at))
+                self.tracker.reported.iter_mut().for_each(|seen| seen.expect_download(&url, at))
             }
             Input::Cut(cut) => {
-                let sightings = self.traffic.sightings.as_mut()?;
-                match contain("router", || witnessed::delivery(*cut, sightings, &self.slots.sieve)) {
-                    Some(delivery) => self.slots.deliver(delivery),
-                    None => self.slots.notify(Notice::Doubt(Doubt::new(Cause::ActorPanicked, None, clock::now()))),
+                let reported = self.tracker.reported.as_mut()?;
+                match contain("router", || witnessed::delivery(*cut, reported, &self.windows.reader)) {
+                    Some(delivery) => self.windows.deliver(delivery),
+                    None => self.windows.notify(Notice::Gap(OpenGap::new(Cause::ActorPanicked, None, clock::now()))),
                 }
             }
-            Input::Expire(now) => self.slots.expire(now),
+            Input::Expire(now) => self.windows.expire(now),
         }
         self.watch_expiry(context);
         None
@@ -148,12 +154,12 @@ impl Router {
     /// Takes events from the front of `batch` until one has to wait.
     fn route(&mut self, batch: &mut Events) {
         let mut delivery = Delivery { records: Vec::with_capacity(batch.events.len() / 3), ..Delivery::default() };
-        let mut counters = self.meter.lock();
+        let mut counters = self.counters.lock();
         let wall_clock = clock::since_epoch().as_secs_f64();
         while let Some(mut event) = batch.events.pop_front() {
             if let Event::Request(key, request) = &mut event {
                 if let Body::Withheld(id) = &request.body
-                    && self.slots.sieve.wants_body(&request.method, &request.url)
+                    && self.windows.reader.wants_body(&request.method, &request.url)
                 {
                     self.bodies.want(*key, id, &batch.from, batch.at);
                     let is_crowded = self.backlog.is_full() || self.bodies.len() > MAX_WANTED_BODIES;
@@ -170,12 +176,12 @@ impl Router {
                     counters.request_latency.record(age);
                 }
             }
-            self.traffic.handle_event(event, &batch.from, batch.at, &self.slots.sieve, &mut delivery);
+            self.tracker.handle_event(event, &batch.from, batch.at, &self.windows.reader, &mut delivery);
         }
         counters.requests += delivery.requests;
-        counters.unanswered_requests = self.traffic.unanswered();
+        counters.unanswered_requests = self.tracker.unanswered();
         drop(counters);
-        self.slots.deliver(delivery);
+        self.windows.deliver(delivery);
     }
 
     fn work_off_backlog(&mut self, context: &mut Context<Self>) {
@@ -206,7 +212,7 @@ impl Router {
         if let Some(timer) = self.expiry_timer.take() {
             context.cancel_future(timer);
         }
-        self.expiry_timer = self.slots.next_expiry().map(|expires| {
+        self.expiry_timer = self.windows.next_expiry().map(|expires| {
             let wait = expires.saturating_duration_since(clock::now());
             context.run_later(wait, move |router, context| router.handle(Input::Expire(expires), context))
         });
@@ -222,7 +228,7 @@ impl Handler<Input> for Router {
 
     fn handle(&mut self, input: Input, context: &mut Context<Self>) {
         if let Input::Events(batch) = &input
-            && self.slots.sieve.reads_bodies()
+            && self.windows.reader.reads_bodies()
         {
             self.preview(batch);
         }
@@ -233,6 +239,14 @@ impl Handler<Input> for Router {
             self.backlog.push_front(waiting);
             self.await_bodies(context);
         }
+    }
+}
+
+impl Handler<Events> for Router {
+    type Result = ();
+
+    fn handle(&mut self, events: Events, context: &mut Context<Self>) {
+        self.handle(Input::Events(events), context);
     }
 }
 
@@ -250,9 +264,9 @@ impl Handler<Query> for Router {
 
     fn handle(&mut self, query: Query, _: &mut Context<Self>) {
         match query {
-            Query::Reserve(id, reply) => drop(reply.send(self.slots.reserve(id))),
-            Query::CalmAt { ignore_unload, reply } => drop(reply.send(self.slots.calm_at(ignore_unload))),
-            Query::Standing(id, reply) => drop(reply.send(self.slots.standing(&id))),
+            Query::Reserve(id, reply) => drop(reply.send(self.windows.reserve(id))),
+            Query::CalmAt { ignore_unload, reply } => drop(reply.send(self.windows.calm_at(ignore_unload))),
+            Query::WindowState(id, reply) => drop(reply.send(self.windows.state_of(&id))),
         }
     }
 }

@@ -1,27 +1,27 @@
-//! Turns a segment of the network log into records of what CDP missed, and into a testimony.
+//! Turns a segment of the network log into records of what CDP missed, and into the log.
 
 use std::sync::Arc;
 
-use crate::coverage::{Notice, Testimony};
-use crate::request::{Body, RawRequest, Sieve, Unreadable};
+use crate::coverage::{LogCoverage, Notice};
+use crate::message::{Body, RawRequest, RequestReader, Unreadable};
+use crate::netlog::{Cut, ReportedRequests};
 use crate::window::Delivery;
-use crate::witness::{Cut, Sightings};
 
-pub fn delivery(Cut { segment, trusted }: Cut, sightings: &mut Sightings, sieve: &Sieve) -> Delivery {
+pub fn delivery(Cut { segment, trusted }: Cut, reported: &mut ReportedRequests, reader: &RequestReader) -> Delivery {
     let mut delivery = Delivery::default();
-    let testimony = segment.and_then(|segment| {
+    let log = segment.and_then(|segment| {
         let (from, until) = (segment.running_at, segment.cut_at);
-        let findings = sightings.compare(segment)?;
+        let findings = reported.compare(segment)?;
         for (at, entry) in &findings.missed {
             let body = &entry.upload_id.as_ref().map_or(Body::None, |_| Body::Unreadable(Unreadable::OnlyWitnessed));
             let resource_type = entry.request_type.ends_with("frame").then_some("document");
             let request =
                 RawRequest { at: *at, method: &entry.method, url: &entry.url, body, target: None, resource_type };
             delivery.requests += 1;
-            delivery.records.extend(sieve.sift(&request));
+            delivery.records.extend(reader.read(&request));
         }
-        Ok(Arc::new(Testimony { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained }))
+        Ok(Arc::new(LogCoverage { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained }))
     });
-    delivery.notices.push(Notice::Testimony(testimony));
+    delivery.notices.push(Notice::LogCoverage(log));
     delivery
 }

@@ -2,13 +2,13 @@
 
 use actix::{Actor, Context, Handler};
 
-use super::{Ask, DeviceError, Wiring};
+use super::{Ask, DeviceError, Outputs};
 
 pub struct AbsentSupervisor(DeviceError);
 
 impl AbsentSupervisor {
-    pub fn new(reason: String, wiring: &Wiring) -> Self {
-        wiring.report_unreachable(&reason);
+    pub fn new(reason: String, outputs: &Outputs) -> Self {
+        outputs.report_unreachable(&reason);
         Self(DeviceError::Absent { reason })
     }
 }

@@ -2,10 +2,9 @@
 
 pub mod absent;
 pub mod browser;
-mod error;
 pub mod feed;
 pub mod metro;
-mod wiring;
+mod outputs;
 
 use std::time::Duration;
 
@@ -13,11 +12,11 @@ use actix::{Addr, Message};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-pub use error::{DeviceError, absent_device};
-pub use wiring::{Attachment, Wiring};
+use crate::device_error::DeviceError;
+pub use outputs::{Attachment, Outputs};
 
 use crate::cdp::{Link, SessionId};
-use crate::coverage::Doubt;
+use crate::coverage::OpenGap;
 use crate::journal::JournalActor;
 use crate::{Limits, TargetKind};
 
@@ -60,9 +59,9 @@ pub struct TargetInfo {
 #[derive(Message)]
 #[rtype(result = "()")]
 pub enum Ask {
-    /// Answered once every request made so far is with the router, with a doubt for each target that cannot say so.
+    /// Answered once every request made so far is with the router, with a gap for each target that cannot say so.
     /// The first one begins collection.
-    Barrier(Edge, oneshot::Sender<Vec<Doubt>>),
+    Barrier(Edge, oneshot::Sender<Vec<OpenGap>>),
     Targets(oneshot::Sender<Result<Vec<TargetInfo>, DeviceError>>),
     Link(oneshot::Sender<Result<Link, DeviceError>>),
     Journal(JournalAsk),

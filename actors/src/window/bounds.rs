@@ -1,8 +1,9 @@
 //! The bounds on what a window may ask for.
 
-use super::{WindowError, WindowSpec};
+use super::WindowError;
 use crate::Limits;
-use crate::request::sensitive_word_in;
+use crate::redact::sensitive_word_in;
+use crate::window_spec::WindowSpec;
 
 pub const MAX_ID_CHARS: usize = 100;
 const MAX_LIST_ENTRIES: usize = 20;

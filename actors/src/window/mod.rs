@@ -1,10 +1,9 @@
 //! The window actor: keeps one window's records and gaps, and gives its summary.
 
 mod bounds;
+mod contents;
 mod error;
-mod ledger;
 mod sockets;
-mod spec;
 mod timeline;
 
 use std::sync::Arc;
@@ -14,23 +13,22 @@ use actix::{Actor, ActorContext, Context, Handler, Message};
 use compact_str::CompactString;
 use tokio::sync::oneshot;
 
+pub use contents::{DeviceClaim, WindowContents};
 pub use error::{WindowError, window_not_open};
-pub use ledger::{Claim, Ledger};
-pub use spec::WindowSpec;
 pub use timeline::{Mark, NodeStatus};
 
+use crate::cdp::RequestKey;
 use crate::containment::contain;
 use crate::coverage::Notice;
-use crate::request::{Record, WindowSet};
+use crate::message::{RedactedRequest, WindowSet};
 use crate::summary::Summary;
-use crate::target::RequestKey;
 
 /// What one batch of events means for the windows. They all share it, and each takes its own part.
 #[derive(Default)]
 pub struct Delivery {
     /// Requests in the batch, whether or not any window wants them.
     pub requests: u64,
-    pub records: Vec<(WindowSet, Arc<Record>)>,
+    pub records: Vec<(WindowSet, Arc<RedactedRequest>)>,
     /// One entry for each WebSocket message, with the socket's host if that is known.
     pub socket_messages: Vec<(RequestKey, Option<CompactString>)>,
     pub notices: Vec<Notice>,
@@ -53,27 +51,30 @@ pub enum Update {
 }
 
 pub struct Window {
-    ledger: Option<Ledger>,
+    contents: Option<WindowContents>,
     summary: Option<Summary>,
     span: tracing::Span,
 }
 
 impl Window {
-    pub fn new(ledger: Ledger) -> Self {
-        Self { span: tracing::debug_span!("window", id = ledger.id()), ledger: Some(ledger), summary: None }
+    pub fn new(contents: WindowContents) -> Self {
+        Self { span: tracing::debug_span!("window", id = contents.id()), contents: Some(contents), summary: None }
     }
 
     fn update(&mut self, update: Update) {
         match update {
-            Update::Deliver(delivery) => self.ledger.iter_mut().for_each(|ledger| ledger.handle_delivery(&delivery)),
+            Update::Deliver(delivery) => {
+                self.contents.iter_mut().for_each(|contents| contents.handle_delivery(&delivery))
+            }
             Update::Mark(mark, now) => {
-                if let Some(ledger) = &mut self.ledger {
-                    ledger.mark(mark, now);
+                if let Some(contents) = &mut self.contents {
+                    contents.mark(mark, now);
                 }
             }
-            Update::Expire(now) => self.summary = self.ledger.take().map(|ledger| ledger.expire(now)),
+            Update::Expire(now) => self.summary = self.contents.take().map(|contents| contents.expire(now)),
             Update::End(now, reply) => {
-                if let Some(summary) = self.ledger.take().map(|ledger| ledger.finish(now)).or(self.summary.take()) {
+                if let Some(summary) = self.contents.take().map(|contents| contents.finish(now)).or(self.summary.take())
+                {
                     tracing::debug!(status = %summary.status, requests = summary.total_requests, "ended");
                     let _ = reply.send(summary);
                 }
@@ -92,7 +93,7 @@ impl Handler<Update> for Window {
     fn handle(&mut self, update: Update, context: &mut Context<Self>) {
         let _entered = self.span.clone().entered();
         if contain("window", || self.update(update)).is_none() {
-            // Its books cannot be trusted now, so its end is an error.
+            // Its contents cannot be trusted now, so its end is an error.
             context.stop();
         }
     }

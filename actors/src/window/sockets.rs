@@ -2,9 +2,9 @@
 
 use compact_str::CompactString;
 
-use crate::request::json_string_len;
+use crate::cdp::RequestKey;
+use crate::message::json_string_len;
 use crate::summary::Socket;
-use crate::target::RequestKey;
 
 /// The bytes of a summary that the list may take. Further sockets are counted together, with no host.
 const MAX_BYTES: usize = 4 << 10;

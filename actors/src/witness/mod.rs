@@ -1,26 +1,20 @@
 //! The witness: the browser's own network log, which has the requests that CDP does not report.
 //!
 //! Reading the log stops the trace, so the log is a series of segments with a blind moment between them. A barrier
-//! on each side of a cut shows which doubts a segment can speak for: those noticed between its two barriers.
+//! on each side of a cut shows which gaps a segment can speak for: those noticed between its two barriers.
 
-mod log;
-mod owner;
-mod perfetto;
 mod recorder;
-mod sightings;
-#[cfg(test)]
-mod tests;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use crate::netlog::{Cut, Segment};
 use recorder::{Browser, Recording};
-pub use sightings::{Segment, Sightings};
 
 use crate::clock;
-use crate::coverage::{Blindness, Doubt};
+use crate::coverage::{LogFailure, OpenGap};
 use crate::pipeline::Actors;
 use crate::router::Input;
 use crate::supervisor::Edge;
@@ -32,18 +26,11 @@ const PATROL: Duration = Duration::from_millis(250);
 /// An app that keeps unloading documents is waited for this many times. Its last gap then stays open.
 const MAX_TAIL_WAITS: usize = 4;
 
-/// A segment's testimony on its way to the router.
-pub struct Cut {
-    pub segment: Result<Segment, Blindness>,
-    /// The doubts that it can speak for lie between these two moments.
-    pub trusted: Option<(Instant, Instant)>,
-}
-
 #[derive(Default)]
 pub struct Trace {
     recording: Option<Recording>,
     /// Why there is no recording.
-    blindness: Option<Blindness>,
+    failure: Option<LogFailure>,
     /// When the first barrier of this segment was passed.
     trusted_from: Option<Instant>,
     requests_before: u64,
@@ -59,8 +46,8 @@ pub type Turn = OwnedMutexGuard<Trace>;
 
 impl Witness {
     /// Has the log running before a window opens, and passes the start's barrier.
-    pub async fn before_start(&self, actors: &Actors, ignore_unload: bool) -> (Vec<Doubt>, Option<Turn>) {
-        let mut doubts = actors.calm_barrier(ignore_unload).await;
+    pub async fn before_start(&self, actors: &Actors, ignore_unload: bool) -> (Vec<OpenGap>, Option<Turn>) {
+        let mut gaps = actors.calm_barrier(ignore_unload).await;
         let calm_at = clock::now();
         let mut trace = self.0.clone().lock_owned().await;
         if trace.recording.as_ref().is_some_and(|recording| recording.browser.link.is_closed()) {
@@ -70,39 +57,39 @@ impl Witness {
         if let Some(recording) = &trace.recording {
             tokio::time::sleep_until((calm_at + recording.clock_error()).into()).await;
         }
-        if trace.recording.is_none() && doubts.is_empty() {
+        if trace.recording.is_none() && gaps.is_empty() {
             trace.record(actors, None).await;
         }
         // Without a recording too: the attempt may have made the connection that the first barrier lacked.
-        if (trace.recording.is_none() || trace.trusted_from.is_none()) && doubts.is_empty() {
-            doubts = trace.barrier(actors).await;
+        if (trace.recording.is_none() || trace.trusted_from.is_none()) && gaps.is_empty() {
+            gaps = trace.barrier(actors).await;
         }
         if !std::mem::replace(&mut trace.is_patrolled, true) {
             actix::spawn(self.clone().patrol(actors.clone()));
         }
-        (doubts, Some(trace))
+        (gaps, Some(trace))
     }
 
     /// Passes the end's barrier, and has the log so far checked.
-    pub async fn before_end(&self, actors: &Actors) -> (Vec<Doubt>, Option<Turn>) {
+    pub async fn before_end(&self, actors: &Actors) -> (Vec<OpenGap>, Option<Turn>) {
         // Ends that wait for one silent target do so side by side, not one after the other.
-        let (mut trace, doubts) = match self.0.clone().try_lock_owned() {
+        let (mut trace, gaps) = match self.0.clone().try_lock_owned() {
             Ok(trace) => (trace, Vec::new()),
             Err(_) => {
-                let doubts = actors.barrier(Edge::End).await;
-                (self.0.clone().lock_owned().await, doubts)
+                let gaps = actors.barrier(Edge::End).await;
+                (self.0.clone().lock_owned().await, gaps)
             }
         };
-        let calm = if doubts.is_empty() { trace.await_calm(actors).await } else { Err(doubts) };
-        let doubts = match calm {
+        let calm = if gaps.is_empty() { trace.await_calm(actors).await } else { Err(gaps) };
+        let gaps = match calm {
             Ok(calm_at) => trace.cut(actors, Some(calm_at), actors.open_windows() > 1).await,
-            Err(doubts) => {
+            Err(gaps) => {
                 // The log can have requests that the silent target has yet to report, so other windows keep it for later.
-                actors.testify_blind(Blindness::NoAnswer);
-                doubts
+                actors.testify_blind(LogFailure::NoAnswer);
+                gaps
             }
         };
-        (doubts, Some(trace))
+        (gaps, Some(trace))
     }
 
     /// Keeps the log running and its segments short while a window is open, and stops it when none is.
@@ -145,7 +132,7 @@ impl Trace {
 
     async fn record(&mut self, actors: &Actors, network_process: Option<u64>) {
         let starting = async {
-            let link = actors.link().await.map_err(|_| Blindness::NoAnswer)?;
+            let link = actors.link().await.map_err(|_| LogFailure::NoAnswer)?;
             let browser = Browser { link, timeout: actors.limits.edge_timeout };
             let network_process = match network_process {
                 Some(known) => known,
@@ -153,27 +140,27 @@ impl Trace {
             };
             Recording::start(browser, network_process).await
         };
-        let started = starting.await.inspect_err(|blindness| actors.testify_blind(*blindness));
-        (self.blindness, self.recording) = (started.as_ref().err().copied(), started.ok());
+        let started = starting.await.inspect_err(|failure| actors.testify_blind(*failure));
+        (self.failure, self.recording) = (started.as_ref().err().copied(), started.ok());
         (self.trusted_from, self.requests_before) = (None, actors.requests());
     }
 
-    async fn barrier(&mut self, actors: &Actors) -> Vec<Doubt> {
-        let doubts = actors.barrier(Edge::End).await;
-        if doubts.is_empty() {
+    async fn barrier(&mut self, actors: &Actors) -> Vec<OpenGap> {
+        let gaps = actors.barrier(Edge::End).await;
+        if gaps.is_empty() {
             self.trusted_from.get_or_insert_with(clock::now);
         }
-        doubts
+        gaps
     }
 
     /// Waits out the last requests of any unload. Returns a moment from before a barrier that all targets passed.
-    async fn await_calm(&mut self, actors: &Actors) -> Result<Instant, Vec<Doubt>> {
+    async fn await_calm(&mut self, actors: &Actors) -> Result<Instant, Vec<OpenGap>> {
         let mut waits_left = MAX_TAIL_WAITS;
         loop {
             let began = clock::now();
-            let doubts = self.barrier(actors).await;
+            let gaps = self.barrier(actors).await;
             match actors.calm_at(false, clock::now() - began).await.filter(|calm_at| *calm_at > began) {
-                _ if !doubts.is_empty() => return Err(doubts),
+                _ if !gaps.is_empty() => return Err(gaps),
                 Some(calm_at) if self.recording.is_some() && waits_left > 0 => {
                     waits_left -= 1;
                     tokio::time::sleep_until(calm_at.into()).await;
@@ -183,11 +170,11 @@ impl Trace {
         }
     }
 
-    /// Ends the segment and hands it to the router. Without `calm_at` it is thrown away. Returns the doubts of the
+    /// Ends the segment and hands it to the router. Without `calm_at` it is thrown away. Returns the gaps of the
     /// barrier that follows the cut.
-    async fn cut(&mut self, actors: &Actors, calm_at: Option<Instant>, go_on: bool) -> Vec<Doubt> {
+    async fn cut(&mut self, actors: &Actors, calm_at: Option<Instant>, go_on: bool) -> Vec<OpenGap> {
         let Some(recording) = self.recording.take() else {
-            actors.testify_blind(self.blindness.unwrap_or(Blindness::NoAnswer));
+            actors.testify_blind(self.failure.unwrap_or(LogFailure::NoAnswer));
             return Vec::new();
         };
         let (trusted, cut_at) = (self.trusted_from.take().zip(calm_at), clock::now());
@@ -197,16 +184,16 @@ impl Trace {
         }
         // After this barrier CDP has reported every request in the log that it ever will.
         let barrier = async { if calm_at.is_some() { self.barrier(actors).await } else { Vec::new() } };
-        let (doubts, log) = tokio::join!(barrier, async { stream?.read().await });
+        let (gaps, log) = tokio::join!(barrier, async { stream?.read().await });
         let segment = log.and_then(|log| match network_process {
-            _ if calm_at.is_none() || !doubts.is_empty() => Err(Blindness::NoAnswer),
+            _ if calm_at.is_none() || !gaps.is_empty() => Err(LogFailure::NoAnswer),
             Ok(process) if process == recording.network_process => {
                 Ok(Segment { log, asked_at: recording.asked_at, running_at: recording.running_at, cut_at })
             }
-            Err(Blindness::NoAnswer) => Err(Blindness::NoAnswer),
-            _ => Err(Blindness::Restarted),
+            Err(LogFailure::NoAnswer) => Err(LogFailure::NoAnswer),
+            _ => Err(LogFailure::Restarted),
         });
         actors.router.do_send(Input::Cut(Box::new(Cut { segment, trusted })));
-        doubts
+        gaps
     }
 }

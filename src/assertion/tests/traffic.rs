@@ -1,6 +1,6 @@
 //! The checks on hosts, statuses and repeats.
 
-use netproof_actors::request::REDACTED;
+use netproof_actors::redact::REDACTED;
 
 use super::*;
 

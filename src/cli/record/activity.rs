@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::future::pending;
 use std::time::Duration;
 
-use netproof_actors::request::redact_url;
+use netproof_actors::redact::redact_url;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 

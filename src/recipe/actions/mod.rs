@@ -8,7 +8,7 @@ mod page;
 use std::time::Duration;
 
 use netproof_actors::Limits;
-use netproof_actors::request::redact_url;
+use netproof_actors::redact::redact_url;
 use serde_json::{Value, json};
 use url::Url;
 

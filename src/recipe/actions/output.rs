@@ -1,6 +1,6 @@
 //! The `assert_output` action.
 
-use netproof_actors::request::redact_url;
+use netproof_actors::redact::redact_url;
 use regex::Regex;
 use serde_json::Value;
 

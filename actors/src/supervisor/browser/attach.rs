@@ -6,12 +6,12 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::documents::Documents;
-use super::member::{Life, Member};
-use super::roster::{Purpose, Roster};
 use super::source::{Description, is_blank, text};
+use super::state::{Life, TargetState};
+use super::targets::{Purpose, Targets};
 use crate::TargetKind;
 use crate::coverage::Cause;
-use crate::request::is_network_url;
+use crate::redact::is_network_url;
 use crate::supervisor::MAX_TARGETS;
 
 pub const RESUME: &str = "Runtime.runIfWaitingForDebugger";
@@ -26,7 +26,7 @@ fn attach_children(hold: bool) -> Value {
     auto_attach(hold, &["service_worker"])
 }
 
-impl Roster {
+impl Targets {
     /// Attaches to every target, and has each new one held until it is observed.
     pub fn begin(&mut self) {
         self.send("", "Target.setDiscoverTargets", json!({"discover": true}), None);
@@ -63,16 +63,16 @@ impl Roster {
             }
             return;
         };
-        let keeper = self.keeper_for(parent, &target);
-        if !self.serves_windows && parent.is_empty() && keeper.is_none() {
+        let binding = self.binding_for(parent, &target);
+        if !self.serves_windows && parent.is_empty() && binding.is_none() {
             return self.stand_by(session, &params["targetInfo"], held);
         }
-        let member = Member { keeper, ..self.describe(parent, &target, kind, held) };
+        let member = TargetState { binding, ..self.describe(parent, &target, kind, held) };
         self.admit(session, member, target.url, now);
     }
 
-    pub(super) fn admit(&mut self, session: &str, member: Member, url: &str, now: Instant) {
-        let is_foreign_worker = !member.owned && !member.has_documents() && member.keeper.is_none();
+    pub(super) fn admit(&mut self, session: &str, member: TargetState, url: &str, now: Instant) {
+        let is_foreign_worker = !member.owned && !member.has_documents() && member.binding.is_none();
         self.is_crowded |= !is_foreign_worker && self.members.len() >= MAX_TARGETS;
         if is_foreign_worker || self.members.len() >= MAX_TARGETS {
             // An attached debugger would keep a service worker alive. A child goes when its parent does.
@@ -81,7 +81,7 @@ impl Roster {
             return member.report_miss();
         }
         self.has_loaded |= member.owned && is_of_an_app(url);
-        if member.keeper.is_some() {
+        if member.binding.is_some() {
             self.store_bodies(session);
         }
         self.set_up(session, member.has_documents(), member.was_held);
@@ -89,11 +89,17 @@ impl Roster {
         self.publish(session, now);
     }
 
-    pub(super) fn describe(&mut self, parent: &str, target: &Description<'_>, kind: TargetKind, held: bool) -> Member {
+    pub(super) fn describe(
+        &mut self,
+        parent: &str,
+        target: &Description<'_>,
+        kind: TargetKind,
+        held: bool,
+    ) -> TargetState {
         let is_adopted = self.adopting.remove(target.id);
         let opener = target.opener.filter(|_| is_blank(target.url)).and_then(|opener| self.session_of(opener));
         let inherits = self.members.get(opener.unwrap_or(parent)).is_some_and(|member| member.owned);
-        let is_attaching_existing = |member: &Member| !member.is_new && member.setting_up > 0;
+        let is_attaching_existing = |member: &TargetState| !member.is_new && member.setting_up > 0;
         let was_there = self.members.get(parent).map_or(!self.has_existing, is_attaching_existing);
         let is_new = !is_adopted && (held || !was_there);
         // These two say that they are held, and have already made their first request.
@@ -102,13 +108,13 @@ impl Roster {
             TargetKind::ServiceWorker => is_network_url(target.url),
             _ => false,
         };
-        let mut member = Member {
+        let mut member = TargetState {
             target_id: target.id.into(),
             parent: parent.into(),
             kind,
             life: if is_adopted { Life::Dormant } else { Life::Running },
             owned: inherits || self.source.owns(target.url),
-            keeper: None,
+            binding: None,
             inherits,
             listed_url: self.hasher.hash_one(target.url),
             is_new,
@@ -163,7 +169,7 @@ impl Roster {
             member.report_miss();
         }
         if member.owned && kind != TargetKind::Worker {
-            self.doubt(Cause::Refused, kind, now);
+            self.gap(Cause::Refused, kind, now);
         }
     }
 

@@ -7,18 +7,18 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::member::{Life, Member};
-use super::roster::{Action, Purpose, Roster};
 use super::source::Description;
+use super::state::{Life, TargetState};
+use super::targets::{Action, Purpose, Targets};
 use crate::TargetKind;
 use crate::cdp::PING;
-use crate::coverage::{Cause, Doubt};
+use crate::coverage::{Cause, OpenGap};
 use crate::supervisor::MAX_TARGETS;
 
 /// A ping can fail because the page is between two documents, so it is tried again, this many times.
 const MAX_REFUSALS: u8 = 8;
 
-impl Roster {
+impl Targets {
     /// `barrier` is higher than any before it.
     pub fn begin_barrier(&mut self, barrier: u64, now: Instant) {
         self.barriers.push_back(barrier);
@@ -29,19 +29,20 @@ impl Roster {
         self.send("", "Target.getTargets", json!({}), Some(Purpose::ListTargets(barrier)));
     }
 
-    /// The barrier's time is up. Whoever has not answered is a doubt.
+    /// The barrier's time is up. Whoever has not answered is a gap.
     pub fn expire_barrier(&mut self, barrier: u64, began: Instant, now: Instant) {
         if !self.barriers.contains(&barrier) {
             return;
         }
         self.barriers.retain(|waiting| *waiting != barrier);
         let is_browser_silent = self.listed < barrier || !self.has_existing;
-        let cause = |member: &Member| if member.documents.navigating { Cause::Navigating } else { Cause::NoAnswer };
+        let cause =
+            |member: &TargetState| if member.documents.navigating { Cause::Navigating } else { Cause::NoAnswer };
         let silent = self.members.values().filter(|member| member.holds_up(barrier));
         let silent = silent.map(|member| (cause(member), Some(member.kind)));
         let silent = silent.chain(is_browser_silent.then_some((Cause::NoAnswer, None)));
-        let doubts = silent.map(|(cause, target)| Doubt { cause, target, from: began, until: now }).collect();
-        self.act(Action::Settle(barrier, doubts));
+        let gaps = silent.map(|(cause, target)| OpenGap { cause, target, from: began, until: now }).collect();
+        self.act(Action::Settle(barrier, gaps));
         if is_browser_silent {
             self.act(Action::Reconnect);
         }
@@ -58,7 +59,7 @@ impl Roster {
                 && self.session_of(target.id).is_none()
                 && self.members.len() + self.adopting.len() < MAX_TARGETS
             {
-                self.doubt(Cause::RanEarly, kind, now);
+                self.gap(Cause::RanEarly, kind, now);
                 if self.adopting.insert(target.id.into()) {
                     self.send("", "Target.attachToTarget", json!({"targetId": target.id, "flatten": true}), None);
                 }
@@ -94,11 +95,11 @@ impl Roster {
             && !self.members.values().any(|member| member.holds_up(barrier))
         {
             self.barriers.pop_front();
-            let crowded = self.is_crowded.then(|| Doubt::new(Cause::TooManyTargets, None, now));
+            let crowded = self.is_crowded.then(|| OpenGap::new(Cause::TooManyTargets, None, now));
             let refusing = self.members.values().filter(|member| member.owned && member.life == Life::Refusing);
-            let doubts =
-                refusing.map(|member| Doubt::new(Cause::Refused, Some(member.kind), now)).chain(crowded).collect();
-            self.act(Action::Settle(barrier, doubts));
+            let gaps =
+                refusing.map(|member| OpenGap::new(Cause::Refused, Some(member.kind), now)).chain(crowded).collect();
+            self.act(Action::Settle(barrier, gaps));
         }
     }
 }

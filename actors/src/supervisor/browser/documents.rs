@@ -1,6 +1,6 @@
 //! The documents in one target, followed far enough to know when one goes away.
 //!
-//! Chromium does not report what a document sends as it unloads, so each one that goes is a doubt.
+//! Chromium does not report what a document sends as it unloads, so each one that goes is a gap.
 
 use compact_str::CompactString;
 use foldhash::HashMap;

@@ -8,17 +8,17 @@ use actix::Addr;
 use serde_json::{Value, json};
 
 use super::attach::RESUME;
-use super::member::Life;
-use super::roster::{Purpose, Roster};
 use super::source::Description;
+use super::state::Life;
+use super::targets::{Purpose, Targets};
 use crate::cdp::SessionId;
-use crate::journal::{JournalActor, Keeper, Transfer};
+use crate::journal::{JournalActor, JournalBinding, Transfer};
 use crate::supervisor::MAX_TARGETS;
 
 /// What the browser may keep of response bodies, for all the journals of a connection together.
 const MAX_STORED_BYTES: usize = 64 << 20;
 
-impl Roster {
+impl Targets {
     /// Gives a tab to a journal, and returns its session. `None` if there is no such tab, or another journal has it.
     pub fn own_tab(&mut self, journal: Addr<JournalActor>, tab: &str, now: Instant) -> Option<SessionId> {
         let session = SessionId::from(self.session_of(tab).or(self.bystander(tab))?);
@@ -26,10 +26,10 @@ impl Roster {
             self.admit_bystander(&session, &info, now);
         }
         let member = self.members.get_mut(&session)?;
-        if let Some(keeper) = member.keeper.as_ref().filter(|keeper| keeper.is_open()) {
-            return (keeper.journal == journal).then_some(session);
+        if let Some(binding) = member.binding.as_ref().filter(|binding| binding.is_open()) {
+            return (binding.journal == journal).then_some(session);
         }
-        member.keeper = Some(Keeper { journal, tab: tab.into(), home: session.clone() });
+        member.binding = Some(JournalBinding { journal, tab: tab.into(), home: session.clone() });
         self.store_bodies(&session);
         self.publish(&session, now);
         Some(session)
@@ -37,7 +37,7 @@ impl Roster {
 
     pub fn sessions_of(&self, journal: &Addr<JournalActor>) -> Vec<SessionId> {
         let running = self.members.iter().filter(|(_, member)| member.life == Life::Running);
-        let kept = running.filter(|(_, member)| member.keeper.as_ref().is_some_and(|its| its.journal == *journal));
+        let kept = running.filter(|(_, member)| member.binding.as_ref().is_some_and(|its| its.journal == *journal));
         kept.map(|(session, _)| session.clone()).collect()
     }
 
@@ -56,10 +56,10 @@ impl Roster {
     }
 
     /// The journal of a new target is that of its parent, or else of its opener.
-    pub(super) fn keeper_for(&self, parent: &str, target: &Description<'_>) -> Option<Keeper> {
+    pub(super) fn binding_for(&self, parent: &str, target: &Description<'_>) -> Option<JournalBinding> {
         let from = if parent.is_empty() { self.session_of(target.opener?)? } else { parent };
-        let keeper = self.members.get(from)?.keeper.clone().filter(Keeper::is_open)?;
-        Some(if parent.is_empty() { Keeper { tab: target.id.into(), ..keeper } } else { keeper })
+        let binding = self.members.get(from)?.binding.clone().filter(JournalBinding::is_open)?;
+        Some(if parent.is_empty() { JournalBinding { tab: target.id.into(), ..binding } } else { binding })
     }
 
     /// Has the browser keep bodies outside the page, where they are not decoded and outlive a navigation.

@@ -5,13 +5,13 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::attach::{RESUME, is_of_an_app};
-use super::member::Life;
-use super::roster::{Action, Purpose, Roster};
 use super::source::{Description, is_blank, text};
+use super::state::Life;
+use super::targets::{Action, Purpose, Targets};
 use crate::TargetKind;
 use crate::cdp::SessionId;
 use crate::coverage::Cause;
-use crate::request::is_network_url;
+use crate::redact::is_network_url;
 
 /// The events that `handle_event` acts on.
 pub const EVENTS: &[&str] = &[
@@ -28,7 +28,7 @@ pub const EVENTS: &[&str] = &[
     "Page.downloadWillBegin",
 ];
 
-impl Roster {
+impl Targets {
     pub fn handle_event(&mut self, method: &str, session: &str, params: &Value, now: Instant) {
         if !session.is_empty() && !self.members.contains_key(session) {
             return;
@@ -60,11 +60,11 @@ impl Roster {
         match member.kind {
             _ if !member.owned || member.life != Life::Running => {}
             TargetKind::Worker => {}
-            TargetKind::ServiceWorker => self.doubt(Cause::Stopped, member.kind, now),
+            TargetKind::ServiceWorker => self.gap(Cause::Stopped, member.kind, now),
             // It goes on in its parent's process. Were it removed, its parent would say so.
-            TargetKind::Frame if member.documents.navigating => self.doubt(Cause::Unloaded, member.kind, now),
+            TargetKind::Frame if member.documents.navigating => self.gap(Cause::Unloaded, member.kind, now),
             TargetKind::Frame => self.report_frame_closed(&member.parent, now),
-            kind => self.doubt(Cause::Closed, kind, now),
+            kind => self.gap(Cause::Closed, kind, now),
         }
     }
 
@@ -74,11 +74,11 @@ impl Roster {
         while let Some(member) = self.members.get_mut(&session) {
             if member.documents.navigating {
                 member.documents.lost_a_frame = true;
-                return self.doubt(Cause::Unloaded, TargetKind::Frame, now);
+                return self.gap(Cause::Unloaded, TargetKind::Frame, now);
             }
             session = member.parent.clone();
         }
-        self.doubt(Cause::Closed, TargetKind::Frame, now);
+        self.gap(Cause::Closed, TargetKind::Frame, now);
     }
 
     fn handle_stopped(&mut self, session: &str, now: Instant) {
@@ -96,7 +96,7 @@ impl Roster {
         };
         if was_running && member.owned {
             let kind = member.kind;
-            self.doubt(cause, kind, now);
+            self.gap(cause, kind, now);
         }
     }
 
@@ -124,7 +124,7 @@ impl Roster {
         self.has_loaded |= member.owned && (is_of_an_app(url) || url.starts_with("chrome-"));
         let kind = if is_top { member.kind } else { TargetKind::Frame };
         if member.documents.navigate(frame, member.owned) {
-            self.doubt(Cause::Unloaded, kind, now);
+            self.gap(Cause::Unloaded, kind, now);
         }
         if params["type"] == "BackForwardCacheRestore" {
             self.send(session, "Page.getFrameTree", json!({}), Some(Purpose::RereadDocuments));
@@ -142,7 +142,7 @@ impl Roster {
             "Page.frameAttached" => documents.add(frame_id, "", member.owned),
             "Page.frameDetached" => match documents.detach(frame_id, params["reason"] == "swap") {
                 Some(Cause::Closed) => self.report_frame_closed(session, now),
-                Some(cause) => self.doubt(cause, TargetKind::Frame, now),
+                Some(cause) => self.gap(cause, TargetKind::Frame, now),
                 None => {}
             },
             "Page.frameStartedNavigating" if is_top => {
@@ -152,11 +152,11 @@ impl Roster {
             "Page.frameStoppedLoading" if is_top => {
                 documents.navigating = false;
                 if std::mem::take(&mut documents.lost_a_frame) {
-                    self.doubt(Cause::Closed, TargetKind::Frame, now);
+                    self.gap(Cause::Closed, TargetKind::Frame, now);
                 }
             }
             "Page.downloadWillBegin" if member.owned && is_network_url(text(&params["url"])) => {
-                self.doubt(Cause::Download, kind, now);
+                self.gap(Cause::Download, kind, now);
                 self.act(Action::Download(text(&params["url"]).into()));
             }
             _ => {}

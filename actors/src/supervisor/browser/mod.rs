@@ -1,13 +1,13 @@
-//! The supervisor of a browser: keeps one connection, and carries out what its roster decides.
+//! The supervisor of a browser: keeps one connection, and carries out what its list of targets decides.
 
 mod attach;
 mod barrier;
 mod documents;
 mod journals;
 mod lifecycle;
-mod member;
-mod roster;
 mod source;
+mod state;
+mod targets;
 
 use std::time::{Duration, Instant};
 
@@ -16,18 +16,18 @@ use foldhash::HashMap;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use roster::{Action, Roster};
 pub use source::{BrowserSource, ExtensionId};
+use targets::{Action, Targets};
 
-use super::{Ask, Backoff, DeviceError, JournalAsk, Wiring};
+use super::{Ask, Backoff, DeviceError, JournalAsk, Outputs};
 use crate::cdp::Link;
 use crate::cdp::dispatch::Control;
 use crate::cdp::socket::{Ending, Socket};
 use crate::clock;
 use crate::containment::contain;
-use crate::coverage::{Cause, Doubt, Notice};
+use crate::coverage::{Cause, Notice, OpenGap};
 use crate::router::Input;
-use crate::target::Profile;
+use crate::session::Profile;
 
 /// How long a shutdown waits for held targets to be let go.
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -36,8 +36,8 @@ enum Connection {
     Down,
     /// With the questions that wait for the outcome.
     Opening(Vec<Ask>),
-    /// With a roster once collection has begun.
-    Up(Link, Option<Box<Roster>>),
+    /// With a list of targets once collection has begun.
+    Up(Link, Option<Box<Targets>>),
 }
 
 #[derive(Message)]
@@ -46,22 +46,22 @@ struct Ended(Ending);
 
 pub struct BrowserSupervisor {
     source: BrowserSource,
-    wiring: Wiring,
+    outputs: Outputs,
     connection: Connection,
     /// From the first barrier on, a lost connection is made again without being asked for.
     collecting: bool,
     retry: Option<SpawnHandle>,
     backoff: Backoff,
-    barriers: HashMap<u64, (oneshot::Sender<Vec<Doubt>>, SpawnHandle)>,
+    barriers: HashMap<u64, (oneshot::Sender<Vec<OpenGap>>, SpawnHandle)>,
     barriers_begun: u64,
     shutdown: Option<oneshot::Sender<()>>,
 }
 
 impl BrowserSupervisor {
-    pub fn new(source: BrowserSource, wiring: Wiring) -> Self {
+    pub fn new(source: BrowserSource, outputs: Outputs) -> Self {
         Self {
             source,
-            wiring,
+            outputs,
             connection: Connection::Down,
             collecting: false,
             retry: None,
@@ -85,9 +85,9 @@ impl BrowserSupervisor {
         match opened {
             Ok(socket) => {
                 self.connection = Connection::Up(socket.link(), None);
-                self.wiring.announce(true);
+                self.outputs.announce(true);
                 let supervisor = context.address();
-                let dispatcher = self.wiring.dispatcher(supervisor.clone().recipient(), lifecycle::EVENTS);
+                let dispatcher = self.outputs.dispatcher(supervisor.clone().recipient(), lifecycle::EVENTS);
                 actix::spawn(async move { supervisor.do_send(Ended(socket.run(dispatcher).await)) });
                 self.collect(context);
                 waiting.into_iter().for_each(|ask| self.handle(ask, context));
@@ -100,9 +100,9 @@ impl BrowserSupervisor {
     }
 
     fn handle_outage(&mut self, why: String, context: &mut Context<Self>) {
-        self.wiring.report_unreachable(why);
+        self.outputs.report_unreachable(why);
         if self.collecting {
-            let delay = self.backoff.next(&self.wiring.limits);
+            let delay = self.backoff.next(&self.outputs.limits);
             self.retry = Some(context.run_later(delay, |this, context| this.connect(Vec::new(), context)));
         }
     }
@@ -110,14 +110,14 @@ impl BrowserSupervisor {
     fn collect(&mut self, context: &mut Context<Self>) {
         if self.collecting {
             self.attach(context);
-            self.drive(context, Roster::widen);
+            self.drive(context, Targets::widen);
         }
     }
 
     fn attach(&mut self, context: &mut Context<Self>) {
-        if let Connection::Up(_, roster @ None) = &mut self.connection {
-            *roster = Some(Box::new(Roster::new(self.source.clone(), self.collecting)));
-            self.drive(context, |roster, _| roster.begin());
+        if let Connection::Up(_, targets @ None) = &mut self.connection {
+            *targets = Some(Box::new(Targets::new(self.source.clone(), self.collecting)));
+            self.drive(context, |targets, _| targets.begin());
         }
     }
 
@@ -127,59 +127,59 @@ impl BrowserSupervisor {
                 self.attach(context);
                 let _ = reply.send(());
             }
-            JournalAsk::Own { journal, tab, reply } => self.drive(context, |roster, now| {
-                roster.own_tab(journal, &tab, now).map(|session| reply.send(session));
+            JournalAsk::Own { journal, tab, reply } => self.drive(context, |targets, now| {
+                targets.own_tab(journal, &tab, now).map(|session| reply.send(session));
             }),
             JournalAsk::Sessions(journal, reply) => {
-                if let Connection::Up(link, Some(roster)) = &self.connection {
-                    let _ = reply.send((link.clone(), roster.sessions_of(&journal)));
+                if let Connection::Up(link, Some(targets)) = &self.connection {
+                    let _ = reply.send((link.clone(), targets.sessions_of(&journal)));
                 }
             }
         }
     }
 
-    /// Gives the roster an input, and carries out what comes of it.
-    fn drive(&mut self, context: &mut Context<Self>, input: impl FnOnce(&mut Roster, Instant)) {
-        let Connection::Up(link, Some(roster)) = &mut self.connection else { return };
-        if contain("supervisor", || input(roster, clock::now())).is_none() {
+    /// Gives the list of targets an input, and carries out what comes of it.
+    fn drive(&mut self, context: &mut Context<Self>, input: impl FnOnce(&mut Targets, Instant)) {
+        let Connection::Up(link, Some(targets)) = &mut self.connection else { return };
+        if contain("supervisor", || input(targets, clock::now())).is_none() {
             return link.close();
         }
-        while let Some(action) = roster.poll_action() {
+        while let Some(action) = targets.poll_action() {
             match action {
                 Action::Send(command) => link.send(command),
-                Action::Observe(profile) => self.wiring.observe(Profile { link: Some(link.clone()), ..profile }),
+                Action::Observe(profile) => self.outputs.observe(Profile { link: Some(link.clone()), ..profile }),
                 Action::Forget(session) => {
-                    self.wiring.forget(&session);
+                    self.outputs.forget(&session);
                     link.abandon(&session);
                 }
                 Action::Report(notice) => {
                     if matches!(notice, Notice::Presence(..)) {
                         self.backoff = Backoff::default();
                     }
-                    self.wiring.report(notice);
+                    self.outputs.report(notice);
                 }
-                Action::Settle(barrier, doubts) => {
+                Action::Settle(barrier, gaps) => {
                     if let Some((reply, deadline)) = self.barriers.remove(&barrier) {
                         context.cancel_future(deadline);
-                        let _ = reply.send(doubts);
+                        let _ = reply.send(gaps);
                     }
                 }
-                Action::Download(url) => self.wiring.router.do_send(Input::Download(url, clock::now())),
+                Action::Download(url) => self.outputs.router.do_send(Input::Download(url, clock::now())),
                 Action::Released => context.stop(),
                 Action::Reconnect => link.close(),
             }
         }
     }
 
-    fn begin_barrier(&mut self, reply: oneshot::Sender<Vec<Doubt>>, context: &mut Context<Self>) {
+    fn begin_barrier(&mut self, reply: oneshot::Sender<Vec<OpenGap>>, context: &mut Context<Self>) {
         self.collect(context);
         self.barriers_begun += 1;
         let (barrier, began) = (self.barriers_begun, clock::now());
-        let deadline = context.run_later(self.wiring.limits.edge_timeout, move |this, context| {
-            this.drive(context, |roster, now| roster.expire_barrier(barrier, began, now));
+        let deadline = context.run_later(self.outputs.limits.edge_timeout, move |this, context| {
+            this.drive(context, |targets, now| targets.expire_barrier(barrier, began, now));
         });
         self.barriers.insert(barrier, (reply, deadline));
-        self.drive(context, |roster, now| roster.begin_barrier(barrier, now));
+        self.drive(context, |targets, now| targets.begin_barrier(barrier, now));
     }
 }
 
@@ -190,7 +190,7 @@ impl Actor for BrowserSupervisor {
         if let Connection::Up(link, _) = &self.connection {
             link.close();
         }
-        self.wiring.report_unreachable(DeviceError::Closed);
+        self.outputs.report_unreachable(DeviceError::Closed);
         self.shutdown.take().map(|reply| reply.send(()));
     }
 }
@@ -204,7 +204,7 @@ impl Handler<Ask> for BrowserSupervisor {
             (Connection::Up(_, Some(_)), Ask::Shutdown(reply)) => {
                 self.shutdown = Some(reply);
                 context.run_later(RELEASE_TIMEOUT, |_, context| context.stop());
-                self.drive(context, |roster, _| roster.release());
+                self.drive(context, |targets, _| targets.release());
             }
             (_, Ask::Shutdown(reply)) => {
                 self.shutdown = Some(reply);
@@ -216,7 +216,7 @@ impl Handler<Ask> for BrowserSupervisor {
             (Connection::Up(..), Ask::Barrier(_, reply)) => self.begin_barrier(reply, context),
             (Connection::Up(link, _), Ask::Link(reply)) => drop(reply.send(Ok(link.clone()))),
             (Connection::Up(link, _), Ask::Targets(reply)) => {
-                let (link, source, timeout) = (link.clone(), self.source.clone(), self.wiring.limits.edge_timeout);
+                let (link, source, timeout) = (link.clone(), self.source.clone(), self.outputs.limits.edge_timeout);
                 actix::spawn(async move {
                     let listed = link.call("", "Target.getTargets", json!({}), timeout).await;
                     let listing = listed.map(|listed| source.listing(&listed));
@@ -233,13 +233,13 @@ impl Handler<Control> for BrowserSupervisor {
     fn handle(&mut self, control: Control, context: &mut Context<Self>) {
         match control {
             Control::Event { method, session, params } => {
-                self.drive(context, |roster, now| roster.handle_event(method, &session, &params, now));
+                self.drive(context, |targets, now| targets.handle_event(method, &session, &params, now));
             }
-            Control::Reply { id, frame } => self.drive(context, |roster, now| roster.handle_reply(id, frame, now)),
-            // It may have been an attach, so only a new connection makes the roster whole again.
+            Control::Reply { id, frame } => self.drive(context, |targets, now| targets.handle_reply(id, frame, now)),
+            // It may have been an attach, so only a new connection makes the list of targets whole again.
             Control::Unreadable => {
-                self.wiring.report_unreadable_frame();
-                self.drive(context, |roster, _| roster.act(Action::Reconnect));
+                self.outputs.report_unreadable_frame();
+                self.drive(context, |targets, _| targets.act(Action::Reconnect));
             }
         }
     }
@@ -253,13 +253,13 @@ impl Handler<Ended> for BrowserSupervisor {
             return context.stop();
         }
         self.connection = Connection::Down;
-        self.wiring.forget_all();
-        self.wiring.announce(false);
-        self.wiring.report(Notice::Loss(Doubt::new(Cause::Disconnected, None, clock::now())));
+        self.outputs.forget_all();
+        self.outputs.announce(false);
+        self.outputs.report(Notice::Loss(OpenGap::new(Cause::Disconnected, None, clock::now())));
         self.handle_outage(self.source.endpoint.unreachable(ending).to_string(), context);
         for (_, (reply, deadline)) in self.barriers.drain() {
             context.cancel_future(deadline);
-            let _ = reply.send(vec![Doubt::new(Cause::Disconnected, None, clock::now())]);
+            let _ = reply.send(vec![OpenGap::new(Cause::Disconnected, None, clock::now())]);
         }
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::cdp::Endpoint;
-use crate::request::redact_url;
-use crate::window::Claim;
+use crate::redact::redact_url;
+use crate::window::DeviceClaim;
 use crate::{TargetInfo, TargetKind};
 
 /// The 32 letters that name a Chromium extension.
@@ -33,17 +33,17 @@ pub struct BrowserSource {
 }
 
 impl BrowserSource {
-    pub(crate) fn claim(&self) -> Claim {
+    pub(crate) fn claim(&self) -> DeviceClaim {
         const NOT_COVERED: &[&str] =
             &["websocket_messages", "webrtc_and_webtransport", "connection_retries", "content_scripts"];
         const SIGNLESS: &[&str] =
             &["service_worker_update_checks", "popups_released_by_another_debugger", "downloads_awaiting_a_response"];
         let claim = match self.extension {
-            Some(_) => Claim::new("extension", NOT_COVERED),
+            Some(_) => DeviceClaim::new("extension", NOT_COVERED),
             // A content script's requests are its host page's, and here every page is owned.
-            None => Claim::new("browser", &NOT_COVERED[..NOT_COVERED.len() - 1]),
+            None => DeviceClaim::new("browser", &NOT_COVERED[..NOT_COVERED.len() - 1]),
         };
-        Claim { not_covered_unwitnessed: SIGNLESS, has_witness: self.witness, ..claim }
+        DeviceClaim { not_covered_unwitnessed: SIGNLESS, has_witness: self.witness, ..claim }
     }
 
     /// Whether a target at `url` is owned, whoever its parent is.

@@ -1,6 +1,6 @@
 //! The supervisor of a host that owns the CDP connection and feeds its frames in.
 
-mod door;
+mod queue;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,16 +11,16 @@ use crossbeam_channel::Receiver;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
-pub use door::{Barrier, Feed, FeedSource};
-use door::{Item, Shared};
+pub use queue::{Barrier, Feed, FeedSource};
+use queue::{Item, Shared};
 
-use super::{Ask, DeviceError, MAX_TARGETS, TargetInfo, Wiring};
+use super::{Ask, DeviceError, MAX_TARGETS, Outputs, TargetInfo};
 use crate::cdp::SessionId;
 use crate::cdp::dispatch::{Control, Dispatcher};
 use crate::containment::contain;
-use crate::coverage::{Cause, Doubt, Notice};
-use crate::stats::Meter;
-use crate::target::Profile;
+use crate::coverage::{Cause, Notice, OpenGap};
+use crate::session::Profile;
+use crate::stats::SharedCounters;
 use crate::{TargetKind, clock};
 
 const NO_TARGET: &str = "the host has attached no target to the feed";
@@ -35,23 +35,27 @@ enum Report {
 
 pub struct FeedSupervisor {
     source: FeedSource,
-    wiring: Wiring,
-    meter: Meter,
+    outputs: Outputs,
+    counters: SharedCounters,
     targets: BTreeMap<SessionId, TargetKind>,
     pump: Option<JoinHandle<()>>,
 }
 
 impl FeedSupervisor {
-    pub fn new(source: FeedSource, wiring: Wiring, meter: Meter) -> Self {
-        Self { source, wiring, meter, targets: BTreeMap::new(), pump: None }
+    pub fn new(source: FeedSource, outputs: Outputs, counters: SharedCounters) -> Self {
+        Self { source, outputs, counters, targets: BTreeMap::new(), pump: None }
     }
 
     /// A feed with no target is out of reach and not empty, because nothing holds a new target until it is fed.
     fn report_presence(&self) {
-        if self.targets.is_empty() { self.wiring.report_unreachable(NO_TARGET) } else { self.wiring.report_observed() }
+        if self.targets.is_empty() {
+            self.outputs.report_unreachable(NO_TARGET)
+        } else {
+            self.outputs.report_observed()
+        }
     }
 
-    fn barrier(&self, reply: oneshot::Sender<Vec<Doubt>>) {
+    fn barrier(&self, reply: oneshot::Sender<Vec<OpenGap>>) {
         let (barrier, passing) = self.source.feed.barrier();
         let mut causes = Vec::new();
         match &self.source.on_barrier {
@@ -61,7 +65,7 @@ impl FeedSupervisor {
                 barrier.reached();
             }
         }
-        let (timeout, shared) = (self.wiring.limits.edge_timeout, self.source.shared.clone());
+        let (timeout, shared) = (self.outputs.limits.edge_timeout, self.source.shared.clone());
         actix::spawn(async move {
             if !matches!(tokio::time::timeout(timeout, passing).await, Ok(Ok(()))) {
                 causes.push(Cause::NoAnswer);
@@ -69,7 +73,7 @@ impl FeedSupervisor {
             if shared.missed_targets.load(SeqCst) > 0 {
                 causes.push(Cause::TooManyTargets);
             }
-            reply.send(causes.into_iter().map(|cause| Doubt::new(cause, None, clock::now())).collect()).ok()
+            reply.send(causes.into_iter().map(|cause| OpenGap::new(cause, None, clock::now())).collect()).ok()
         });
     }
 }
@@ -109,7 +113,7 @@ impl Actor for FeedSupervisor {
 
     fn started(&mut self, context: &mut Context<Self>) {
         self.report_presence();
-        let dispatcher = self.wiring.dispatcher(context.address().recipient(), &[]);
+        let dispatcher = self.outputs.dispatcher(context.address().recipient(), &[]);
         let FeedSource { queue, shared, .. } = &self.source;
         self.pump = Some(actix::spawn(pump(queue.clone(), shared.clone(), dispatcher, context.address())));
     }
@@ -130,17 +134,21 @@ impl Handler<Report> for FeedSupervisor {
             }
             Report::Attached(session, kind) => {
                 self.targets.insert(session.clone(), kind);
-                self.wiring.observe(Profile::existing(session, kind, Some(now)));
+                self.outputs.observe(Profile::existing(session, kind, Some(now)));
                 self.report_presence();
             }
             Report::Lost(session) => {
-                self.wiring.forget(&session);
-                self.wiring.report(Notice::Loss(Doubt::new(Cause::ReportedLost, self.targets.remove(&session), now)));
+                self.outputs.forget(&session);
+                self.outputs.report(Notice::Loss(OpenGap::new(
+                    Cause::ReportedLost,
+                    self.targets.remove(&session),
+                    now,
+                )));
                 self.report_presence();
             }
             Report::Dropped(count) => {
-                self.meter.lock().dropped_frames += count;
-                self.wiring.report(Notice::Doubt(Doubt::new(Cause::QueueFull, None, now)));
+                self.counters.lock().dropped_frames += count;
+                self.outputs.report(Notice::Gap(OpenGap::new(Cause::QueueFull, None, now)));
             }
         }
     }
@@ -151,7 +159,7 @@ impl Handler<Control> for FeedSupervisor {
 
     fn handle(&mut self, control: Control, _: &mut Context<Self>) {
         if matches!(control, Control::Unreadable) {
-            self.wiring.report_unreadable_frame();
+            self.outputs.report_unreadable_frame();
         }
     }
 }

@@ -19,9 +19,9 @@ impl MetroSupervisor {
         if let State::Down(retry) = std::mem::replace(&mut self.state, State::Attaching) {
             context.cancel_future(retry);
         }
-        let (MetroSource { endpoint, choice }, timeout) = (self.source.clone(), self.wiring.limits.edge_timeout);
+        let (MetroSource { endpoint, choice }, timeout) = (self.source.clone(), self.outputs.limits.edge_timeout);
         let supervisor = context.address();
-        let dispatcher = self.wiring.dispatcher(supervisor.clone().recipient(), RELOAD_EVENTS);
+        let dispatcher = self.outputs.dispatcher(supervisor.clone().recipient(), RELOAD_EVENTS);
         let attaching = async move {
             let device = choice.among(MetroDevice::list(&endpoint).await?)?;
             let is_relayed = has_expo_relay(&endpoint).await;
@@ -61,9 +61,9 @@ impl MetroSupervisor {
         self.state = State::Attached(session.clone());
         self.backoff = Backoff::default();
         self.observe(&session, None);
-        self.wiring.announce(true);
+        self.outputs.announce(true);
         let (supervisor, metro, collecting) = (context.address(), self.source.endpoint.clone(), self.collecting);
-        let timeout = self.wiring.limits.edge_timeout;
+        let timeout = self.outputs.limits.edge_timeout;
         actix::spawn(async move {
             if collecting {
                 barrier::collect(&session, &supervisor, timeout).await;
@@ -79,7 +79,7 @@ impl MetroSupervisor {
 
     /// Those who wait are turned away, because serving them would take the device back.
     fn handle_early_eviction(&mut self, session: Arc<Session>, ending: Ending, context: &mut Context<Self>) {
-        self.wiring.report_unreachable(EVICTED);
+        self.outputs.report_unreachable(EVICTED);
         let error = DeviceError::Absent { reason: EVICTED.into() };
         self.waiting.drain(..).for_each(|waiter| waiter.refuse(&error));
         self.handle_ended(session, ending, context);
@@ -87,10 +87,10 @@ impl MetroSupervisor {
 
     /// Only those who asked before the attempt began are turned away. For the others its listing may be out of date.
     fn handle_outage(&mut self, error: &DeviceError, asked_before: usize, context: &mut Context<Self>) {
-        self.wiring.report_unreachable(error);
-        let delay = self.backoff.next(&self.wiring.limits);
+        self.outputs.report_unreachable(error);
+        let delay = self.backoff.next(&self.outputs.limits);
         self.state = State::Down(context.run_later(delay, Self::attach));
-        if self.lost_at.is_none_or(|lost_at| clock::now() > lost_at + self.wiring.limits.edge_timeout) {
+        if self.lost_at.is_none_or(|lost_at| clock::now() > lost_at + self.outputs.limits.edge_timeout) {
             self.waiting.drain(..asked_before).for_each(|waiter| waiter.refuse(error));
             if !self.waiting.is_empty() {
                 self.attach(context);

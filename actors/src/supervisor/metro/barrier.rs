@@ -10,18 +10,18 @@ use tokio::sync::oneshot;
 use super::session::Session;
 use super::{MetroSupervisor, Report, Waiter};
 use crate::cdp::CallError;
-use crate::coverage::{Cause, Doubt};
+use crate::coverage::{Cause, OpenGap};
 use crate::supervisor::Edge;
 use crate::{Limits, TargetKind, clock};
 
 /// A start that finds the runtime rotated goes on to its successor, so that the window can be whole.
-pub async fn pass(edge: Edge, supervisor: Addr<MetroSupervisor>, limits: Limits) -> Vec<Doubt> {
+pub async fn pass(edge: Edge, supervisor: Addr<MetroSupervisor>, limits: Limits) -> Vec<OpenGap> {
     if edge != Edge::Start && !limits.mobile_settle.is_zero() {
         tokio::time::sleep(limits.mobile_settle).await;
     }
     let began = clock::now();
     let time_left = || limits.edge_timeout.saturating_sub(clock::now() - began);
-    let doubt = |cause| vec![Doubt { cause, target: Some(TargetKind::App), from: began, until: clock::now() }];
+    let gap = |cause| vec![OpenGap { cause, target: Some(TargetKind::App), from: began, until: clock::now() }];
     loop {
         let (reply, answer) = oneshot::channel();
         supervisor.do_send(Report::Wanted(Waiter::Barrier(edge, reply)));
@@ -29,9 +29,9 @@ pub async fn pass(edge: Edge, supervisor: Addr<MetroSupervisor>, limits: Limits)
         let Ok(Ok(session)) = tokio::time::timeout(time_left(), answer).await else { return Vec::new() };
         let collects = collect(&session, &supervisor, time_left()).await;
         let error = match session.ping(time_left()).await {
-            Ok(()) if collects && session.is_relayed => return doubt(Cause::ExpoRelay),
+            Ok(()) if collects && session.is_relayed => return gap(Cause::ExpoRelay),
             Ok(()) => return Vec::new(),
-            Err(CallError::Busy) => return doubt(Cause::NoAnswer),
+            Err(CallError::Busy) => return gap(Cause::NoAnswer),
             Err(error) => error,
         };
         // The loss must reach the windows before this edge does. A closed socket reports its own, with Metro's reason.
@@ -40,7 +40,7 @@ pub async fn pass(edge: Edge, supervisor: Addr<MetroSupervisor>, limits: Limits)
         }
         let _ = supervisor.send(Report::Rotated(session)).await;
         match error {
-            CallError::TimedOut { .. } => return doubt(Cause::NoAnswer),
+            CallError::TimedOut { .. } => return gap(Cause::NoAnswer),
             _ if edge != Edge::Start => return Vec::new(),
             _ => {}
         }

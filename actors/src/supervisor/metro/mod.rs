@@ -16,19 +16,19 @@ use tokio::sync::oneshot;
 pub use listing::{DeviceChoice, MetroDevice};
 use session::{Session, explain_refusal};
 
-use super::{Ask, Backoff, DeviceError, Edge, TargetInfo, Wiring};
+use super::{Ask, Backoff, DeviceError, Edge, Outputs, TargetInfo};
 use crate::cdp::dispatch::Control;
 use crate::cdp::socket::Ending;
 use crate::cdp::{Endpoint, Link, SessionId};
-use crate::coverage::{Cause, Doubt, Notice};
-use crate::target::Profile;
-use crate::window::Claim;
+use crate::coverage::{Cause, Notice, OpenGap};
+use crate::session::Profile;
+use crate::window::DeviceClaim;
 use crate::{TargetKind, clock};
 
 const EVICTION_CODE: &str = "[NEW_DEBUGGER_OPENED]";
 const EVICTED: &str = "another debugger, such as React Native DevTools, took the device's one connection; close it";
 
-pub const CLAIM: Claim = Claim::new(
+pub const CLAIM: DeviceClaim = DeviceClaim::new(
     "mobile",
     &[
         "native_sdks",
@@ -81,7 +81,7 @@ enum State {
 
 pub struct MetroSupervisor {
     source: MetroSource,
-    wiring: Wiring,
+    outputs: Outputs,
     state: State,
     waiting: Vec<Waiter>,
     collecting: bool,
@@ -91,9 +91,9 @@ pub struct MetroSupervisor {
 }
 
 impl MetroSupervisor {
-    pub fn new(source: MetroSource, wiring: Wiring) -> Self {
+    pub fn new(source: MetroSource, outputs: Outputs) -> Self {
         let backoff = Backoff::default();
-        Self { source, wiring, state: State::Away, waiting: Vec::new(), collecting: false, backoff, lost_at: None }
+        Self { source, outputs, state: State::Away, waiting: Vec::new(), collecting: false, backoff, lost_at: None }
     }
 
     fn serve(&mut self, waiter: Waiter, context: &mut Context<Self>) {
@@ -110,9 +110,9 @@ impl MetroSupervisor {
         }
     }
 
-    fn observe(&self, session: &Session, collecting_since: Option<Instant>) {
+    fn observe(&mut self, session: &Session, collecting_since: Option<Instant>) {
         let profile = Profile::existing(SessionId::default(), TargetKind::App, collecting_since);
-        self.wiring.observe(Profile { link: Some(session.link.clone()), ..profile });
+        self.outputs.observe(Profile { link: Some(session.link.clone()), ..profile });
     }
 
     fn is_current(&self, session: &Arc<Session>) -> bool {
@@ -124,16 +124,16 @@ impl MetroSupervisor {
         if let State::Attached(session) = std::mem::replace(&mut self.state, State::Away) {
             session.link.close();
             self.lost_at = Some(clock::now());
-            self.wiring.forget_all();
-            self.wiring.announce(false);
-            self.wiring.report(Notice::Loss(Doubt::new(cause, Some(TargetKind::App), clock::now())));
-            self.wiring.report_unreachable(why);
+            self.outputs.forget_all();
+            self.outputs.announce(false);
+            self.outputs.report(Notice::Loss(OpenGap::new(cause, Some(TargetKind::App), clock::now())));
+            self.outputs.report_unreachable(why);
         }
     }
 
     fn rotate(&mut self, context: &mut Context<Self>) {
         self.lose(Cause::Rotated, "the app restarted, reloaded or disconnected, and did not come back");
-        let delay = self.backoff.next(&self.wiring.limits);
+        let delay = self.backoff.next(&self.outputs.limits);
         self.state = State::Down(context.run_later(delay, Self::attach));
     }
 
@@ -173,10 +173,10 @@ impl Handler<Report> for MetroSupervisor {
             Report::Wanted(waiter) => self.serve(waiter, context),
             Report::Collecting(session) if self.is_current(&session) => {
                 self.observe(&session, Some(clock::now()));
-                self.wiring.report_observed();
+                self.outputs.report_observed();
             }
             Report::Refused(session, code) if self.is_current(&session) => {
-                self.wiring.report_unreachable(explain_refusal(code))
+                self.outputs.report_unreachable(explain_refusal(code))
             }
             Report::Rotated(session) if self.is_current(&session) => match session.ended.get().cloned() {
                 // The socket's own report came before the session was current.
@@ -196,7 +196,7 @@ impl Handler<Ask> for MetroSupervisor {
         match ask {
             Ask::Barrier(edge, reply) => {
                 self.collecting = true;
-                let passing = barrier::pass(edge, context.address(), self.wiring.limits);
+                let passing = barrier::pass(edge, context.address(), self.outputs.limits);
                 actix::spawn(async move { reply.send(passing.await).ok() });
             }
             Ask::Link(reply) => self.serve(Waiter::Link(reply), context),
@@ -227,7 +227,7 @@ impl Handler<Control> for MetroSupervisor {
     fn handle(&mut self, control: Control, context: &mut Context<Self>) {
         match control {
             Control::Event { .. } if matches!(self.state, State::Attached(_)) => self.rotate(context),
-            Control::Unreadable => self.wiring.report_unreadable_frame(),
+            Control::Unreadable => self.outputs.report_unreadable_frame(),
             Control::Event { .. } | Control::Reply { .. } => {}
         }
     }

@@ -3,25 +3,27 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Event, Profile, Request, RequestKey, Response, TargetKind, hash};
-use crate::cdp::Frames;
+use super::{Event, Profile, Request, Response};
 use crate::cdp::json::{Malformed, Read};
 use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, header, sent_body_size};
+use crate::cdp::{Frames, RequestKey, hash};
 use crate::coverage::Cause;
 use crate::journal::Note;
-use crate::request::{Body, ServedBy, Unreadable, WEBSOCKET, error_name, is_network_url, resource_type};
+use crate::message::{Body, ServedBy, Unreadable, WEBSOCKET, error_name, resource_type};
+use crate::redact::is_network_url;
+use crate::target_kind::TargetKind;
 
 /// A request that the page made just before collection began reaches the network a little later.
 const HANDOVER: Duration = Duration::from_millis(50);
 
-pub struct Reader {
+pub struct EventReader {
     pub profile: Arc<Profile>,
     /// What the frames read so far say to the target's journal, if it has one.
     pub notes: Vec<Note>,
     max_body_bytes: usize,
 }
 
-impl Reader {
+impl EventReader {
     pub fn new(profile: Arc<Profile>, max_body_bytes: usize) -> Self {
         Self { profile, notes: Vec::new(), max_body_bytes }
     }
@@ -30,7 +32,7 @@ impl Reader {
         let mut events = Vec::with_capacity(frames.len());
         for (topic, frame) in frames.iter() {
             if self.read_one(topic, frame, frames.at, &mut events).is_err() {
-                events.push(Event::Doubt(Cause::UnreadableFrame));
+                events.push(Event::Gap(Cause::UnreadableFrame));
             }
         }
         events
@@ -44,7 +46,7 @@ impl Reader {
         }
         let params = Params::of(frame, topic)?;
         let key = RequestKey::of(&params.request_id.decode());
-        if self.profile.keeper.is_some() {
+        if self.profile.binding.is_some() {
             Note::read(topic, key, &params, &mut self.notes);
         }
         match topic {
@@ -53,7 +55,7 @@ impl Reader {
                 let kind = resource_type(&params.resource_type.decode());
                 // React Native's own events have no type.
                 if self.profile.kind == TargetKind::App && kind.is_some() && params.document_url.decode() == "mobile" {
-                    events.push(Event::Doubt(Cause::ExpoRelay));
+                    events.push(Event::Gap(Cause::ExpoRelay));
                 }
                 events.extend(self.request(&params, &method, kind)?.map(|request| Event::Request(key, request)));
             }

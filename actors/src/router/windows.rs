@@ -7,11 +7,11 @@ use std::time::Instant;
 use actix::{Actor, Addr};
 use tokio::sync::oneshot;
 
-use crate::coverage::{Cause, Doubt, Notice, Presence};
-use crate::request::{FieldId, Sieve};
-use crate::stats::Meter;
+use crate::coverage::{Cause, Notice, OpenGap, Presence};
+use crate::message::{FieldId, RequestReader};
+use crate::stats::SharedCounters;
 use crate::summary::Summary;
-use crate::window::{Claim, Delivery, Ledger, Mark, Update, Window};
+use crate::window::{Delivery, DeviceClaim, Mark, Update, Window, WindowContents};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Windows that closed themselves and wait for an end. One more pushes out the oldest.
@@ -26,29 +26,29 @@ struct Open {
 
 /// Where a window stands.
 #[derive(PartialEq)]
-pub enum Standing {
+pub enum WindowState {
     Open,
     Expired,
 }
 
-pub struct Slots {
-    pub sieve: Sieve,
+pub struct Windows {
+    pub reader: RequestReader,
     /// The ids of windows whose start is waiting for its barrier.
     reserved: Vec<String>,
     open: Vec<Option<Open>>,
     expired: VecDeque<(String, Addr<Window>)>,
     presence: Presence,
-    /// The latest doubt of each kind, which may reach into a window that has yet to open.
-    tails: Vec<Doubt>,
-    claim: Claim,
+    /// The latest gap of each kind, which may reach into a window that has yet to open.
+    tails: Vec<OpenGap>,
+    claim: DeviceClaim,
     limits: Limits,
-    meter: Meter,
+    counters: SharedCounters,
 }
 
-impl Slots {
-    pub fn new(claim: Claim, limits: Limits, meter: Meter) -> Self {
+impl Windows {
+    pub fn new(claim: DeviceClaim, limits: Limits, counters: SharedCounters) -> Self {
         Self {
-            sieve: Sieve::default(),
+            reader: RequestReader::default(),
             reserved: Vec::new(),
             open: (0..limits.max_open_windows).map(|_| None).collect(),
             expired: VecDeque::new(),
@@ -56,7 +56,7 @@ impl Slots {
             tails: Vec::new(),
             claim,
             limits,
-            meter,
+            counters,
         }
     }
 
@@ -79,41 +79,42 @@ impl Slots {
         self.reserved.retain(|reserved| reserved != id);
     }
 
-    /// Opens a window that was reserved, with the doubts from its barrier.
-    pub fn open(&mut self, spec: WindowSpec, doubts: Vec<Doubt>, now: Instant) {
+    /// Opens a window that was reserved, with the gaps from its barrier.
+    pub fn open(&mut self, spec: WindowSpec, gaps: Vec<OpenGap>, now: Instant) {
         let Some(slot) = self.open.iter().position(Option::is_none) else { return };
         let id = spec.id.clone();
         self.expired.retain(|(expired, _)| *expired != id);
-        let field_ids = self.sieve.add(slot, &spec);
-        let mut ledger = Ledger::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
-        ledger.coverage.handle_notice(Notice::Presence(self.presence.clone(), now));
-        for doubt in doubts.into_iter().chain(self.tails.iter().copied().filter(|tail| tail.until > now)) {
-            ledger.coverage.open(doubt);
+        let field_ids = self.reader.add(slot, &spec);
+        let mut contents =
+            WindowContents::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
+        contents.coverage.handle_notice(Notice::Presence(self.presence.clone(), now));
+        for gap in gaps.into_iter().chain(self.tails.iter().copied().filter(|tail| tail.until > now)) {
+            contents.coverage.open(gap);
         }
-        self.meter.lock().open_windows.push((id.clone(), ledger.progress.clone()));
-        let expires = now + ledger.max_duration();
-        self.open[slot] = Some(Open { id, window: Window::new(ledger).start(), field_ids, expires });
+        self.counters.lock().open_windows.push((id.clone(), contents.progress.clone()));
+        let expires = now + contents.max_duration();
+        self.open[slot] = Some(Open { id, window: Window::new(contents).start(), field_ids, expires });
     }
 
     /// When the last request of an earlier unload will be out of the way.
     pub fn calm_at(&self, ignore_unload: bool) -> Option<Instant> {
-        let matters = |tail: &&Doubt| !(ignore_unload && tail.cause == Cause::Unloaded);
+        let matters = |tail: &&OpenGap| !(ignore_unload && tail.cause == Cause::Unloaded);
         self.tails.iter().filter(matters).map(|tail| tail.until).max()
     }
 
-    pub fn standing(&self, id: &str) -> Option<Standing> {
-        let expired = || self.expired.iter().any(|(expired, _)| expired == id).then_some(Standing::Expired);
-        self.slot_of(id).map(|_| Standing::Open).or_else(expired)
+    pub fn state_of(&self, id: &str) -> Option<WindowState> {
+        let expired = || self.expired.iter().any(|(expired, _)| expired == id).then_some(WindowState::Expired);
+        self.slot_of(id).map(|_| WindowState::Open).or_else(expired)
     }
 
     pub fn notify(&mut self, notice: Notice) {
         match &notice {
             Notice::Presence(presence, _) => self.presence = presence.clone(),
-            Notice::Doubt(doubt) if doubt.cause.can_be_witnessed() => {
-                self.tails.retain(|tail| !tail.is_like(doubt));
-                self.tails.push(*doubt);
+            Notice::Gap(gap) if gap.cause.can_be_witnessed() => {
+                self.tails.retain(|tail| !tail.is_like(gap));
+                self.tails.push(*gap);
             }
-            Notice::Doubt(_) | Notice::Loss(_) | Notice::Testimony(_) => {}
+            Notice::Gap(_) | Notice::Loss(_) | Notice::LogCoverage(_) => {}
         }
         self.deliver(Delivery { notices: vec![notice], ..Delivery::default() });
     }
@@ -150,13 +151,13 @@ impl Slots {
         }
     }
 
-    /// Ends a window with the doubts from its barrier. The receiver gives the summary.
-    pub fn end(&mut self, id: &str, doubts: Vec<Doubt>, now: Instant) -> Option<oneshot::Receiver<Summary>> {
+    /// Ends a window with the gaps from its barrier. The receiver gives the summary.
+    pub fn end(&mut self, id: &str, gaps: Vec<OpenGap>, now: Instant) -> Option<oneshot::Receiver<Summary>> {
         let window = match self.slot_of(id) {
             Some(slot) => self.free(slot)?.window,
             None => self.expired.remove(self.expired.iter().position(|(expired, _)| expired == id)?)?.1,
         };
-        let notices = doubts.into_iter().map(Notice::Doubt).collect();
+        let notices = gaps.into_iter().map(Notice::Gap).collect();
         window.do_send(Update::Deliver(Arc::new(Delivery { notices, ..Delivery::default() })));
         let (reply, summary) = oneshot::channel();
         window.do_send(Update::End(now, reply));
@@ -165,8 +166,8 @@ impl Slots {
 
     fn free(&mut self, slot: usize) -> Option<Open> {
         let open = self.open[slot].take()?;
-        self.sieve.remove(slot, &open.field_ids);
-        self.meter.lock().open_windows.retain(|(id, _)| *id != open.id);
+        self.reader.remove(slot, &open.field_ids);
+        self.counters.lock().open_windows.retain(|(id, _)| *id != open.id);
         Some(open)
     }
 }

@@ -8,7 +8,7 @@ use compact_str::CompactString;
 use super::fields::{FieldId, Fields};
 use super::filter::Filter;
 use super::projection::{Projection, Unreadable};
-use super::record::{BodyReading, Record};
+use super::record::{BodyReading, RedactedRequest};
 use crate::{TargetKind, WindowSpec};
 
 /// One bit for each of a device's window slots.
@@ -41,14 +41,14 @@ pub struct RawRequest<'a> {
 }
 
 #[derive(Default)]
-pub struct Sieve {
+pub struct RequestReader {
     unfiltered: WindowSet,
     filters: Vec<(WindowSet, Filter)>,
     reading_bodies: WindowSet,
     fields: Fields,
 }
 
-impl Sieve {
+impl RequestReader {
     /// Adds the window in `slot`, and returns the ids of its body fields.
     pub fn add(&mut self, slot: usize, spec: &WindowSpec) -> Vec<FieldId> {
         let window = 1 << slot;
@@ -79,7 +79,7 @@ impl Sieve {
     }
 
     /// The request's record and the windows that want it, if any does.
-    pub fn sift(&self, request: &RawRequest<'_>) -> Option<(WindowSet, Arc<Record>)> {
+    pub fn read(&self, request: &RawRequest<'_>) -> Option<(WindowSet, Arc<RedactedRequest>)> {
         let windows = self.matching(request.method, request.url);
         if windows == 0 {
             return None;
@@ -93,7 +93,7 @@ impl Sieve {
             Body::Withheld(_) => BodyReading::Unreadable(Unreadable::NotRetrievable),
             Body::Unreadable(why) => BodyReading::Unreadable(*why),
         };
-        Some((windows, Arc::new(Record::redact(request, body))))
+        Some((windows, Arc::new(RedactedRequest::redact(request, body))))
     }
 
     #[inline]

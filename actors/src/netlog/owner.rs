@@ -2,7 +2,7 @@
 
 use super::log::Entry;
 use crate::ExtensionId;
-use crate::request::is_network_url;
+use crate::redact::is_network_url;
 
 #[derive(Debug, PartialEq)]
 pub enum Owner {

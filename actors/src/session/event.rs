@@ -1,32 +1,18 @@
 //! What a target actor tells the router. These types hold raw text, so none has `Debug`.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Instant;
 
 use compact_str::CompactString;
 
 use super::Profile;
+use crate::cdp::RequestKey;
 use crate::coverage::Cause;
-use crate::request::{Body, ServedBy};
+use crate::message::{Body, ServedBy};
 
-/// Stands for a CDP request id.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RequestKey(pub u64);
-
-impl RequestKey {
-    #[inline]
-    pub fn of(request_id: &str) -> Self {
-        Self(hash(request_id))
-    }
-}
-
-#[inline]
-pub fn hash(text: &str) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(text)
-}
-
+#[derive(actix::Message)]
+#[rtype(result = "()")]
 pub struct Events {
     pub from: Arc<Profile>,
     pub at: Instant,
@@ -43,7 +29,7 @@ pub enum Event {
     Failed(RequestKey, Box<str>),
     SocketSent(RequestKey),
     SocketClosed(RequestKey),
-    Doubt(Cause),
+    Gap(Cause),
 }
 
 pub struct Request {

@@ -8,12 +8,12 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::member::Member;
 use super::source::BrowserSource;
+use super::state::TargetState;
 use crate::TargetKind;
 use crate::cdp::{CallError, Command, CommandIds, SessionId, reply_result};
-use crate::coverage::{Cause, Doubt, Notice, Presence};
-use crate::target::Profile;
+use crate::coverage::{Cause, Notice, OpenGap, Presence};
+use crate::session::Profile;
 
 pub enum Action {
     Send(Command),
@@ -23,7 +23,7 @@ pub enum Action {
     /// A download of this URL has begun.
     Download(String),
     /// The barrier with this number is over.
-    Settle(u64, Vec<Doubt>),
+    Settle(u64, Vec<OpenGap>),
     /// Nothing is held any more, and the connection can close.
     Released,
     /// The browser does not answer or refuses to be observed, so the connection is of no use.
@@ -45,9 +45,9 @@ pub(super) enum Purpose {
     Release,
 }
 
-pub struct Roster {
+pub struct Targets {
     pub(super) source: BrowserSource,
-    pub(super) members: HashMap<SessionId, Member>,
+    pub(super) members: HashMap<SessionId, TargetState>,
     /// False while only journals use the connection.
     pub(super) serves_windows: bool,
     /// The `TargetInfo` of each page that is attached and that nobody needs yet.
@@ -71,7 +71,7 @@ pub struct Roster {
     actions: VecDeque<Action>,
 }
 
-impl Roster {
+impl Targets {
     pub fn new(source: BrowserSource, serves_windows: bool) -> Self {
         Self {
             has_loaded: !source.launched,
@@ -139,7 +139,7 @@ impl Roster {
     }
 
     fn presence_now(&self) -> Presence {
-        let has_owned = self.members.values().any(Member::is_in_view);
+        let has_owned = self.members.values().any(TargetState::is_in_view);
         let why = match &self.source.extension {
             Some(_) if has_owned => return Presence::Observed,
             None if has_owned && self.has_loaded => return Presence::Observed,
@@ -167,22 +167,22 @@ impl Roster {
         id
     }
 
-    pub(super) fn doubt(&mut self, cause: Cause, kind: TargetKind, now: Instant) {
-        let doubt = Doubt::new(cause, Some(kind), now);
+    pub(super) fn gap(&mut self, cause: Cause, kind: TargetKind, now: Instant) {
+        let gap = OpenGap::new(cause, Some(kind), now);
         let is_loss = matches!(cause, Cause::Crashed | Cause::Stopped);
-        self.act(Action::Report(if is_loss { Notice::Loss(doubt) } else { Notice::Doubt(doubt) }));
+        self.act(Action::Report(if is_loss { Notice::Loss(gap) } else { Notice::Gap(gap) }));
     }
 
     /// Tells the target's actor what is known of it now, and reports an early run once the target is owned.
     pub(super) fn publish(&mut self, session: &str, now: Instant) {
         let Some(member) = self.members.get_mut(session) else { return };
-        let Member { kind, owned, is_new, collecting_since, .. } = *member;
-        let keeper = member.keeper.clone();
+        let TargetState { kind, owned, is_new, collecting_since, .. } = *member;
+        let binding = member.binding.clone();
         if member.ran_early {
             member.report_miss();
         }
         if owned && std::mem::take(&mut member.ran_early) {
-            self.doubt(Cause::RanEarly, kind, now);
+            self.gap(Cause::RanEarly, kind, now);
         }
         self.act(Action::Observe(Profile {
             session: session.into(),
@@ -191,7 +191,7 @@ impl Roster {
             is_new,
             collecting_since,
             link: None,
-            keeper,
+            binding,
         }));
     }
 }

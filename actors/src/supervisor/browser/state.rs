@@ -1,4 +1,4 @@
-//! What the roster knows about one attached target.
+//! What the list of targets knows about one attached target.
 
 use std::time::Instant;
 
@@ -7,7 +7,7 @@ use compact_str::CompactString;
 use super::documents::Documents;
 use crate::TargetKind;
 use crate::cdp::SessionId;
-use crate::journal::Keeper;
+use crate::journal::JournalBinding;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Life {
@@ -20,14 +20,14 @@ pub enum Life {
     Refusing,
 }
 
-pub struct Member {
+pub struct TargetState {
     pub target_id: CompactString,
     pub parent: SessionId,
     pub kind: TargetKind,
     pub life: Life,
     pub owned: bool,
     /// The journal that records it. That has no bearing on `owned`, which is about windows.
-    pub keeper: Option<Keeper>,
+    pub binding: Option<JournalBinding>,
     /// Its parent or opener was owned when it attached.
     pub inherits: bool,
     /// The URL that the browser last listed for it, as a hash.
@@ -35,7 +35,7 @@ pub struct Member {
     pub is_new: bool,
     /// It was held at its start, and so it will be at a restart.
     pub was_held: bool,
-    /// It may have run unobserved, which becomes a doubt if it turns out to be owned.
+    /// It may have run unobserved, which becomes a gap if it turns out to be owned.
     pub ran_early: bool,
     pub collecting_since: Option<Instant>,
     /// Set-up commands that it has not answered.
@@ -49,13 +49,13 @@ pub struct Member {
     pub refusals: u8,
 }
 
-impl Member {
+impl TargetState {
     pub fn has_documents(&self) -> bool {
         matches!(self.kind, TargetKind::Page | TargetKind::Frame | TargetKind::Offscreen | TargetKind::Other)
     }
 
     pub fn report_miss(&self) {
-        self.keeper.iter().for_each(Keeper::report_miss);
+        self.binding.iter().for_each(JournalBinding::report_miss);
     }
 
     pub fn set_owned(&mut self, owned: bool, now: Instant) {

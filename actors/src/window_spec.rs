@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::request::redact_filter;
+use crate::redact::redact_filter;
 use crate::summary::DEFAULT_TYPE_FIELD;
 
 /// What a window records. It reads from and writes to JSON under the names of its methods.

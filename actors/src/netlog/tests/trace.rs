@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::json;
 
-use crate::witness::Blindness;
-use crate::witness::log::LogReader;
-use crate::witness::perfetto::BUFFER_BYTES;
+use crate::coverage::LogFailure;
+use crate::netlog::log::LogReader;
+use crate::netlog::perfetto::BUFFER_BYTES;
 
 const BEGAN: u64 = 5_000;
 const REQUEST: &str = "URL_REQUEST_START_JOB";
@@ -98,7 +98,7 @@ fn trace_of(events: &[Event]) -> (Vec<Vec<u8>>, Vec<Row>) {
     (packets, rows)
 }
 
-fn read(trace: &[u8], chunk_sizes: &[usize]) -> Result<(u64, Vec<Row>), Blindness> {
+fn read(trace: &[u8], chunk_sizes: &[usize]) -> Result<(u64, Vec<Row>), LogFailure> {
     let (mut reader, mut rest, mut sizes) = (LogReader::default(), trace, chunk_sizes.iter().cycle());
     while !rest.is_empty() {
         let chunk;
@@ -125,7 +125,7 @@ proptest! {
     fn dropped_packet_anywhere_makes_the_log_lossy(events in events(), sizes in chunk_sizes(), at in any::<Index>()) {
         let (mut packets, _) = trace_of(&events);
         packets.insert(at.index(packets.len() + 1), nested(1, &[number(10, 1), number(42, 1)]));
-        prop_assert_eq!(read(&packets.concat(), &sizes), Err(Blindness::Lossy));
+        prop_assert_eq!(read(&packets.concat(), &sizes), Err(LogFailure::Lossy));
     }
 
     #[test]
@@ -133,7 +133,7 @@ proptest! {
         let (mut packets, _) = trace_of(&events);
         let last = packets.last_mut().unwrap();
         last.truncate(1 + cut.index(last.len() - 1));
-        prop_assert_eq!(read(&packets.concat(), &sizes), Err(Blindness::Unreadable));
+        prop_assert_eq!(read(&packets.concat(), &sizes), Err(LogFailure::Unreadable));
     }
 
     #[test]
@@ -153,19 +153,19 @@ proptest! {
 
 #[test]
 fn trace_without_its_clock_is_unreadable() {
-    assert_eq!(read(&[], &[1]), Err(Blindness::Unreadable));
-    assert_eq!(read(&nested(1, &[number(8, 1)]), &[1]), Err(Blindness::Unreadable));
+    assert_eq!(read(&[], &[1]), Err(LogFailure::Unreadable));
+    assert_eq!(read(&nested(1, &[number(8, 1)]), &[1]), Err(LogFailure::Unreadable));
 }
 
 #[test]
 fn request_that_cannot_be_read_is_not_passed_over() {
     for params in [r#"{"url":"http://a.test/"}"#, r#"{"url":"http://a.test/","method":"GE"#] {
         let request = nested(1, &[nested(11, &[text(23, REQUEST), nested(4, &[text(9, params)])])]);
-        assert_eq!(read(&[clocks(), request].concat(), &[64]), Err(Blindness::Unreadable), "{params}");
+        assert_eq!(read(&[clocks(), request].concat(), &[64]), Err(LogFailure::Unreadable), "{params}");
     }
 }
 
 #[test]
 fn trace_that_nearly_fills_the_buffer_is_lossy() {
-    assert_eq!(LogReader::default().push(&vec![0; BUFFER_BYTES / 8 * 7]), Err(Blindness::Lossy));
+    assert_eq!(LogReader::default().push(&vec![0; BUFFER_BYTES / 8 * 7]), Err(LogFailure::Lossy));
 }

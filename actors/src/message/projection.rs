@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::fields::{FieldId, Node};
 use super::record::json_string_len;
-use super::secrets::is_safe_value;
+use crate::redact::is_safe_value;
 
 /// Why the wanted fields of a body are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -208,7 +208,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::request::fields::Fields;
+    use crate::message::fields::Fields;
 
     type Row = (u32, String, Option<Value>);
 

@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 use proptest::prelude::*;
 
 use crate::ExtensionId;
-use crate::witness::log::{Entry, Log};
-use crate::witness::{Blindness, Segment, Sightings};
+use crate::coverage::LogFailure;
+use crate::netlog::log::{Entry, Log};
+use crate::netlog::{ReportedRequests, Segment};
 
 const URL: &str = "http://a.test/x";
 
 struct Bench {
-    sightings: Sightings,
+    reported: ReportedRequests,
     zero: Instant,
     segment_from: u64,
 }
@@ -26,7 +27,7 @@ fn entry(url: &str, millis: u64) -> Entry {
 
 impl Bench {
     fn new() -> Self {
-        Self { sightings: Sightings::new(None), zero: Instant::now(), segment_from: 10_000 }
+        Self { reported: ReportedRequests::new(None), zero: Instant::now(), segment_from: 10_000 }
     }
 
     fn at(&self, millis: u64) -> Instant {
@@ -35,27 +36,27 @@ impl Bench {
 
     /// CDP reports a renderer's request.
     fn see(&mut self, url: &str, made: u64) -> u32 {
-        self.sightings.add("GET", url, Some(made as f64 / 1e3), self.at(made))
+        self.reported.add("GET", url, Some(made as f64 / 1e3), self.at(made))
     }
 
     fn answer(&mut self, number: u32, reached_network: bool, millis: u64) {
-        self.sightings.answer(number, reached_network, self.at(millis));
+        self.reported.answer(number, reached_network, self.at(millis));
     }
 
     /// Reads the next ten seconds of the log.
-    fn compare(&mut self, entries: impl Into<Vec<Entry>>) -> Result<Found, Blindness> {
+    fn compare(&mut self, entries: impl Into<Vec<Entry>>) -> Result<Found, LogFailure> {
         let (log, began) =
             (Log { began: self.segment_from * 1_000_000, entries: entries.into() }, self.at(self.segment_from));
         self.segment_from += 10_000;
         let segment = Segment { log, asked_at: began, running_at: began, cut_at: self.at(self.segment_from) };
-        let findings = self.sightings.compare(segment)?;
+        let findings = self.reported.compare(segment)?;
         let millis = |at: Instant| (at - self.zero).as_millis() as u64;
         let missed = findings.missed.iter().map(|(at, _)| millis(*at)).collect();
         Ok((missed, findings.unexplained.into_iter().map(millis).collect()))
     }
 }
 
-fn missed(times: &[u64]) -> Result<Found, Blindness> {
+fn missed(times: &[u64]) -> Result<Found, LogFailure> {
     Ok((times.into(), Vec::new()))
 }
 
@@ -98,7 +99,7 @@ fn answered_request_chooses_before_an_earlier_one_that_still_waits() {
 #[test]
 fn report_of_the_browser_takes_the_nearest_entry_even_an_earlier_one() {
     let mut bench = Bench::new();
-    bench.sightings.add("GET", URL, None, bench.at(12_000));
+    bench.reported.add("GET", URL, None, bench.at(12_000));
     assert_eq!(bench.compare([entry(URL, 11_000), entry(URL, 11_990), entry(URL, 12_500)]), missed(&[11_000, 12_500]));
 }
 
@@ -120,8 +121,8 @@ fn match_with_a_request_from_before_the_segment_is_unexplained() {
 #[test]
 fn download_is_unexplained_unless_the_log_has_it() {
     let mut bench = Bench::new();
-    bench.sightings.expect_download(URL, bench.at(11_000));
-    bench.sightings.expect_download("http://a.test/later", bench.at(21_000));
+    bench.reported.expect_download(URL, bench.at(11_000));
+    bench.reported.expect_download("http://a.test/later", bench.at(21_000));
     assert_eq!(bench.compare([entry(URL, 10_900)]), missed(&[10_900]));
     assert_eq!(bench.compare([]), Ok((vec![], vec![21_000])));
 }
@@ -136,7 +137,7 @@ fn browsers_own_call_is_left_out_and_one_without_an_initiator_is_unexplained() {
 #[test]
 fn extension_owns_its_own_entries_and_those_of_its_frames_only() {
     let origin = format!("chrome-extension://{}", "a".repeat(32));
-    let mut bench = Bench { sightings: Sightings::new(ExtensionId::parse(&"a".repeat(32))), ..Bench::new() };
+    let mut bench = Bench { reported: ReportedRequests::new(ExtensionId::parse(&"a".repeat(32))), ..Bench::new() };
     let own = Entry { initiator: origin.clone(), ..entry(URL, 11_000) };
     let framed = Entry { network_isolation_key: format!("{origin} http://a.test"), ..entry(URL, 12_000) };
     let other_tab = Entry { network_isolation_key: "http://a.test http://a.test".into(), ..entry(URL, 13_000) };
@@ -149,7 +150,7 @@ fn segment_whose_sightings_were_pushed_out_is_lossy_and_the_next_is_not() {
     for _ in 0..40_000 {
         bench.see(URL, 11_000);
     }
-    assert_eq!(bench.compare([]), Err(Blindness::Lossy));
+    assert_eq!(bench.compare([]), Err(LogFailure::Lossy));
     assert_eq!(bench.compare([]), missed(&[]));
 }
 

@@ -1,26 +1,26 @@
-//! One window's books: its caps, its records and its coverage.
+//! One window's contents: its caps, its records and its coverage.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::sockets::Sockets;
-use super::spec::redacted;
 use super::timeline::Timeline;
-use super::{Delivery, Mark, WindowSpec};
+use super::{Delivery, Mark};
 use crate::Limits;
 use crate::clock::millis_between;
-use crate::coverage::{Blindness, Cause, Coverage, Doubt};
-use crate::request::{BodyReading, FieldId, Record, WindowSet, json_string_len};
+use crate::coverage::{Cause, Coverage, LogFailure, OpenGap};
+use crate::message::{BodyReading, FieldId, RedactedRequest, WindowSet, json_string_len};
 use crate::stats::Progress;
 use crate::summary::{Counts, SCHEMA_VERSION, Scope, Summary};
+use crate::window_spec::{WindowSpec, redacted};
 
 /// Room in a summary for its fixed keys, and for the longest lists of gaps, reasons, sockets and blind intervals.
 const ENVELOPE_BYTES: usize = 32 << 10;
 
 /// What a device's summaries say about it in `scope`.
 #[derive(Clone, Copy)]
-pub struct Claim {
+pub struct DeviceClaim {
     pub device: &'static str,
     pub not_covered: &'static [&'static str],
     /// The cases that leave no sign in CDP, and that an unbroken network log brings into the claim.
@@ -28,14 +28,14 @@ pub struct Claim {
     pub has_witness: bool,
 }
 
-impl Claim {
+impl DeviceClaim {
     pub const fn new(device: &'static str, not_covered: &'static [&'static str]) -> Self {
         Self { device, not_covered, not_covered_unwitnessed: &[], has_witness: false }
     }
 }
 
-pub struct Ledger {
-    claim: Claim,
+pub struct WindowContents {
+    claim: DeviceClaim,
     spec: WindowSpec,
     scope: Scope,
     slot: WindowSet,
@@ -46,7 +46,7 @@ pub struct Ledger {
     max_requests: u64,
     max_duration_ms: u64,
     bytes_left: usize,
-    records: Vec<Arc<Record>>,
+    records: Vec<Arc<RedactedRequest>>,
     filtered: u64,
     dropped: u64,
     uninspectable: u64,
@@ -58,13 +58,13 @@ pub struct Ledger {
     pub progress: Arc<Progress>,
 }
 
-impl Ledger {
+impl WindowContents {
     /// `field_ids` has one id for each of the window's body fields. `start` is now, on both clocks.
     pub fn new(
         spec: WindowSpec,
         slot: usize,
         field_ids: &[FieldId],
-        claim: Claim,
+        claim: DeviceClaim,
         limits: &Limits,
         start: (Instant, Duration),
     ) -> Self {
@@ -79,9 +79,9 @@ impl Ledger {
             not_covered: claim.not_covered.iter().map(ToString::to_string).collect(),
         };
         let fields: Vec<_> = field_ids.iter().copied().zip(spec.body_json_fields.iter().cloned()).collect();
-        let echoed = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
-        let echoed = echoed.into_iter().flatten().chain([&scope.type_field]);
-        let echoed_bytes: usize = echoed.map(|text| json_string_len(text) + 1).sum();
+        let in_scope = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
+        let in_scope = in_scope.into_iter().flatten().chain([&scope.type_field]);
+        let scope_bytes: usize = in_scope.map(|text| json_string_len(text) + 1).sum();
         Self {
             slot: 1 << slot,
             type_field: fields.iter().find(|(_, path)| path == spec.type_path()).map(|(id, _)| *id),
@@ -90,7 +90,7 @@ impl Ledger {
             started_at_epoch: start.1,
             max_requests: spec.max_requests.unwrap_or(limits.default_max_requests),
             max_duration_ms: spec.max_duration_ms.unwrap_or(limits.default_max_duration_ms),
-            bytes_left: limits.max_summary_bytes.saturating_sub(ENVELOPE_BYTES + echoed_bytes),
+            bytes_left: limits.max_summary_bytes.saturating_sub(ENVELOPE_BYTES + scope_bytes),
             records: Vec::new(),
             filtered: 0,
             dropped: 0,
@@ -138,7 +138,7 @@ impl Ledger {
 
     /// Keeps `record` if every cap allows it. A refused record is counted and opens a gap.
     #[inline]
-    fn admit(&mut self, record: &Arc<Record>) {
+    fn admit(&mut self, record: &Arc<RedactedRequest>) {
         if self.records.len() as u64 >= self.max_requests {
             return self.refuse(Cause::MaxRequests, record.at);
         }
@@ -149,21 +149,21 @@ impl Ledger {
         self.bytes_left = bytes_left;
         self.records.push(record.clone());
         if record.is_witnessed()
-            && let Some(hearing) = &mut self.coverage.hearing
+            && let Some(log) = &mut self.coverage.log
         {
-            hearing.added += 1;
+            log.added += 1;
         }
         if let Some(why) = unreadable {
             self.uninspectable += 1;
             if !self.spec.spans_a_run {
-                self.coverage.open(Doubt::new(Cause::Body(why), None, record.at));
+                self.coverage.open(OpenGap::new(Cause::Body(why), None, record.at));
             }
         }
     }
 
     fn refuse(&mut self, cap: Cause, at: Instant) {
         self.dropped += 1;
-        self.coverage.open(Doubt::new(cap, None, at));
+        self.coverage.open(OpenGap::new(cap, None, at));
     }
 
     pub fn mark(&mut self, mark: Mark, now: Instant) {
@@ -175,8 +175,8 @@ impl Ledger {
     }
 
     pub fn expire(mut self, now: Instant) -> Summary {
-        self.coverage.open(Doubt::new(Cause::MaxDuration, None, now));
-        self.coverage.hearing.iter_mut().for_each(|hearing| hearing.fail(Blindness::Expired));
+        self.coverage.open(OpenGap::new(Cause::MaxDuration, None, now));
+        self.coverage.log.iter_mut().for_each(|log| log.fail(LogFailure::Expired));
         self.finish(now)
     }
 

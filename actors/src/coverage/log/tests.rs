@@ -1,10 +1,10 @@
-//! Which gaps a testimony closes. Times are milliseconds from the start of the window.
+//! Which gaps the log closes. Times are milliseconds from the start of the window.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::*;
-use crate::coverage::{Cause, Coverage, Notice, Verdict};
+use crate::coverage::{Cause, Coverage, CoverageReport, Notice};
 use crate::summary::Status;
 
 fn at(millis: u64) -> Instant {
@@ -12,34 +12,34 @@ fn at(millis: u64) -> Instant {
     *START + Duration::from_millis(millis)
 }
 
-fn doubt(cause: Cause, millis: u64) -> Notice {
-    Notice::Doubt(Doubt::new(cause, None, at(millis)))
+fn gap(cause: Cause, millis: u64) -> Notice {
+    Notice::Gap(OpenGap::new(cause, None, at(millis)))
 }
 
-fn segment(from: u64, until: u64) -> Testimony {
+fn segment(from: u64, until: u64) -> LogCoverage {
     let (from, until) = (at(from), at(until));
-    Testimony { from, until, trusted: Some((from, until)), checked: Vec::new(), unexplained: Vec::new() }
+    LogCoverage { from, until, trusted: Some((from, until)), checked: Vec::new(), unexplained: Vec::new() }
 }
 
-fn heard(testimony: Testimony) -> Notice {
-    Notice::Testimony(Ok(Arc::new(testimony)))
+fn heard(log: LogCoverage) -> Notice {
+    Notice::LogCoverage(Ok(Arc::new(log)))
 }
 
-fn verdict(notices: impl IntoIterator<Item = Notice>) -> Verdict {
+fn verdict(notices: impl IntoIterator<Item = Notice>) -> CoverageReport {
     let mut coverage = Coverage::new(at(0), false, true);
     coverage.handle_activity();
     notices.into_iter().for_each(|notice| coverage.handle_notice(notice));
     coverage.finish(at(9_000))
 }
 
-fn blind_intervals(verdict: Verdict) -> Vec<(u64, u64, String)> {
+fn blind_intervals(verdict: CoverageReport) -> Vec<(u64, u64, String)> {
     let intervals = verdict.witness.unwrap().blind_intervals;
     intervals.into_iter().map(|blind| (blind.from_ms, blind.to_ms, blind.reason)).collect()
 }
 
 #[test]
 fn log_closes_only_the_gaps_whose_requests_it_has() {
-    let status = |cause| verdict([doubt(cause, 1_000), heard(segment(0, 9_000))]).status;
+    let status = |cause| verdict([gap(cause, 1_000), heard(segment(0, 9_000))]).status;
     for cause in [Cause::Closed, Cause::RanEarly, Cause::Unloaded, Cause::Download, Cause::HiddenRedirect] {
         assert_eq!(status(cause), Status::Complete, "{cause:?}");
     }
@@ -50,48 +50,48 @@ fn log_closes_only_the_gaps_whose_requests_it_has() {
 
 #[test]
 fn unload_needs_the_log_from_its_start_until_half_a_second_after() {
-    let status = |from, until| verdict([doubt(Cause::Unloaded, 1_000), heard(segment(from, until))]).status;
+    let status = |from, until| verdict([gap(Cause::Unloaded, 1_000), heard(segment(from, until))]).status;
     assert_eq!(status(1_000, 1_500), Status::Complete);
     assert_eq!((status(1_001, 9_000), status(0, 1_499)), (Status::Partial, Status::Partial));
 }
 
 #[test]
 fn two_segments_do_not_add_up_to_close_a_gap() {
-    let verdict = verdict([doubt(Cause::Unloaded, 1_000), heard(segment(0, 1_200)), heard(segment(1_200, 9_000))]);
+    let verdict = verdict([gap(Cause::Unloaded, 1_000), heard(segment(0, 1_200)), heard(segment(1_200, 9_000))]);
     assert_eq!(verdict.status, Status::Partial);
 }
 
 #[test]
 fn segment_closes_nothing_outside_its_barriers() {
     for trusted in [None, Some((at(2_000), at(9_000)))] {
-        let testimony = Testimony { trusted, ..segment(0, 9_000) };
-        assert_eq!(verdict([doubt(Cause::Closed, 1_000), heard(testimony)]).status, Status::Partial);
+        let log = LogCoverage { trusted, ..segment(0, 9_000) };
+        assert_eq!(verdict([gap(Cause::Closed, 1_000), heard(log)]).status, Status::Partial);
     }
 }
 
 #[test]
 fn unexplained_entry_keeps_the_gaps_near_it_open_and_says_so() {
-    let testimony = Testimony { unexplained: vec![at(700)], ..segment(0, 9_000) };
-    let verdict = verdict([doubt(Cause::Unloaded, 1_000), doubt(Cause::Unloaded, 5_000), heard(testimony)]);
+    let log = LogCoverage { unexplained: vec![at(700)], ..segment(0, 9_000) };
+    let verdict = verdict([gap(Cause::Unloaded, 1_000), gap(Cause::Unloaded, 5_000), heard(log)]);
     assert_eq!(verdict.gaps.iter().map(|gap| gap.from_ms).collect::<Vec<_>>(), [1_000]);
     assert!(verdict.gap_reasons[0].contains("could not be attributed"), "{:?}", verdict.gap_reasons);
 }
 
 #[test]
 fn log_that_was_never_had_leaves_the_window_blind_and_unwitnessed() {
-    let verdict = verdict([doubt(Cause::Closed, 1_000), Notice::Testimony(Err(Blindness::Taken))]);
+    let verdict = verdict([gap(Cause::Closed, 1_000), Notice::LogCoverage(Err(LogFailure::Taken))]);
     assert!(!verdict.is_witnessed && verdict.gap_reasons[0].contains("another client"));
-    assert_eq!(blind_intervals(verdict), [(0, 9_000, Blindness::Taken.to_string())]);
+    assert_eq!(blind_intervals(verdict), [(0, 9_000, LogFailure::Taken.to_string())]);
 }
 
 #[test]
 fn blind_intervals_are_the_stretches_between_segments_each_with_its_reason() {
-    let lossy = Notice::Testimony(Err(Blindness::Lossy));
+    let lossy = Notice::LogCoverage(Err(LogFailure::Lossy));
     let verdict =
         verdict([heard(segment(0, 1_000)), lossy, heard(segment(3_000, 4_000)), heard(segment(4_010, 8_990))]);
     assert_eq!(verdict.status, Status::Complete);
     let expected =
-        [(1_000, 3_000, Blindness::Lossy.to_string()), (4_000, 4_010, Blindness::BetweenSegments.to_string())];
+        [(1_000, 3_000, LogFailure::Lossy.to_string()), (4_000, 4_010, LogFailure::BetweenSegments.to_string())];
     assert_eq!(blind_intervals(verdict), expected);
 }
 
@@ -103,8 +103,8 @@ fn endless_blind_intervals_stay_a_short_list_that_spans_them_all() {
 
 #[test]
 fn entries_from_before_the_window_are_not_counted_as_checked() {
-    let mut hearing = Hearing::new(at(500));
-    let testimony = Testimony { checked: vec![at(499), at(500), at(600)], ..segment(0, 1_000) };
-    hearing.handle_testimony(&Ok(Arc::new(testimony)), &mut Vec::new());
-    assert_eq!(hearing.finish(at(1_000)).1.checked, 2);
+    let mut window = WindowLogCoverage::new(at(500));
+    let log = LogCoverage { checked: vec![at(499), at(500), at(600)], ..segment(0, 1_000) };
+    window.handle_log(&Ok(Arc::new(log)), &mut Vec::new());
+    assert_eq!(window.finish(at(1_000)).1.checked, 2);
 }

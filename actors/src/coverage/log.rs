@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Doubt, UNLOAD_TAIL};
+use super::{OpenGap, UNLOAD_TAIL};
 use crate::clock::millis_between;
 use crate::summary::{BlindInterval, Witness};
 
@@ -12,7 +12,7 @@ const MAX_BLIND_INTERVALS: usize = 24;
 
 /// Why the witness cannot speak for a stretch of time.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum Blindness {
+pub enum LogFailure {
     #[error("the log stops for a moment each time that it is read")]
     BetweenSegments,
     #[error("another client holds the browser's one trace")]
@@ -37,56 +37,56 @@ pub enum Blindness {
 
 /// Every owned request from `from` to `until` is now with the windows.
 #[derive(Debug, PartialEq)]
-pub struct Testimony {
+pub struct LogCoverage {
     pub from: Instant,
     pub until: Instant,
-    /// A doubt that was noticed outside these two moments may be about something outside the stretch.
+    /// A gap that was noticed outside these two moments may be about something outside the stretch.
     pub trusted: Option<(Instant, Instant)>,
     pub checked: Vec<Instant>,
     pub unexplained: Vec<Instant>,
 }
 
 /// What the witness has said about one window.
-pub struct Hearing {
+pub struct WindowLogCoverage {
     start: Instant,
     covered_until: Option<Instant>,
     /// Why nothing is covered since then, if that is known.
-    failure: Option<Blindness>,
-    blind: Vec<(Instant, Instant, Blindness)>,
+    failure: Option<LogFailure>,
+    blind: Vec<(Instant, Instant, LogFailure)>,
     /// Why a gap that the witness could have closed is open.
-    pub why_open: Blindness,
+    pub why_open: LogFailure,
     checked: u64,
     pub added: u64,
 }
 
-impl Hearing {
+impl WindowLogCoverage {
     pub fn new(start: Instant) -> Self {
-        let why_open = Blindness::BetweenSegments;
+        let why_open = LogFailure::BetweenSegments;
         Self { start, covered_until: None, failure: None, blind: Vec::new(), why_open, checked: 0, added: 0 }
     }
 
-    pub fn handle_testimony(&mut self, testimony: &Result<Arc<Testimony>, Blindness>, gaps: &mut Vec<Doubt>) {
-        let testimony = match testimony {
-            Ok(testimony) => testimony,
-            Err(blindness) => return self.fail(*blindness),
+    pub fn handle_log(&mut self, log: &Result<Arc<LogCoverage>, LogFailure>, gaps: &mut Vec<OpenGap>) {
+        let log = match log {
+            Ok(log) => log,
+            Err(failure) => return self.fail(*failure),
         };
-        self.note_blind_until(testimony.from);
-        (self.covered_until, self.failure) = (Some(testimony.until), None);
-        self.checked += testimony.checked.iter().filter(|at| **at >= self.start).count() as u64;
-        let Some((from, until)) = testimony.trusted else { return };
+        self.note_blind_until(log.from);
+        (self.covered_until, self.failure) = (Some(log.until), None);
+        self.checked += log.checked.iter().filter(|at| **at >= self.start).count() as u64;
+        let Some((from, until)) = log.trusted else { return };
         gaps.retain(|gap| {
             let is_near = |at: &Instant| *at + UNLOAD_TAIL >= gap.from && *at <= gap.until + UNLOAD_TAIL;
             let is_covered = gap.cause.can_be_witnessed() && from <= gap.from && gap.until <= until;
-            let is_unexplained = is_covered && testimony.unexplained.iter().any(is_near);
+            let is_unexplained = is_covered && log.unexplained.iter().any(is_near);
             if is_unexplained {
-                self.why_open = Blindness::Unexplained;
+                self.why_open = LogFailure::Unexplained;
             }
             !is_covered || is_unexplained
         });
     }
 
-    pub fn fail(&mut self, blindness: Blindness) {
-        (self.failure, self.why_open) = (Some(blindness), blindness);
+    pub fn fail(&mut self, failure: LogFailure) {
+        (self.failure, self.why_open) = (Some(failure), failure);
     }
 
     fn note_blind_until(&mut self, until: Instant) {
@@ -94,7 +94,7 @@ impl Hearing {
         match self.blind.get_mut(MAX_BLIND_INTERVALS - 1) {
             _ if until <= from => {}
             Some(last) => last.1 = until,
-            None => self.blind.push((from, until, self.failure.unwrap_or(Blindness::BetweenSegments))),
+            None => self.blind.push((from, until, self.failure.unwrap_or(LogFailure::BetweenSegments))),
         }
     }
 
@@ -104,7 +104,7 @@ impl Hearing {
         if self.failure.is_some() || self.covered_until.is_none() {
             self.note_blind_until(end);
         }
-        let show = |&(from, until, why): &(Instant, Instant, Blindness)| BlindInterval {
+        let show = |&(from, until, why): &(Instant, Instant, LogFailure)| BlindInterval {
             from_ms: millis_between(self.start, from),
             to_ms: millis_between(self.start, until),
             reason: why.to_string(),

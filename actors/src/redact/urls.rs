@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::secrets::{is_safe_segment, is_safe_value};
+use super::shapes::{is_safe_segment, is_safe_value};
 
 pub const REDACTED: &str = "<redacted>";
 pub const MAX_PATH_CHARS: usize = 1_024;

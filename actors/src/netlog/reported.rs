@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use super::Blindness;
 use super::log::{Entry, Log};
 use super::owner::{Owner, owner_of};
 use crate::ExtensionId;
+use crate::coverage::LogFailure;
 
 /// One more pushes out the oldest, and a segment that needed it is lossy.
-const MAX_SIGHTINGS: usize = 32_768;
+const MAX_REPORTED: usize = 32_768;
 /// How far apart a request's report and its entry can be, where nothing better is known.
 const SLACK: Duration = Duration::from_secs(2);
 const MAX_QUEUEING: Duration = Duration::from_secs(60);
@@ -21,7 +21,7 @@ const PROMPT_NS: u64 = 250_000_000;
 /// CDP's timestamps are rounded.
 const ROUNDING_NS: u64 = 1_000_000;
 
-struct Sighting {
+struct ReportedRequest {
     hash: u64,
     /// When a renderer made the request, which is before its entry. The browser's own reports can come after it.
     made: Option<u64>,
@@ -37,6 +37,13 @@ pub struct Segment {
     pub asked_at: Instant,
     pub running_at: Instant,
     pub cut_at: Instant,
+}
+
+/// A segment on its way to the router.
+pub struct Cut {
+    pub segment: Result<Segment, LogFailure>,
+    /// The gaps that it can speak for lie between these two moments.
+    pub trusted: Option<(Instant, Instant)>,
 }
 
 impl Segment {
@@ -61,10 +68,10 @@ pub struct Findings {
     pub unexplained: Vec<Instant>,
 }
 
-pub struct Sightings {
+pub struct ReportedRequests {
     extension: Option<ExtensionId>,
     key: RandomState,
-    recent: VecDeque<Sighting>,
+    recent: VecDeque<ReportedRequest>,
     /// The number of the first of `recent`.
     first: u32,
     pushed_out_at: Option<Instant>,
@@ -72,7 +79,7 @@ pub struct Sightings {
     downloads: Vec<(u64, Instant)>,
 }
 
-impl Sightings {
+impl ReportedRequests {
     pub fn new(extension: Option<ExtensionId>) -> Self {
         let (recent, downloads) = Default::default();
         Self { extension, key: RandomState::new(), recent, first: 0, pushed_out_at: None, downloads }
@@ -87,35 +94,35 @@ impl Sightings {
 
     /// Returns the number by which to speak of it later.
     pub fn add(&mut self, method: &str, url: &str, made: Option<f64>, seen_at: Instant) -> u32 {
-        if self.recent.len() == MAX_SIGHTINGS {
+        if self.recent.len() == MAX_REPORTED {
             self.pushed_out_at =
                 self.pop().filter(|oldest| oldest.awaits_entry).map(|oldest| oldest.seen_at).or(self.pushed_out_at);
         }
         let (hash, made) = (self.hash(method, url), made.map(|seconds| (seconds * 1e9) as u64));
-        self.recent.push_back(Sighting { hash, made, seen_at, answered_at: None, awaits_entry: true });
+        self.recent.push_back(ReportedRequest { hash, made, seen_at, answered_at: None, awaits_entry: true });
         self.first.wrapping_add(self.recent.len() as u32 - 1)
     }
 
     pub fn answer(&mut self, number: u32, reached_network: bool, at: Instant) {
-        if let Some(sighting) = self.recent.get_mut(number.wrapping_sub(self.first) as usize) {
-            sighting.answered_at.get_or_insert(at);
-            sighting.awaits_entry &= reached_network;
+        if let Some(report) = self.recent.get_mut(number.wrapping_sub(self.first) as usize) {
+            report.answered_at.get_or_insert(at);
+            report.awaits_entry &= reached_network;
         }
     }
 
     pub fn expect_download(&mut self, url: &str, at: Instant) {
         match self.downloads.len() {
-            MAX_SIGHTINGS => self.pushed_out_at = Some(at),
+            MAX_REPORTED => self.pushed_out_at = Some(at),
             _ => self.downloads.push((self.hash("", url), at)),
         }
     }
 
-    fn pop(&mut self) -> Option<Sighting> {
+    fn pop(&mut self) -> Option<ReportedRequest> {
         self.first = self.first.wrapping_add(1);
         self.recent.pop_front()
     }
 
-    pub fn compare(&mut self, mut segment: Segment) -> Result<Findings, Blindness> {
+    pub fn compare(&mut self, mut segment: Segment) -> Result<Findings, LogFailure> {
         let mut findings = Findings::default();
         let mut entries = std::mem::take(&mut segment.log.entries);
         entries.retain(|entry| self.owner(entry) != Owner::Other);
@@ -135,17 +142,17 @@ impl Sightings {
             .map(|(index, entry)| ((self.hash(&entry.method, &entry.url), entry.timestamp, index), entry));
         let mut unmatched: BTreeMap<_, _> = keyed.collect();
         // Answered requests choose first, since each of them has an entry and the others may not.
-        let mut waiting: Vec<_> = self.recent.iter_mut().filter(|sighting| sighting.awaits_entry).collect();
-        waiting.sort_by_key(|sighting| (sighting.answered_at.is_none(), sighting.answered_at));
-        for sighting in waiting {
-            let Some(entry) = sighting.take_entry(&mut unmatched, &segment) else { continue };
+        let mut waiting: Vec<_> = self.recent.iter_mut().filter(|report| report.awaits_entry).collect();
+        waiting.sort_by_key(|report| (report.answered_at.is_none(), report.answered_at));
+        for report in waiting {
+            let Some(entry) = report.take_entry(&mut unmatched, &segment) else { continue };
             let at = segment.moments(entry.timestamp).1;
             findings.checked.push(at);
             // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
             let is_from_before =
-                sighting.made.map_or(sighting.seen_at < segment.running_at, |made| made < segment.log.began);
-            let is_far_behind = sighting.made.is_some_and(|made| entry.timestamp.saturating_sub(made) > PROMPT_NS);
-            if is_from_before || sighting.answered_at.is_none() && is_far_behind {
+                report.made.map_or(report.seen_at < segment.running_at, |made| made < segment.log.began);
+            let is_far_behind = report.made.is_some_and(|made| entry.timestamp.saturating_sub(made) > PROMPT_NS);
+            if is_from_before || report.answered_at.is_none() && is_far_behind {
                 findings.unexplained.push(at);
             }
         }
@@ -163,7 +170,7 @@ impl Sightings {
             self.pop();
         }
         if self.pushed_out_at.is_some_and(|at| at + SLACK >= segment.asked_at) {
-            Err(Blindness::Lossy)
+            Err(LogFailure::Lossy)
         } else {
             Ok(findings)
         }
@@ -174,7 +181,7 @@ impl Sightings {
     }
 }
 
-impl Sighting {
+impl ReportedRequest {
     /// The browser can queue a request for long before it starts it, and so before it logs it.
     fn is_spent(&self, cut_at: Instant) -> bool {
         !self.awaits_entry || self.answered_at.unwrap_or(self.seen_at + MAX_QUEUEING) < cut_at

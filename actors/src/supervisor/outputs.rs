@@ -3,12 +3,13 @@
 use actix::{Actor, Addr, Recipient};
 use tokio::sync::watch;
 
-use crate::cdp::Taps;
 use crate::cdp::dispatch::{Control, Dispatcher, Route, Routes};
-use crate::coverage::{Cause, Doubt, Notice, Presence};
+use crate::cdp::{SessionId, Taps};
+use crate::coverage::{Cause, Notice, OpenGap, Presence};
 use crate::router::{Input, Router};
-use crate::target::{Profile, Target};
+use crate::session::{Profile, Target};
 use crate::{Limits, clock};
+use foldhash::HashMap;
 
 /// Whether a device has a connection, and how many it has had.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,20 +19,22 @@ pub struct Attachment {
 }
 
 /// A supervisor's ties to the rest of its pipeline.
-pub struct Wiring {
+pub struct Outputs {
     pub(super) router: Addr<Router>,
     routes: Routes,
+    targets: HashMap<SessionId, Addr<Target>>,
     taps: Taps,
     pub(super) limits: Limits,
     attachment: watch::Sender<Attachment>,
     span: tracing::Span,
 }
 
-impl Wiring {
+impl Outputs {
     pub fn new(device: &'static str, router: Addr<Router>, limits: Limits, taps: Taps) -> Self {
         Self {
             router,
             routes: Routes::default(),
+            targets: HashMap::default(),
             taps,
             limits,
             attachment: watch::Sender::default(),
@@ -56,7 +59,7 @@ impl Wiring {
     }
 
     pub(super) fn report_unreadable_frame(&self) {
-        self.report(Notice::Doubt(Doubt::new(Cause::UnreadableFrame, None, clock::now())));
+        self.report(Notice::Gap(OpenGap::new(Cause::UnreadableFrame, None, clock::now())));
     }
 
     pub(super) fn dispatcher(&self, supervisor: Recipient<Control>, lifecycle: &'static [&'static str]) -> Dispatcher {
@@ -69,24 +72,27 @@ impl Wiring {
     }
 
     /// Starts a target actor for the session, or tells the one that there is.
-    pub(super) fn observe(&self, profile: Profile) {
+    pub(super) fn observe(&mut self, profile: Profile) {
         let _entered = self.span.enter();
-        let mut routes = self.routes.borrow_mut();
-        let wants_data = profile.keeper.is_some();
-        if let Some(route) = routes.get_mut(&profile.session) {
-            route.wants_data = wants_data;
-            return route.target.do_send(profile);
-        }
-        let session = profile.session.clone();
-        let target = Target::new(profile, self.limits.max_body_bytes, self.router.clone()).start();
-        routes.insert(session, Route { target, wants_data });
+        let (session, wants_data) = (profile.session.clone(), profile.binding.is_some());
+        let target = match self.targets.get(&session) {
+            Some(target) => {
+                target.do_send(profile);
+                target.clone()
+            }
+            None => Target::new(profile, self.limits.max_body_bytes, self.router.clone().recipient()).start(),
+        };
+        self.routes.borrow_mut().insert(session.clone(), Route { target: target.clone().recipient(), wants_data });
+        self.targets.insert(session, target);
     }
 
-    pub(super) fn forget(&self, session: &str) {
+    pub(super) fn forget(&mut self, session: &str) {
+        self.targets.remove(session);
         self.routes.borrow_mut().remove(session);
     }
 
-    pub(super) fn forget_all(&self) {
+    pub(super) fn forget_all(&mut self) {
+        self.targets.clear();
         self.routes.borrow_mut().clear();
     }
 }

@@ -4,55 +4,55 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::request::Record;
-use crate::target::RequestKey;
+use crate::cdp::RequestKey;
+use crate::message::RedactedRequest;
 
 /// A request is remembered until between one and two times this many have come after it.
 const GENERATION: usize = 14_000;
 
-pub struct Flight {
+pub struct RecentRequest {
     /// Until the request finishes, if a window wanted it.
-    pub record: Option<Arc<Record>>,
-    pub era: u32,
-    /// Its number among the witness's sightings.
-    pub sighting: u32,
+    pub record: Option<Arc<RedactedRequest>>,
+    pub loss_generation: u32,
+    /// Its number among the witness's reported requests.
+    pub report: u32,
     /// Hashes of the session that reported it, and of the URL and body of its first hop.
     pub session: u64,
     pub first_hop: u64,
     /// Whether another session reports the same request.
-    pub echoed: bool,
+    pub duplicated: bool,
     pub answered: bool,
 }
 
 #[derive(Default)]
-pub struct Flights {
-    newer: HashMap<RequestKey, Flight>,
-    older: HashMap<RequestKey, Flight>,
+pub struct RecentRequests {
+    newer: HashMap<RequestKey, RecentRequest>,
+    older: HashMap<RequestKey, RecentRequest>,
     unanswered: u64,
 }
 
-impl Flights {
+impl RecentRequests {
     #[inline]
-    pub fn get(&mut self, key: RequestKey) -> Option<&mut Flight> {
+    pub fn get(&mut self, key: RequestKey) -> Option<&mut RecentRequest> {
         self.newer.get_mut(&key).or_else(|| self.older.get_mut(&key))
     }
 
     /// Like `get`, for an event that says that the request has a response or an error.
     #[inline]
-    pub fn answer(&mut self, key: RequestKey) -> Option<&mut Flight> {
-        let flight = self.newer.get_mut(&key).or_else(|| self.older.get_mut(&key))?;
-        self.unanswered -= u64::from(!flight.answered);
-        flight.answered = true;
-        Some(flight)
+    pub fn answer(&mut self, key: RequestKey) -> Option<&mut RecentRequest> {
+        let recent = self.newer.get_mut(&key).or_else(|| self.older.get_mut(&key))?;
+        self.unanswered -= u64::from(!recent.answered);
+        recent.answered = true;
+        Some(recent)
     }
 
     #[inline]
-    pub fn insert(&mut self, key: RequestKey, flight: Flight) {
+    pub fn insert(&mut self, key: RequestKey, recent: RecentRequest) {
         if self.newer.len() >= GENERATION {
-            self.unanswered -= self.older.drain().filter(|(_, flight)| !flight.answered).count() as u64;
+            self.unanswered -= self.older.drain().filter(|(_, recent)| !recent.answered).count() as u64;
             std::mem::swap(&mut self.newer, &mut self.older);
         }
-        let replaced = self.newer.insert(key, flight);
+        let replaced = self.newer.insert(key, recent);
         self.unanswered += u64::from(replaced.is_none_or(|earlier| earlier.answered));
     }
 

@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 
 use super::fields::FieldId;
 use super::projection::{FieldValue, Projection, Unreadable};
-use super::redact::{REDACTED, host_and_path};
-use super::secrets::is_safe_segment;
-use super::sieve::RawRequest;
+use super::reader::RawRequest;
 use crate::clock::millis_between;
+use crate::redact::is_safe_segment;
+use crate::redact::{REDACTED, host_and_path};
 use crate::{TargetKind, summary};
 
 const MAX_ERROR_BYTES: usize = 48;
@@ -27,7 +27,7 @@ pub enum ServedBy {
 
 /// What became of a request. The router fills it in after the windows have the record.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct RequestOutcome {
     pub status: Option<u16>,
     pub served_by: Option<ServedBy>,
     pub error: Option<Box<str>>,
@@ -43,9 +43,9 @@ pub enum BodyReading {
     Unreadable(Unreadable),
 }
 
-/// Only [`Sieve`](super::Sieve) can make one, so whatever holds a record holds nothing raw.
+/// Only [`RequestReader`](super::RequestReader) can make one, so whatever holds a record holds nothing raw.
 #[derive(Debug)]
-pub struct Record {
+pub struct RedactedRequest {
     pub at: Instant,
     host: CompactString,
     path: CompactString,
@@ -56,10 +56,10 @@ pub struct Record {
     pub body: BodyReading,
     /// An upper bound on its share of a summary, without its fields.
     base_bytes: usize,
-    pub outcome: Mutex<Outcome>,
+    pub outcome: Mutex<RequestOutcome>,
 }
 
-impl Record {
+impl RedactedRequest {
     #[inline]
     pub(super) fn redact(request: &RawRequest<'_>, body: BodyReading) -> Self {
         let (host, path) = host_and_path(request.url);

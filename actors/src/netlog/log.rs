@@ -5,8 +5,8 @@ use prost::Message;
 use prost::bytes::{Buf, BytesMut};
 use serde::Deserialize;
 
-use super::Blindness;
 use super::perfetto::{Annotation, BUFFER_BYTES, MONOTONIC_CLOCK, Packet, TrackEvent};
+use crate::coverage::LogFailure;
 
 /// Each hop of each request is one such event.
 const REQUEST_EVENT: &str = "URL_REQUEST_START_JOB";
@@ -49,35 +49,35 @@ pub struct LogReader {
 }
 
 impl LogReader {
-    pub fn push(&mut self, chunk: &[u8]) -> Result<(), Blindness> {
+    pub fn push(&mut self, chunk: &[u8]) -> Result<(), LogFailure> {
         self.bytes += chunk.len();
         if self.bytes > BUFFER_BYTES / 4 * 3 {
-            return Err(Blindness::Lossy);
+            return Err(LogFailure::Lossy);
         }
         self.unread.extend_from_slice(chunk);
         while let Some((&tag, mut rest)) = self.unread.split_first() {
             if tag != PACKET_TAG {
-                return Err(Blindness::Unreadable);
+                return Err(LogFailure::Unreadable);
             }
             let length = prost::decode_length_delimiter(&mut rest).ok();
             let Some(length) = length.filter(|length| *length <= rest.len()) else { break };
             let header = self.unread.len() - rest.len();
             self.unread.advance(header);
-            let packet = Packet::decode(self.unread.split_to(length).freeze()).map_err(|_| Blindness::Unreadable)?;
+            let packet = Packet::decode(self.unread.split_to(length).freeze()).map_err(|_| LogFailure::Unreadable)?;
             self.read(packet)?;
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Log, Blindness> {
-        let began = self.began.filter(|_| self.unread.is_empty()).ok_or(Blindness::Unreadable)?;
+    pub fn finish(self) -> Result<Log, LogFailure> {
+        let began = self.began.filter(|_| self.unread.is_empty()).ok_or(LogFailure::Unreadable)?;
         Ok(Log { began, entries: self.entries })
     }
 
-    fn read(&mut self, packet: Packet) -> Result<(), Blindness> {
+    fn read(&mut self, packet: Packet) -> Result<(), LogFailure> {
         // The first packet of a sequence always says that one was dropped.
         if packet.previous_packet_dropped && !packet.first_on_sequence {
-            return Err(Blindness::Lossy);
+            return Err(LogFailure::Lossy);
         }
         let clocks = packet.clock_snapshot.iter().flat_map(|snapshot| &snapshot.clocks);
         self.began =
@@ -102,11 +102,11 @@ impl LogReader {
 }
 
 /// `None` for the event that ends a hop, which has no URL.
-fn entry_in(event: TrackEvent) -> Result<Option<Entry>, Blindness> {
+fn entry_in(event: TrackEvent) -> Result<Option<Entry>, LogFailure> {
     for annotation in event.annotations {
-        let json = Annotation::decode(annotation).map_err(|_| Blindness::Unreadable)?.json;
+        let json = Annotation::decode(annotation).map_err(|_| LogFailure::Unreadable)?.json;
         if json.contains(r#""url""#) {
-            return serde_json::from_str(&json).map(Some).map_err(|_| Blindness::Unreadable);
+            return serde_json::from_str(&json).map(Some).map_err(|_| LogFailure::Unreadable);
         }
     }
     Ok(None)

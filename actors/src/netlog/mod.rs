@@ -1,0 +1,11 @@
+//! The browser's own network log: reading a trace of it, and matching it against what CDP reported.
+
+mod log;
+mod owner;
+pub mod perfetto;
+mod reported;
+#[cfg(test)]
+mod tests;
+
+pub use log::{Log, LogReader};
+pub use reported::{Cut, ReportedRequests, Segment};
