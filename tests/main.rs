@@ -37,6 +37,8 @@ mod recipe_refusals;
 mod recipe_stops;
 mod recipe_templates;
 mod recipe_ui;
+mod released_api;
+mod released_files;
 mod report;
 mod requests;
 mod schema;
