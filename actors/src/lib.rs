@@ -26,6 +26,7 @@ mod target_kind;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod timing;
 mod window;
 mod window_spec;
 mod witness;

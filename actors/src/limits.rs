@@ -37,6 +37,6 @@ impl Limits {
         max_body_bytes: 64 << 10,
         edge_timeout: Duration::from_secs(3),
         max_reconnect_delay: Duration::from_secs(1),
-        mobile_settle: Duration::from_millis(10),
+        mobile_settle: crate::timing::MOBILE_SETTLE,
     };
 }

@@ -104,6 +104,12 @@ impl Link {
         }
     }
 
+    /// Sends a command whose outcome is of no interest.
+    pub(crate) fn send_unanswered(&self, session: &str, method: &str, params: Value) {
+        let id = self.calls.lock().ids.next() + 1;
+        let _ = self.write(id, session, method, params);
+    }
+
     fn write(&self, id: i64, session: &str, method: &str, params: Value) -> Result<(), CallError> {
         let mut frame = json!({"id": id, "method": method, "params": params});
         if !session.is_empty() {

@@ -58,6 +58,11 @@ impl Cause {
         }
     }
 
+    /// Whether a document has gone, whose last requests may still be on their way.
+    pub fn is_unload(self) -> bool {
+        matches!(self, Self::Closed | Self::Unloaded)
+    }
+
     /// Whether the browser's network log has the requests that this may have hidden.
     pub fn can_be_witnessed(self) -> bool {
         matches!(self, Self::Closed | Self::RanEarly | Self::Unloaded | Self::Download | Self::HiddenRedirect)

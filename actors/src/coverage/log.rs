@@ -1,9 +1,9 @@
-//! A second source's word on a stretch of time, which can close some gaps.
+//! What the browser's network log covers of a window, and which gaps that closes.
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{OpenGap, UNLOAD_TAIL};
+use super::OpenGap;
 use crate::clock::millis_between;
 use crate::summary::{BlindInterval, Witness};
 
@@ -75,9 +75,8 @@ impl WindowLogCoverage {
         self.checked += log.checked.iter().filter(|at| **at >= self.start).count() as u64;
         let Some((from, until)) = log.trusted else { return };
         gaps.retain(|gap| {
-            let is_near = |at: &Instant| *at + UNLOAD_TAIL >= gap.from && *at <= gap.until + UNLOAD_TAIL;
-            let is_covered = gap.cause.can_be_witnessed() && from <= gap.from && gap.until <= until;
-            let is_unexplained = is_covered && log.unexplained.iter().any(is_near);
+            let is_covered = gap.cause.can_be_witnessed() && from <= gap.from && gap.deadline() <= until;
+            let is_unexplained = is_covered && log.unexplained.iter().any(|at| gap.is_near(*at));
             if is_unexplained {
                 self.why_open = LogFailure::Unexplained;
             }

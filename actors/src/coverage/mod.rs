@@ -1,46 +1,25 @@
 //! Whether a window saw everything. Nothing here knows what was observed, only when observing was in new.
 
 mod cause;
+mod gap;
 mod log;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use cause::Cause;
+pub use gap::{OpenGap, Slowness};
 use log::WindowLogCoverage;
 pub use log::{LogCoverage, LogFailure};
 
-use crate::TargetKind;
 use crate::clock::millis_between;
 use crate::summary::{Gap, Status, Witness};
+use crate::timing::UNLOAD_WAIT;
 
-/// How long after an unload a page's last request can still go out.
-pub const UNLOAD_TAIL: Duration = Duration::from_millis(500);
 /// Past this many gaps, a new one widens an earlier one of the same cause.
 const MAX_SEPARATE_GAPS: usize = 16;
 /// Gaps of one cause that are this close are one gap.
 const SAME_GAP: Duration = Duration::from_millis(100);
-
-/// A stretch of time in which requests may have gone unseen.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct OpenGap {
-    pub cause: Cause,
-    pub target: Option<TargetKind>,
-    pub from: Instant,
-    /// Can lie in the future.
-    pub until: Instant,
-}
-
-impl OpenGap {
-    pub fn new(cause: Cause, target: Option<TargetKind>, now: Instant) -> Self {
-        let tail = if matches!(cause, Cause::Closed | Cause::Unloaded) { UNLOAD_TAIL } else { Duration::ZERO };
-        Self { cause, target, from: now, until: now + tail }
-    }
-
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.cause == other.cause && self.target == other.target
-    }
-}
 
 /// How much of a device is in view. The text says why, for a window that never sees more.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +38,7 @@ pub enum Notice {
     /// A gap that also counts in `reconnects`.
     Loss(OpenGap),
     Presence(Presence, Instant),
+    Slowness(Slowness),
     LogCoverage(Result<Arc<LogCoverage>, LogFailure>),
 }
 
@@ -105,7 +85,7 @@ impl Coverage {
 
     /// Whether the claim takes in something that only the witness saw.
     pub fn claims(&self, at: Instant) -> bool {
-        let is_in_unload = self.ignored_unloads.is_some_and(|(from, until)| at + UNLOAD_TAIL >= from && at <= until);
+        let is_in_unload = self.ignored_unloads.is_some_and(|(from, until)| at + UNLOAD_WAIT >= from && at <= until);
         at >= self.start && (!is_in_unload || self.gaps.iter().any(|gap| gap.cause.can_be_witnessed()))
     }
 
@@ -117,6 +97,7 @@ impl Coverage {
                 self.open(gap);
             }
             Notice::Presence(presence, at) => self.handle_presence(presence, at),
+            Notice::Slowness(slowness) => self.gaps.iter_mut().for_each(|gap| gap.lengthen(slowness)),
             Notice::LogCoverage(coverage) => {
                 if let Some(log) = &mut self.log {
                     log.handle_log(&coverage, &mut self.gaps);
@@ -145,7 +126,7 @@ impl Coverage {
 
     fn end_outage(&mut self, until: Instant) {
         if let Some(from) = self.unreachable_since.take() {
-            self.open(OpenGap { cause: Cause::Disconnected, target: None, from, until });
+            self.open(OpenGap::between(Cause::Disconnected, None, from, until));
         }
     }
 
@@ -156,9 +137,7 @@ impl Coverage {
         }
         let is_full = self.gaps.len() >= MAX_SEPARATE_GAPS;
         match self.gaps.iter_mut().rfind(|gap| gap.is_like(&new)) {
-            Some(gap) if is_full || new.from <= gap.until + SAME_GAP => {
-                (gap.from, gap.until) = (gap.from.min(new.from), gap.until.max(new.until));
-            }
+            Some(gap) if is_full || new.from <= gap.until + SAME_GAP => gap.merge(&new),
             _ => self.gaps.push(new),
         }
     }
@@ -180,7 +159,7 @@ impl Coverage {
             reason: gap.cause.reason(),
             target: gap.target.map(|kind| kind.name().into()),
             from_ms: millis(gap.from),
-            to_ms: millis(gap.until),
+            to_ms: millis(gap.deadline()),
         };
         let why_open = self.log.as_ref().map(|log| log.why_open);
         let (is_witnessed, witness) = self.log.map(|log| log.finish(end)).unzip();
@@ -228,7 +207,7 @@ mod tests {
     }
 
     #[test]
-    fn endless_doubts_stay_a_short_list_that_spans_them_all() {
+    fn endless_gaps_stay_a_short_list_that_spans_them_all() {
         let start = Instant::now();
         let mut coverage = Coverage::new(start, false, false);
         for second in 0..1000 {

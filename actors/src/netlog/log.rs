@@ -32,6 +32,7 @@ pub struct Entry {
     pub upload_id: Option<serde_json::Value>,
 }
 
+#[derive(Default)]
 pub struct Log {
     /// When the trace began, on the clock of its entries.
     pub began: u64,

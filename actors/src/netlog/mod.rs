@@ -4,8 +4,10 @@ mod log;
 mod owner;
 pub mod perfetto;
 mod reported;
+mod segment;
 #[cfg(test)]
 mod tests;
 
 pub use log::{Log, LogReader};
-pub use reported::{Cut, ReportedRequests, Segment};
+pub use reported::ReportedRequests;
+pub use segment::{Cut, Segment, TraceStart};

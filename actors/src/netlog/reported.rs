@@ -6,20 +6,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use super::log::{Entry, Log};
+use super::Segment;
+use super::log::Entry;
 use super::owner::{Owner, owner_of};
 use crate::ExtensionId;
 use crate::coverage::LogFailure;
+use crate::timing::{CLOCK_ROUNDING, MAX_QUEUEING, PROMPT_ENTRY, REPORT_TO_ENTRY};
 
 /// One more pushes out the oldest, and a segment that needed it is lossy.
 const MAX_REPORTED: usize = 32_768;
-/// How far apart a request's report and its entry can be, where nothing better is known.
-const SLACK: Duration = Duration::from_secs(2);
-const MAX_QUEUEING: Duration = Duration::from_secs(60);
-/// A request that the browser does not queue has its entry within this time.
-const PROMPT_NS: u64 = 250_000_000;
-/// CDP's timestamps are rounded.
-const ROUNDING_NS: u64 = 1_000_000;
 
 struct ReportedRequest {
     hash: u64,
@@ -29,33 +24,6 @@ struct ReportedRequest {
     answered_at: Option<Instant>,
     /// Until it is matched, or known not to have reached the network.
     awaits_entry: bool,
-}
-
-/// A segment of the log that has been read.
-pub struct Segment {
-    pub log: Log,
-    pub asked_at: Instant,
-    pub running_at: Instant,
-    pub cut_at: Instant,
-}
-
-/// A segment on its way to the router.
-pub struct Cut {
-    pub segment: Result<Segment, LogFailure>,
-    /// The gaps that it can speak for lie between these two moments.
-    pub trusted: Option<(Instant, Instant)>,
-}
-
-impl Segment {
-    /// The earliest and the latest that a time in the log can be on the pipeline's clock.
-    fn moments(&self, timestamp: u64) -> (Instant, Instant) {
-        let elapsed = Duration::from_nanos(timestamp.saturating_sub(self.log.began)).min(Duration::from_secs(86_400));
-        (self.asked_at + elapsed, self.running_at + elapsed)
-    }
-
-    fn timestamp(&self, moment: Instant) -> u64 {
-        self.log.began.saturating_add(moment.saturating_duration_since(self.asked_at).as_nanos() as u64)
-    }
 }
 
 /// What a segment says beyond what CDP did.
@@ -127,7 +95,7 @@ impl ReportedRequests {
         let mut entries = std::mem::take(&mut segment.log.entries);
         entries.retain(|entry| self.owner(entry) != Owner::Other);
         // This segment cannot close the gap of a download from before it, and need not explain one.
-        self.downloads.retain(|(_, at)| *at >= segment.asked_at);
+        self.downloads.retain(|(_, at)| *at >= segment.start.asked_at);
         for (url, at) in std::mem::take(&mut self.downloads) {
             if at > segment.cut_at {
                 self.downloads.push((url, at));
@@ -146,18 +114,19 @@ impl ReportedRequests {
         waiting.sort_by_key(|report| (report.answered_at.is_none(), report.answered_at));
         for report in waiting {
             let Some(entry) = report.take_entry(&mut unmatched, &segment) else { continue };
-            let at = segment.moments(entry.timestamp).1;
+            let at = segment.moment(entry.timestamp);
             findings.checked.push(at);
             // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
             let is_from_before =
-                report.made.map_or(report.seen_at < segment.running_at, |made| made < segment.log.began);
-            let is_far_behind = report.made.is_some_and(|made| entry.timestamp.saturating_sub(made) > PROMPT_NS);
+                report.made.map_or(report.seen_at < segment.start.running_at, |made| made < segment.log.began);
+            let is_far_behind =
+                report.made.is_some_and(|made| entry.timestamp.saturating_sub(made) > nanos(PROMPT_ENTRY));
             if is_from_before || report.answered_at.is_none() && is_far_behind {
                 findings.unexplained.push(at);
             }
         }
         for entry in unmatched.into_values() {
-            let at = segment.moments(entry.timestamp).1;
+            let at = segment.moment(entry.timestamp);
             match self.owner(&entry) {
                 Owner::Ours => findings.missed.push((at, entry)),
                 Owner::Unknown => findings.unexplained.push(at),
@@ -169,7 +138,7 @@ impl ReportedRequests {
         while self.recent.front().is_some_and(|oldest| oldest.is_spent(segment.cut_at)) {
             self.pop();
         }
-        if self.pushed_out_at.is_some_and(|at| at + SLACK >= segment.asked_at) {
+        if self.pushed_out_at.is_some_and(|at| at + REPORT_TO_ENTRY >= segment.start.asked_at) {
             Err(LogFailure::Lossy)
         } else {
             Ok(findings)
@@ -189,22 +158,27 @@ impl ReportedRequest {
 
     /// Takes the entry that is nearest to when the request was made, among those before it was answered.
     fn take_entry(&mut self, entries: &mut BTreeMap<(u64, u64, usize), Entry>, segment: &Segment) -> Option<Entry> {
-        if self.answered_at.is_some_and(|at| at < segment.asked_at) {
+        if self.answered_at.is_some_and(|at| at < segment.start.asked_at) {
             return None;
         }
-        let latest = self.answered_at.map_or(u64::MAX, |at| segment.timestamp(at).saturating_add(ROUNDING_NS));
+        let latest =
+            self.answered_at.map_or(u64::MAX, |at| segment.timestamp(at).saturating_add(nanos(CLOCK_ROUNDING)));
         let between = |from: u64, until: u64| {
             entries.range((self.hash, from.min(until), 0)..(self.hash, until, 0)).map(|(key, _)| *key)
         };
         let key = match self.made {
-            Some(made) => between(made.saturating_sub(ROUNDING_NS), latest).next(),
+            Some(made) => between(made.saturating_sub(nanos(CLOCK_ROUNDING)), latest).next(),
             None => {
                 let seen = segment.timestamp(self.seen_at);
-                let before = between(seen.saturating_sub(SLACK.as_nanos() as u64), seen).next_back();
+                let before = between(seen.saturating_sub(nanos(REPORT_TO_ENTRY)), seen).next_back();
                 before.into_iter().chain(between(seen, latest).next()).min_by_key(|key| key.1.abs_diff(seen))
             }
         };
         self.awaits_entry = key.is_none();
         entries.remove(&key?)
     }
+}
+
+fn nanos(duration: Duration) -> u64 {
+    duration.as_nanos() as u64
 }

@@ -1,12 +1,15 @@
 //! One device's actors, and the order in which a window's edges go through them.
 
 mod actors;
+mod edges;
 mod journal;
+mod trace;
 
-use actix::Actor;
-use tokio::sync::watch;
+use actix::{Actor, Addr};
+use tokio::sync::{oneshot, watch};
 
-pub use actors::Actors;
+use actors::Actors;
+use edges::{EdgeActor, EdgeRequest};
 pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
@@ -20,7 +23,6 @@ use crate::supervisor::feed::FeedSupervisor;
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
 use crate::supervisor::{Ask, Attachment, Edge, Outputs};
 use crate::window::{DeviceClaim, Mark, window_not_open};
-use crate::witness::Witness;
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
@@ -50,7 +52,7 @@ impl Source {
 #[derive(Clone)]
 pub struct Pipeline {
     actors: Actors,
-    witness: Option<Witness>,
+    edges: Addr<EdgeActor>,
     attachment: watch::Receiver<Attachment>,
 }
 
@@ -62,7 +64,6 @@ impl Pipeline {
             Source::Browser(browser) if browser.witness => Some(ReportedRequests::new(browser.extension.clone())),
             _ => None,
         };
-        let witness = claim.has_witness.then(Witness::default);
         let router = Router::new(claim, reported, limits, counters.clone()).start();
         let outputs = Outputs::new(claim.device, router.clone(), limits, taps.clone());
         let attachment = outputs.attachment();
@@ -72,7 +73,8 @@ impl Pipeline {
             Source::Feed(source) => FeedSupervisor::new(source, outputs, counters.clone()).start().recipient(),
             Source::Absent { reason, .. } => AbsentSupervisor::new(reason, &outputs).start().recipient(),
         };
-        Self { actors: Actors { router, supervisor, limits, counters, taps }, witness, attachment }
+        let actors = Actors { router, supervisor, limits, counters, taps };
+        Self { edges: EdgeActor::new(claim.has_witness, actors.clone()).start(), actors, attachment }
     }
 
     /// Returns once every owned target reports requests, and earlier ones are out of the way.
@@ -80,11 +82,7 @@ impl Pipeline {
         let began = clock::now();
         self.actors.limits.check(&spec)?;
         self.actors.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
-        let (gaps, _turn) = match &self.witness {
-            Some(witness) => witness.before_start(&self.actors, spec.ignore_unload).await,
-            None => (self.actors.calm_barrier(spec.ignore_unload).await, None),
-        };
-        self.actors.route(|opened| Input::Open { spec, gaps, opened }).await?;
+        self.pass(|opened| EdgeRequest::Start { spec, opened }).await?;
         self.actors.counters.lock().edge_latency.record(clock::now() - began);
         Ok(())
     }
@@ -107,19 +105,21 @@ impl Pipeline {
     /// Returns once every request made before the call is in the summary.
     pub async fn end(&self, id: &str) -> Result<Summary, WindowError> {
         let began = clock::now();
-        let not_open = || window_not_open(id);
-        let state_of = self.actors.route(|reply| Query::WindowState(id.into(), reply)).await?.ok_or_else(not_open)?;
-        let (gaps, turn) = match &self.witness {
-            _ if state_of == WindowState::Expired => (Vec::new(), None),
-            Some(witness) => witness.before_end(&self.actors).await,
-            None => (self.actors.barrier(Edge::End).await, None),
+        let (id, not_open) = (id.to_owned(), || window_not_open(id));
+        let summary = match self.actors.route(|reply| Query::WindowState(id.clone(), reply)).await? {
+            Some(WindowState::Open) => self.pass(|ended| EdgeRequest::End { id, ended }).await?,
+            Some(WindowState::Expired) => self.actors.route(|ended| Input::End { id, gaps: Vec::new(), ended }).await?,
+            None => None,
         };
-        let summary =
-            self.actors.route(|ended| Input::End { id: id.into(), gaps, ended }).await?.ok_or_else(not_open)?;
-        drop(turn);
-        let summary = summary.await.map_err(|_| WindowError::Stopped)?;
+        let summary = summary.ok_or_else(not_open)?.await.map_err(|_| WindowError::Stopped)?;
         self.actors.counters.lock().edge_latency.record(clock::now() - began);
         Ok(summary)
+    }
+
+    async fn pass<T>(&self, edge: impl FnOnce(oneshot::Sender<T>) -> EdgeRequest) -> Result<T, WindowError> {
+        let (reply, answer) = oneshot::channel();
+        self.edges.do_send(edge(reply));
+        answer.await.map_err(|_| WindowError::Stopped)
     }
 
     /// What would be observed. Enables nothing.

@@ -48,6 +48,7 @@ pub enum Input {
     Mark { id: String, mark: Mark, at: Instant },
     Download(String, Instant),
     Cut(Box<Cut>),
+    RecentGaps(oneshot::Sender<Vec<OpenGap>>),
     Expire(Instant),
 }
 
@@ -56,7 +57,6 @@ pub enum Input {
 #[rtype(result = "()")]
 pub enum Query {
     Reserve(String, oneshot::Sender<Result<(), WindowError>>),
-    CalmAt { ignore_unload: bool, reply: oneshot::Sender<Option<Instant>> },
     WindowState(String, oneshot::Sender<Option<WindowState>>),
 }
 
@@ -126,6 +126,10 @@ impl Router {
                     self.tracker.handle_loss();
                 }
                 self.windows.notify(notice);
+                return None;
+            }
+            Input::RecentGaps(reply) => {
+                let _ = reply.send(self.windows.recent_gaps());
                 return None;
             }
             Input::Open { spec, gaps, opened } => {
@@ -265,7 +269,6 @@ impl Handler<Query> for Router {
     fn handle(&mut self, query: Query, _: &mut Context<Self>) {
         match query {
             Query::Reserve(id, reply) => drop(reply.send(self.windows.reserve(id))),
-            Query::CalmAt { ignore_unload, reply } => drop(reply.send(self.windows.calm_at(ignore_unload))),
             Query::WindowState(id, reply) => drop(reply.send(self.windows.state_of(&id))),
         }
     }

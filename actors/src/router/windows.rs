@@ -7,7 +7,7 @@ use std::time::Instant;
 use actix::{Actor, Addr};
 use tokio::sync::oneshot;
 
-use crate::coverage::{Cause, Notice, OpenGap, Presence};
+use crate::coverage::{Notice, OpenGap, Presence};
 use crate::message::{FieldId, RequestReader};
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
@@ -24,7 +24,7 @@ struct Open {
     expires: Instant,
 }
 
-/// Where a window stands.
+/// A window that has not been ended.
 #[derive(PartialEq)]
 pub enum WindowState {
     Open,
@@ -38,8 +38,8 @@ pub struct Windows {
     open: Vec<Option<Open>>,
     expired: VecDeque<(String, Addr<Window>)>,
     presence: Presence,
-    /// The latest gap of each kind, which may reach into a window that has yet to open.
-    tails: Vec<OpenGap>,
+    /// The latest gap of each kind that the network log can close. It may reach into a window that has yet to open.
+    recent_gaps: Vec<OpenGap>,
     claim: DeviceClaim,
     limits: Limits,
     counters: SharedCounters,
@@ -53,7 +53,7 @@ impl Windows {
             open: (0..limits.max_open_windows).map(|_| None).collect(),
             expired: VecDeque::new(),
             presence: Presence::Unreachable("the device did not answer in time".into()),
-            tails: Vec::new(),
+            recent_gaps: Vec::new(),
             claim,
             limits,
             counters,
@@ -88,7 +88,7 @@ impl Windows {
         let mut contents =
             WindowContents::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
         contents.coverage.handle_notice(Notice::Presence(self.presence.clone(), now));
-        for gap in gaps.into_iter().chain(self.tails.iter().copied().filter(|tail| tail.until > now)) {
+        for gap in gaps.into_iter().chain(self.recent_gaps.iter().copied().filter(|gap| gap.deadline() > now)) {
             contents.coverage.open(gap);
         }
         self.counters.lock().open_windows.push((id.clone(), contents.progress.clone()));
@@ -96,10 +96,8 @@ impl Windows {
         self.open[slot] = Some(Open { id, window: Window::new(contents).start(), field_ids, expires });
     }
 
-    /// When the last request of an earlier unload will be out of the way.
-    pub fn calm_at(&self, ignore_unload: bool) -> Option<Instant> {
-        let matters = |tail: &&OpenGap| !(ignore_unload && tail.cause == Cause::Unloaded);
-        self.tails.iter().filter(matters).map(|tail| tail.until).max()
+    pub fn recent_gaps(&self) -> Vec<OpenGap> {
+        self.recent_gaps.clone()
     }
 
     pub fn state_of(&self, id: &str) -> Option<WindowState> {
@@ -111,9 +109,13 @@ impl Windows {
         match &notice {
             Notice::Presence(presence, _) => self.presence = presence.clone(),
             Notice::Gap(gap) if gap.cause.can_be_witnessed() => {
-                self.tails.retain(|tail| !tail.is_like(gap));
-                self.tails.push(*gap);
+                self.recent_gaps.retain(|earlier| !earlier.is_like(gap) || earlier.deadline() > gap.deadline());
+                match self.recent_gaps.iter_mut().find(|longer| longer.is_like(gap)) {
+                    Some(longer) => longer.merge(gap),
+                    None => self.recent_gaps.push(*gap),
+                }
             }
+            Notice::Slowness(slowness) => self.recent_gaps.iter_mut().for_each(|gap| gap.lengthen(*slowness)),
             Notice::Gap(_) | Notice::Loss(_) | Notice::LogCoverage(_) => {}
         }
         self.deliver(Delivery { notices: vec![notice], ..Delivery::default() });

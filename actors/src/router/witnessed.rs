@@ -1,4 +1,4 @@
-//! Turns a segment of the network log into records of what CDP missed, and into the log.
+//! Turns a segment of the network log into records of what CDP missed, and says what it covers.
 
 use std::sync::Arc;
 
@@ -9,9 +9,8 @@ use crate::window::Delivery;
 
 pub fn delivery(Cut { segment, trusted }: Cut, reported: &mut ReportedRequests, reader: &RequestReader) -> Delivery {
     let mut delivery = Delivery::default();
-    let log = segment.and_then(|segment| {
-        let (from, until) = (segment.running_at, segment.cut_at);
-        let findings = reported.compare(segment)?;
+    let (from, until) = (segment.start.running_at, segment.cut_at);
+    let log = reported.compare(segment).map(|findings| {
         for (at, entry) in &findings.missed {
             let body = &entry.upload_id.as_ref().map_or(Body::None, |_| Body::Unreadable(Unreadable::OnlyWitnessed));
             let resource_type = entry.request_type.ends_with("frame").then_some("document");
@@ -20,7 +19,7 @@ pub fn delivery(Cut { segment, trusted }: Cut, reported: &mut ReportedRequests, 
             delivery.requests += 1;
             delivery.records.extend(reader.read(&request));
         }
-        Ok(Arc::new(LogCoverage { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained }))
+        Arc::new(LogCoverage { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained })
     });
     delivery.notices.push(Notice::LogCoverage(log));
     delivery

@@ -1,199 +1,183 @@
-//! The witness: the browser's own network log, which has the requests that CDP does not report.
+//! The edges of a device's windows, and the witness that they share, as one state machine with no I/O and no clock.
 //!
-//! Reading the log stops the trace, so the log is a series of segments with a blind moment between them. A barrier
-//! on each side of a cut shows which gaps a segment can speak for: those noticed between its two barriers.
+//! The witness is the browser's own network log, which has the requests that CDP does not report. Reading the log
+//! stops its trace, so it comes in segments with a blind moment between them. A barrier on each side of a segment
+//! shows which gaps it can close: those that lie between the two.
+//!
+//! This file has the state, the inputs and the outputs. `edge` decides what a start or an end does after each of its
+//! barriers, and `segment` starts and cuts the trace.
 
-mod recorder;
+mod edge;
+mod segment;
+#[cfg(test)]
+mod tests;
 
-use std::sync::Arc;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Mutex, OwnedMutexGuard};
+pub use edge::Ticket;
+use edge::{Purpose, Step, WaitingEdge};
+use segment::{CutInProgress, RunningSegment};
 
-use crate::netlog::{Cut, Segment};
-use recorder::{Browser, Recording};
+use crate::coverage::{LogFailure, OpenGap, Slowness};
+use crate::netlog::Cut;
 
-use crate::clock;
-use crate::coverage::{LogFailure, OpenGap};
-use crate::pipeline::Actors;
-use crate::router::Input;
-use crate::supervisor::Edge;
+/// How often the trace is looked after while a window is open.
+const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
-/// A segment is cut when it is this old or has this many requests, so that the browser's buffer never fills.
-const MAX_SEGMENT_AGE: Duration = Duration::from_secs(30);
-const MAX_SEGMENT_REQUESTS: u64 = 1_500;
-const PATROL: Duration = Duration::from_millis(250);
-/// An app that keeps unloading documents is waited for this many times. Its last gap then stays open.
-const MAX_TAIL_WAITS: usize = 4;
+/// Barriers are numbered in the order in which they are asked for.
+pub type BarrierNumber = u64;
 
-#[derive(Default)]
-pub struct Trace {
-    recording: Option<Recording>,
-    /// Why there is no recording.
-    failure: Option<LogFailure>,
-    /// When the first barrier of this segment was passed.
-    trusted_from: Option<Instant>,
-    requests_before: u64,
-    is_patrolled: bool,
+/// What the machine wants done. Whatever goes to the router must get there in this order.
+pub enum Output {
+    /// Answered by [`Edges::handle_barrier`].
+    Barrier {
+        number: BarrierNumber,
+        is_for_start: bool,
+    },
+    /// Answered by [`Edges::handle_trace_started`].
+    StartTrace,
+    /// Answered by [`Edges::handle_trace_stopped`], and then by [`Edges::handle_log`].
+    StopAndReadTrace,
+    /// Answered by [`Edges::handle_trace_stopped`].
+    DiscardTrace,
+    LengthenGaps(Slowness),
+    Segment(Box<Cut>),
+    LogFailed(LogFailure),
+    /// The window starts or ends now, with these gaps from its barrier.
+    Pass(Ticket, Vec<OpenGap>),
 }
 
-/// The browser runs one trace, so edges take turns with it.
-#[derive(Clone, Default)]
-pub struct Witness(Arc<Mutex<Trace>>);
+/// What a barrier found.
+pub struct BarrierResult {
+    pub began: Instant,
+    pub took: Duration,
+    /// A gap for each target that did not answer.
+    pub silent: Vec<OpenGap>,
+    /// The device's latest gap of each kind that the network log can close.
+    pub recent: Vec<OpenGap>,
+}
 
-/// Held until the edge has reached the router, so that no cut comes in between.
-pub type Turn = OwnedMutexGuard<Trace>;
+enum State {
+    /// The device has no witness, so an edge is only its barriers.
+    Off,
+    /// No window needs the log.
+    Idle,
+    Starting,
+    Running(RunningSegment),
+    Stopping,
+    /// A window needs the log, and it cannot be had. It is tried again at each check.
+    Blind(LogFailure),
+}
 
-impl Witness {
-    /// Has the log running before a window opens, and passes the start's barrier.
-    pub async fn before_start(&self, actors: &Actors, ignore_unload: bool) -> (Vec<OpenGap>, Option<Turn>) {
-        let mut gaps = actors.calm_barrier(ignore_unload).await;
-        let calm_at = clock::now();
-        let mut trace = self.0.clone().lock_owned().await;
-        if trace.recording.as_ref().is_some_and(|recording| recording.browser.link.is_closed()) {
-            trace.cut(actors, None, false).await;
+pub struct Edges {
+    state: State,
+    /// A segment that has been stopped and is not yet with the router. The next one can be running meanwhile.
+    cut: Option<CutInProgress>,
+    edges: Vec<WaitingEdge>,
+    /// The id of each open window, and when it closes itself.
+    open_windows: Vec<(String, Instant)>,
+    next_barrier: BarrierNumber,
+    barriers_in_flight: usize,
+    next_check: Option<Instant>,
+    outputs: VecDeque<Output>,
+}
+
+impl Edges {
+    pub fn new(has_witness: bool) -> Self {
+        Self {
+            state: if has_witness { State::Idle } else { State::Off },
+            cut: None,
+            edges: Vec::new(),
+            open_windows: Vec::new(),
+            next_barrier: 0,
+            barriers_in_flight: 0,
+            next_check: None,
+            outputs: VecDeque::new(),
         }
-        // An entry is dated as late as it can be, so the window opens when no earlier one can be dated inside it.
-        if let Some(recording) = &trace.recording {
-            tokio::time::sleep_until((calm_at + recording.clock_error()).into()).await;
-        }
-        if trace.recording.is_none() && gaps.is_empty() {
-            trace.record(actors, None).await;
-        }
-        // Without a recording too: the attempt may have made the connection that the first barrier lacked.
-        if (trace.recording.is_none() || trace.trusted_from.is_none()) && gaps.is_empty() {
-            gaps = trace.barrier(actors).await;
-        }
-        if !std::mem::replace(&mut trace.is_patrolled, true) {
-            actix::spawn(self.clone().patrol(actors.clone()));
-        }
-        (gaps, Some(trace))
     }
 
-    /// Passes the end's barrier, and has the log so far checked.
-    pub async fn before_end(&self, actors: &Actors) -> (Vec<OpenGap>, Option<Turn>) {
-        // Ends that wait for one silent target do so side by side, not one after the other.
-        let (mut trace, gaps) = match self.0.clone().try_lock_owned() {
-            Ok(trace) => (trace, Vec::new()),
-            Err(_) => {
-                let gaps = actors.barrier(Edge::End).await;
-                (self.0.clone().lock_owned().await, gaps)
-            }
-        };
-        let calm = if gaps.is_empty() { trace.await_calm(actors).await } else { Err(gaps) };
-        let gaps = match calm {
-            Ok(calm_at) => trace.cut(actors, Some(calm_at), actors.open_windows() > 1).await,
-            Err(gaps) => {
-                // The log can have requests that the silent target has yet to report, so other windows keep it for later.
-                actors.testify_blind(LogFailure::NoAnswer);
-                gaps
-            }
-        };
-        (gaps, Some(trace))
+    pub fn handle_start(&mut self, ticket: Ticket, window: WindowStart, now: Instant) {
+        self.edges.push(WaitingEdge::new(Purpose::start(ticket, window)));
+        self.advance(now);
     }
 
-    /// Keeps the log running and its segments short while a window is open, and stops it when none is.
-    async fn patrol(self, actors: Actors) {
-        loop {
-            tokio::time::sleep(PATROL).await;
-            let mut trace = self.0.lock().await;
-            if actors.open_windows() == 0 || !actors.is_alive() {
-                trace.is_patrolled = false;
-                return drop(trace.cut(&actors, None, false).await);
-            }
-            match &trace.recording {
-                None => trace.record(&actors, None).await,
-                Some(recording) if recording.browser.link.is_closed() => drop(trace.cut(&actors, None, false).await),
-                Some(recording) => {
-                    let is_old = clock::now() - recording.running_at > MAX_SEGMENT_AGE;
-                    if is_old || actors.requests() - trace.requests_before > MAX_SEGMENT_REQUESTS {
-                        let calm_at = trace.await_calm(&actors).await.ok();
-                        trace.cut(&actors, calm_at, true).await;
-                    }
-                }
-            }
-            // A silent target would hold this barrier up, so edges get their turns meanwhile.
-            let untrusted = trace.running_since().filter(|_| trace.trusted_from.is_none());
-            drop(trace);
-            if untrusted.is_some() && actors.barrier(Edge::End).await.is_empty() {
-                let mut trace = self.0.lock().await;
-                if trace.running_since() == untrusted {
-                    trace.trusted_from.get_or_insert_with(clock::now);
-                }
+    pub fn handle_end(&mut self, ticket: Ticket, id: String, now: Instant) {
+        self.edges.push(WaitingEdge::new(Purpose::End { ticket, id }));
+        self.advance(now);
+    }
+
+    pub fn handle_barrier(&mut self, number: BarrierNumber, result: BarrierResult, now: Instant) {
+        self.barriers_in_flight = self.barriers_in_flight.saturating_sub(1);
+        self.note_barrier_for_segments(number, &result, now);
+        self.move_edges_past(number, result, now);
+        self.advance(now);
+    }
+
+    /// `requests` is how many the device has made so far.
+    pub fn handle_timeout(&mut self, requests: u64, now: Instant) {
+        for edge in &mut self.edges {
+            if matches!(edge.step, Step::Sleeping(until) if until <= now) {
+                edge.step = Step::NeedsBarrier;
             }
         }
+        if self.next_check.take_if(|due| *due <= now).is_some() {
+            self.check_trace(requests, now);
+        }
+        self.advance(now);
+    }
+
+    /// The device has been shut down, so no window needs the log any more.
+    pub fn handle_shutdown(&mut self, now: Instant) {
+        self.open_windows.clear();
+        self.advance(now);
+    }
+
+    pub fn poll_output(&mut self) -> Option<Output> {
+        self.outputs.pop_front()
+    }
+
+    /// When [`Self::handle_timeout`] is next due.
+    pub fn poll_timeout(&self) -> Option<Instant> {
+        let wakes = |edge: &WaitingEdge| if let Step::Sleeping(until) = edge.step { Some(until) } else { None };
+        self.edges.iter().filter_map(wakes).chain(self.next_check).min()
+    }
+
+    /// Does whatever has become possible. Every input ends with this.
+    fn advance(&mut self, now: Instant) {
+        self.open_windows.retain(|(_, expires)| *expires > now);
+        self.advance_trace();
+        let is_trace_free = self.is_trace_free();
+        let is_ready = |step: Step| step == Step::NeedsBarrier || step == Step::AwaitingTrace && is_trace_free;
+        let (mut is_needed, mut is_for_start) = (false, false);
+        for edge in self.edges.iter_mut().filter(|edge| is_ready(edge.step)) {
+            edge.step = Step::AwaitingBarrier(self.next_barrier);
+            (is_needed, is_for_start) = (true, is_for_start || edge.is_start());
+        }
+        if is_needed {
+            self.ask_barrier(is_for_start);
+        }
+        let needs_checks = !matches!(self.state, State::Off) && !self.open_windows.is_empty();
+        self.next_check = needs_checks.then(|| self.next_check.unwrap_or(now + CHECK_INTERVAL));
+    }
+
+    fn ask_barrier(&mut self, is_for_start: bool) -> BarrierNumber {
+        let number = self.next_barrier;
+        self.next_barrier += 1;
+        self.barriers_in_flight += 1;
+        self.outputs.push_back(Output::Barrier { number, is_for_start });
+        number
+    }
+
+    /// The browser runs one trace, so edges take turns with it.
+    fn is_trace_free(&self) -> bool {
+        self.cut.is_none() && !matches!(self.state, State::Starting | State::Stopping)
     }
 }
 
-impl Trace {
-    fn running_since(&self) -> Option<Instant> {
-        self.recording.as_ref().map(|recording| recording.running_at)
-    }
-
-    async fn record(&mut self, actors: &Actors, network_process: Option<u64>) {
-        let starting = async {
-            let link = actors.link().await.map_err(|_| LogFailure::NoAnswer)?;
-            let browser = Browser { link, timeout: actors.limits.edge_timeout };
-            let network_process = match network_process {
-                Some(known) => known,
-                None => browser.network_process().await?,
-            };
-            Recording::start(browser, network_process).await
-        };
-        let started = starting.await.inspect_err(|failure| actors.testify_blind(*failure));
-        (self.failure, self.recording) = (started.as_ref().err().copied(), started.ok());
-        (self.trusted_from, self.requests_before) = (None, actors.requests());
-    }
-
-    async fn barrier(&mut self, actors: &Actors) -> Vec<OpenGap> {
-        let gaps = actors.barrier(Edge::End).await;
-        if gaps.is_empty() {
-            self.trusted_from.get_or_insert_with(clock::now);
-        }
-        gaps
-    }
-
-    /// Waits out the last requests of any unload. Returns a moment from before a barrier that all targets passed.
-    async fn await_calm(&mut self, actors: &Actors) -> Result<Instant, Vec<OpenGap>> {
-        let mut waits_left = MAX_TAIL_WAITS;
-        loop {
-            let began = clock::now();
-            let gaps = self.barrier(actors).await;
-            match actors.calm_at(false, clock::now() - began).await.filter(|calm_at| *calm_at > began) {
-                _ if !gaps.is_empty() => return Err(gaps),
-                Some(calm_at) if self.recording.is_some() && waits_left > 0 => {
-                    waits_left -= 1;
-                    tokio::time::sleep_until(calm_at.into()).await;
-                }
-                _ => return Ok(began),
-            }
-        }
-    }
-
-    /// Ends the segment and hands it to the router. Without `calm_at` it is thrown away. Returns the gaps of the
-    /// barrier that follows the cut.
-    async fn cut(&mut self, actors: &Actors, calm_at: Option<Instant>, go_on: bool) -> Vec<OpenGap> {
-        let Some(recording) = self.recording.take() else {
-            actors.testify_blind(self.failure.unwrap_or(LogFailure::NoAnswer));
-            return Vec::new();
-        };
-        let (trusted, cut_at) = (self.trusted_from.take().zip(calm_at), clock::now());
-        let (stream, network_process) = tokio::join!(recording.stop(&actors.taps), recording.browser.network_process());
-        if go_on {
-            self.record(actors, network_process.ok()).await;
-        }
-        // After this barrier CDP has reported every request in the log that it ever will.
-        let barrier = async { if calm_at.is_some() { self.barrier(actors).await } else { Vec::new() } };
-        let (gaps, log) = tokio::join!(barrier, async { stream?.read().await });
-        let segment = log.and_then(|log| match network_process {
-            _ if calm_at.is_none() || !gaps.is_empty() => Err(LogFailure::NoAnswer),
-            Ok(process) if process == recording.network_process => {
-                Ok(Segment { log, asked_at: recording.asked_at, running_at: recording.running_at, cut_at })
-            }
-            Err(LogFailure::NoAnswer) => Err(LogFailure::NoAnswer),
-            _ => Err(LogFailure::Restarted),
-        });
-        actors.router.do_send(Input::Cut(Box::new(Cut { segment, trusted })));
-        gaps
-    }
+/// What the machine needs to know of a window that is to start.
+pub struct WindowStart {
+    pub id: String,
+    pub ignore_unload: bool,
+    pub max_duration: Duration,
 }

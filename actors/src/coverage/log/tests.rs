@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::*;
-use crate::coverage::{Cause, Coverage, CoverageReport, Notice};
+use crate::coverage::{Cause, Coverage, CoverageReport, Notice, Slowness};
 use crate::summary::Status;
 
 fn at(millis: u64) -> Instant {
@@ -107,4 +107,23 @@ fn entries_from_before_the_window_are_not_counted_as_checked() {
     let log = LogCoverage { checked: vec![at(499), at(500), at(600)], ..segment(0, 1_000) };
     window.handle_log(&Ok(Arc::new(log)), &mut Vec::new());
     assert_eq!(window.finish(at(1_000)).1.checked, 2);
+}
+
+#[test]
+fn unexplained_entry_keeps_a_gap_open_for_as_long_as_an_unload_can_take() {
+    let status = |entry| {
+        let log = LogCoverage { unexplained: vec![at(entry)], ..segment(0, 9_000) };
+        verdict([gap(Cause::Unloaded, 1_000), heard(log)]).status
+    };
+    assert_eq!([2_100, 3_000, 3_001].map(status), [Status::Partial, Status::Partial, Status::Complete]);
+}
+
+#[test]
+fn slow_barrier_makes_a_recent_gap_need_more_of_the_log() {
+    let status = |barrier_began, until| {
+        let slowness = Slowness { barrier_began: at(barrier_began), extra_wait: Duration::from_millis(600) };
+        verdict([gap(Cause::Unloaded, 1_000), Notice::Slowness(slowness), heard(segment(0, until))]).status
+    };
+    assert_eq!((status(1_600, 2_099), status(1_600, 2_100)), (Status::Partial, Status::Complete));
+    assert_eq!(status(2_100, 1_500), Status::Complete);
 }

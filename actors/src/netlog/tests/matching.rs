@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use crate::ExtensionId;
 use crate::coverage::LogFailure;
 use crate::netlog::log::{Entry, Log};
-use crate::netlog::{ReportedRequests, Segment};
+use crate::netlog::{ReportedRequests, Segment, TraceStart};
 
 const URL: &str = "http://a.test/x";
 
@@ -48,7 +48,11 @@ impl Bench {
         let (log, began) =
             (Log { began: self.segment_from * 1_000_000, entries: entries.into() }, self.at(self.segment_from));
         self.segment_from += 10_000;
-        let segment = Segment { log, asked_at: began, running_at: began, cut_at: self.at(self.segment_from) };
+        let segment = Segment {
+            log,
+            start: TraceStart { asked_at: began, running_at: began },
+            cut_at: self.at(self.segment_from),
+        };
         let findings = self.reported.compare(segment)?;
         let millis = |at: Instant| (at - self.zero).as_millis() as u64;
         let missed = findings.missed.iter().map(|(at, _)| millis(*at)).collect();

@@ -41,7 +41,7 @@ impl Targets {
         let silent = self.members.values().filter(|member| member.holds_up(barrier));
         let silent = silent.map(|member| (cause(member), Some(member.kind)));
         let silent = silent.chain(is_browser_silent.then_some((Cause::NoAnswer, None)));
-        let gaps = silent.map(|(cause, target)| OpenGap { cause, target, from: began, until: now }).collect();
+        let gaps = silent.map(|(cause, target)| OpenGap::between(cause, target, began, now)).collect();
         self.act(Action::Settle(barrier, gaps));
         if is_browser_silent {
             self.act(Action::Reconnect);

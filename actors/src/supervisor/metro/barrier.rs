@@ -21,7 +21,7 @@ pub async fn pass(edge: Edge, supervisor: Addr<MetroSupervisor>, limits: Limits)
     }
     let began = clock::now();
     let time_left = || limits.edge_timeout.saturating_sub(clock::now() - began);
-    let gap = |cause| vec![OpenGap { cause, target: Some(TargetKind::App), from: began, until: clock::now() }];
+    let gap = |cause| vec![OpenGap::between(cause, Some(TargetKind::App), began, clock::now())];
     loop {
         let (reply, answer) = oneshot::channel();
         supervisor.do_send(Report::Wanted(Waiter::Barrier(edge, reply)));

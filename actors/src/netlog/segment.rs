@@ -1,0 +1,46 @@
+//! A stretch of the network log, and how its clock maps to the pipeline's.
+
+use std::time::{Duration, Instant};
+
+use super::Log;
+
+/// The two moments between which a trace began.
+#[derive(Clone, Copy)]
+pub struct TraceStart {
+    pub asked_at: Instant,
+    pub running_at: Instant,
+}
+
+impl TraceStart {
+    /// How far off a time in the log can be on the pipeline's clock.
+    pub fn clock_error(&self) -> Duration {
+        self.running_at - self.asked_at
+    }
+}
+
+/// A segment of the log that has been read.
+pub struct Segment {
+    pub log: Log,
+    pub start: TraceStart,
+    pub cut_at: Instant,
+}
+
+impl Segment {
+    /// The latest that a time in the log can be on the pipeline's clock.
+    pub(super) fn moment(&self, timestamp: u64) -> Instant {
+        let elapsed = Duration::from_nanos(timestamp.saturating_sub(self.log.began));
+        self.start.running_at + elapsed.min(Duration::from_secs(86_400))
+    }
+
+    /// The latest that a moment can be on the log's clock.
+    pub(super) fn timestamp(&self, moment: Instant) -> u64 {
+        self.log.began.saturating_add(moment.saturating_duration_since(self.start.asked_at).as_nanos() as u64)
+    }
+}
+
+/// A segment on its way to the router.
+pub struct Cut {
+    pub segment: Segment,
+    /// The gaps that it can close lie between these two moments.
+    pub trusted: Option<(Instant, Instant)>,
+}

@@ -1,0 +1,44 @@
+//! Every guess about time that a proof rests on, each with its measurement.
+//!
+//! Unless it says otherwise, a figure is from headless Chromium 156 on two cores, against a loopback server's own log.
+
+use std::time::Duration;
+
+/// How long after an unload a page's last request can still go out. Chromium gives no sign that an unload is over.
+///
+/// A `pagehide` beacon arrived within 5 ms of a same-site navigation and 6 to 31 ms after a cross-site one. With a
+/// handler that took 200 ms, it arrived after 206 to 224 ms (12 trials each).
+pub const UNLOAD_WAIT: Duration = Duration::from_millis(500);
+
+/// The most that [`extra_unload_wait`] adds.
+pub const MAX_EXTRA_UNLOAD_WAIT: Duration = Duration::from_millis(1_500);
+
+/// On a busy machine a page unloads late, so the wait grows with the time that a barrier took.
+///
+/// A barrier takes about 1 ms on an idle machine. With three browsers on two cores, a beacon outlasted the plain wait.
+pub fn extra_unload_wait(barrier_took: Duration) -> Duration {
+    (barrier_took * 10).min(MAX_EXTRA_UNLOAD_WAIT)
+}
+
+/// How long after a renderer makes a request the network process begins it, as a rule.
+///
+/// A response whose request began within this time of the start of collection may be to a request from before it.
+pub const HANDOVER: Duration = Duration::from_millis(50);
+
+/// A request that the browser does not queue has its entry in the network log within this time. An unanswered request
+/// that is matched with a later entry leaves that entry unexplained.
+pub const PROMPT_ENTRY: Duration = Duration::from_millis(250);
+
+/// How far apart a request's report and its entry can be, if the browser made the request and not a renderer.
+pub const REPORT_TO_ENTRY: Duration = Duration::from_secs(2);
+
+/// How long a reported request that has no answer keeps waiting for its entry. An entry that comes later is listed as
+/// a request of its own, so passing this bound can double a request and cannot hide one.
+pub const MAX_QUEUEING: Duration = Duration::from_secs(60);
+
+/// CDP's timestamps are seconds in a float, and the network log's are nanoseconds, so the two are compared loosely.
+pub const CLOCK_ROUNDING: Duration = Duration::from_millis(1);
+
+/// How long a React Native fetch is taken to sit in the native queue, which no command flushes. This is the default of
+/// `mobile_settle_ms`. It has not been measured on a phone.
+pub const MOBILE_SETTLE: Duration = Duration::from_millis(10);
