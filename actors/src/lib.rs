@@ -15,6 +15,7 @@ mod journal;
 mod limits;
 pub mod message;
 mod netlog;
+mod ownership;
 mod pipeline;
 pub mod redact;
 mod router;
@@ -36,9 +37,10 @@ pub use journal::{
     JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord, lost_journal_page,
 };
 pub use limits::Limits;
+pub use ownership::ExtensionId;
 pub use pipeline::{JournalHandle, Pipeline, Source};
 pub use stats::{Latency, Stats, WindowStats};
-pub use supervisor::browser::{BrowserSource, ExtensionId};
+pub use supervisor::browser::BrowserSource;
 pub use supervisor::feed::{Barrier, Feed, FeedSource};
 pub use supervisor::metro::{DeviceChoice, MetroDevice, MetroSource};
 pub use supervisor::{Attachment, TargetInfo};

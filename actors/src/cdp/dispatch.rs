@@ -15,6 +15,7 @@ use serde_json::Value;
 use super::network::Topic;
 use super::{Envelope, Frames, Link, SessionId};
 use crate::clock;
+use crate::containment::contain;
 
 /// What a supervisor gets from its connection.
 #[derive(Message)]
@@ -42,7 +43,7 @@ type Tap = Box<dyn FnMut(&Envelope<'_>, &str) -> bool + Send>;
 pub struct Taps(Arc<(AtomicBool, Mutex<Vec<Tap>>)>);
 
 impl Taps {
-    /// Calls `tap` with every event until it returns false. It runs on the actor thread and must not block.
+    /// Calls `tap` with every event until it returns false or panics. It runs on the actor thread and must not block.
     pub fn add(&self, tap: impl FnMut(&Envelope<'_>, &str) -> bool + Send + 'static) {
         let (any, taps) = &*self.0;
         let mut taps = taps.lock();
@@ -55,7 +56,7 @@ impl Taps {
         let (any, taps) = &*self.0;
         if any.load(Relaxed) {
             let mut taps = taps.lock();
-            taps.retain_mut(|tap| tap(envelope, frame));
+            taps.retain_mut(|tap| contain("tap", || tap(envelope, frame)).unwrap_or(false));
             any.store(!taps.is_empty(), Relaxed);
         }
     }

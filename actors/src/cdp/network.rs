@@ -44,6 +44,48 @@ impl Topic {
     }
 }
 
+/// The keys that a reader still has to come to. Once there is none it stops, in whatever order they came.
+struct Wanted(u16);
+
+impl Wanted {
+    const REQUEST_ID: u16 = 1;
+    const TIMESTAMP: u16 = 1 << 1;
+    const TYPE: u16 = 1 << 2;
+    const URL: u16 = 1 << 3;
+    const STATUS: u16 = 1 << 4;
+    const HEADERS: u16 = 1 << 5;
+    const FROM_DISK_CACHE: u16 = 1 << 6;
+    const FROM_PREFETCH_CACHE: u16 = 1 << 7;
+    const FROM_SERVICE_WORKER: u16 = 1 << 8;
+    const REQUEST_TIME: u16 = 1 << 9;
+    /// No key stands for this, so a reader that wants it reads the whole frame.
+    const THE_REST: u16 = 1 << 10;
+
+    fn of(topic: Topic) -> Self {
+        const RESPONSE: u16 = Wanted::URL | Wanted::STATUS | Wanted::HEADERS | Wanted::REQUEST_TIME;
+        const SERVED_BY: u16 = Wanted::FROM_DISK_CACHE | Wanted::FROM_PREFETCH_CACHE | Wanted::FROM_SERVICE_WORKER;
+        Self(match topic {
+            Topic::Finished | Topic::SocketSent | Topic::SentHeaders => Self::REQUEST_ID,
+            Topic::Response => Self::REQUEST_ID | Self::TIMESTAMP | Self::TYPE | RESPONSE | SERVED_BY,
+            _ => Self::THE_REST,
+        })
+    }
+
+    /// Reads the value of one of the keys, and stops the reader if no other is wanted.
+    #[inline]
+    fn take<'a, T>(
+        &mut self,
+        key: u16,
+        reader: &mut JsonReader<'a>,
+        read: impl FnOnce(&mut JsonReader<'a>) -> Read<T>,
+    ) -> Read<T> {
+        let value = read(reader)?;
+        self.0 &= !key;
+        reader.stop_if(self.0 == 0);
+        Ok(value)
+    }
+}
+
 /// The `params` of any such event. What an event does not have keeps its default.
 #[derive(Default)]
 pub struct Params<'a> {
@@ -91,32 +133,23 @@ impl<'a> Params<'a> {
     }
 
     fn read(&mut self, params: &mut JsonReader<'a>, topic: Topic) -> Read<()> {
+        let wanted = &mut Wanted::of(topic);
         params.object(|key, value| {
             match key {
-                "requestId" => {
-                    self.request_id = value.string()?;
-                    value.stop_if(matches!(topic, Topic::Finished | Topic::SocketSent));
-                }
-                "timestamp" => self.timestamp = Some(value.number()?),
+                "requestId" => self.request_id = wanted.take(Wanted::REQUEST_ID, value, JsonReader::string)?,
+                "timestamp" => self.timestamp = Some(wanted.take(Wanted::TIMESTAMP, value, JsonReader::number)?),
                 "wallTime" => self.wall_time = Some(value.number()?),
-                "type" => self.resource_type = value.string()?,
+                "type" => self.resource_type = wanted.take(Wanted::TYPE, value, JsonReader::string)?,
                 "url" => self.url = Some(value.string()?),
                 "documentURL" => self.document_url = value.string()?,
                 "request" => self.read_request(value)?,
-                "response" | "redirectResponse" => {
-                    let is_last_wanted = topic == Topic::Response && self.has_all_but_the_response();
-                    self.response = Some(ResponseParams::read(value, is_last_wanted)?);
-                }
+                "response" | "redirectResponse" => self.response = Some(ResponseParams::read(value, wanted)?),
                 "errorText" | "errorMessage" => self.error_text = value.string()?,
                 "dataLength" => self.data_length = value.number()? as u64,
                 _ => value.skip()?,
             }
             Ok(())
         })
-    }
-
-    fn has_all_but_the_response(&self) -> bool {
-        self.request_id.raw_len() > 0 && self.resource_type.raw_len() > 0 && self.timestamp.is_some()
     }
 
     fn read_request(&mut self, request: &mut JsonReader<'a>) -> Read<()> {
@@ -135,27 +168,26 @@ impl<'a> Params<'a> {
 }
 
 impl<'a> ResponseParams<'a> {
-    /// If nothing after it is wanted, it stops at the last key that it wants, which is about half way.
-    fn read(response: &mut JsonReader<'a>, is_last_wanted: bool) -> Read<Self> {
-        let (mut this, mut keys_left) = (Self::default(), 7u32);
+    fn read(response: &mut JsonReader<'a>, wanted: &mut Wanted) -> Read<Self> {
+        let mut this = Self::default();
         response.object(|key, value| {
+            let mut flag = |key| wanted.take(key, value, JsonReader::boolean);
             match key {
-                "url" => this.url = value.string()?,
-                "status" => this.status = value.number()? as u16,
-                "fromDiskCache" | "fromPrefetchCache" => this.from_cache |= value.boolean()?,
-                "fromServiceWorker" => this.from_service_worker = value.boolean()?,
-                "headers" => this.headers = value.raw()?,
+                "fromDiskCache" => this.from_cache |= flag(Wanted::FROM_DISK_CACHE)?,
+                "fromPrefetchCache" => this.from_cache |= flag(Wanted::FROM_PREFETCH_CACHE)?,
+                "fromServiceWorker" => this.from_service_worker = flag(Wanted::FROM_SERVICE_WORKER)?,
+                "url" => this.url = wanted.take(Wanted::URL, value, JsonReader::string)?,
+                "status" => this.status = wanted.take(Wanted::STATUS, value, JsonReader::number)? as u16,
+                "headers" => this.headers = wanted.take(Wanted::HEADERS, value, JsonReader::raw)?,
                 "timing" => value.object(|key, value| {
                     if key != "requestTime" {
                         return value.skip();
                     }
-                    this.request_time = Some(value.number()?);
-                    value.stop_if(is_last_wanted && keys_left == 1);
+                    this.request_time = Some(wanted.take(Wanted::REQUEST_TIME, value, JsonReader::number)?);
                     Ok(())
                 })?,
-                _ => return value.skip(),
+                _ => value.skip()?,
             }
-            keys_left = keys_left.saturating_sub(1);
             Ok(())
         })?;
         Ok(this)
@@ -172,18 +204,18 @@ pub fn header(headers: &str, name: &str) -> Option<String> {
     found
 }
 
-/// The request id and `Content-Length` in a `requestWillBeSentExtraInfo` frame, as Chromium lays it out.
+/// The request id and `Content-Length` in a `requestWillBeSentExtraInfo` frame.
 ///
-/// The size only spares fetching a body that is too large, so a frame in another layout can go unread.
+/// The size only spares fetching a body that is too large, so the header is searched for as plain text. One that is
+/// written with spaces or escapes goes unread.
 pub fn sent_body_size(frame: &str) -> Option<(Text<'_>, usize)> {
     const KEY: &str = r#""content-length":""#;
     const KEY_END: &str = r#"ength":""#;
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEY_END));
-    let start = frame.strip_prefix(r#"{"method":"Network.requestWillBeSentExtraInfo","params":{"requestId":"#)?;
     let size = FINDER.find_iter(frame.as_bytes()).find_map(|at| {
         let (before, value) = frame.split_at(at + KEY_END.len());
         let key = before.get(before.len().checked_sub(KEY.len())?..)?;
         key.eq_ignore_ascii_case(KEY).then(|| value.split_once('"')?.0.parse().ok())?
     })?;
-    Some((JsonReader::new(start).string().ok()?, size))
+    Some((Params::of(frame, Topic::SentHeaders).ok()?.request_id, size))
 }

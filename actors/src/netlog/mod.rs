@@ -1,7 +1,6 @@
 //! The browser's own network log: reading a trace of it, and matching it against what CDP reported.
 
 mod log;
-mod owner;
 pub mod perfetto;
 mod reported;
 mod segment;

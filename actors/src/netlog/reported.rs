@@ -8,9 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::Segment;
 use super::log::Entry;
-use super::owner::{Owner, owner_of};
-use crate::ExtensionId;
 use crate::coverage::LogFailure;
+use crate::ownership::{ExtensionId, LoggedRequest, Owner, Scope};
 use crate::timing::{CLOCK_ROUNDING, MAX_QUEUEING, PROMPT_ENTRY, REPORT_TO_ENTRY};
 
 /// One more pushes out the oldest, and a segment that needed it is lossy.
@@ -146,7 +145,12 @@ impl ReportedRequests {
     }
 
     fn owner(&self, entry: &Entry) -> Owner {
-        owner_of(entry, self.extension.as_ref())
+        Scope::of(self.extension.as_ref()).owner_of(&LoggedRequest {
+            url: &entry.url,
+            initiator: &entry.initiator,
+            request_type: &entry.request_type,
+            isolation_key: &entry.network_isolation_key,
+        })
     }
 }
 

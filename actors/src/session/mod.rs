@@ -1,5 +1,6 @@
 //! The target actor: one session's Network frames in, typed events out.
 
+mod dialect;
 mod event;
 mod reader;
 

@@ -3,18 +3,16 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::dialect::{self, Dialect};
 use super::{Event, Profile, Request, Response};
 use crate::cdp::json::{Malformed, Read};
-use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, header, sent_body_size};
+use crate::cdp::network::{Params, ResponseParams, Topic, sent_body_size};
 use crate::cdp::{Frames, RequestKey, hash};
 use crate::coverage::Cause;
 use crate::journal::Note;
 use crate::message::{Body, ServedBy, Unreadable, WEBSOCKET, error_name, resource_type};
 use crate::redact::is_network_url;
-use crate::target_kind::TargetKind;
-
-/// A request that the page made just before collection began reaches the network a little later.
-const HANDOVER: Duration = Duration::from_millis(50);
+use crate::timing::HANDOVER;
 
 pub struct EventReader {
     pub profile: Arc<Profile>,
@@ -38,6 +36,10 @@ impl EventReader {
         events
     }
 
+    fn dialect(&self) -> &'static dyn Dialect {
+        dialect::of(self.profile.kind)
+    }
+
     fn read_one(&mut self, topic: Topic, frame: &str, at: Instant, events: &mut Vec<Event>) -> Read<()> {
         if topic == Topic::SentHeaders {
             let size = sent_body_size(frame);
@@ -53,10 +55,7 @@ impl EventReader {
             Topic::Request => {
                 let method = params.request.method.ok_or(Malformed)?.decode();
                 let kind = resource_type(&params.resource_type.decode());
-                // React Native's own events have no type.
-                if self.profile.kind == TargetKind::App && kind.is_some() && params.document_url.decode() == "mobile" {
-                    events.push(Event::Gap(Cause::ExpoRelay));
-                }
+                events.extend(self.dialect().gap_shown_by(&params).map(Event::Gap));
                 events.extend(self.request(&params, &method, kind)?.map(|request| Event::Request(key, request)));
             }
             Topic::SocketCreated => {
@@ -66,8 +65,8 @@ impl EventReader {
             Topic::Response => {
                 let response = params.response.as_ref().ok_or(Malformed)?;
                 let if_unseen = self.meaning_if_unseen(&params, response, at);
-                let is_script = is_made_by_browser(&params) && params.resource_type.decode() == "Script";
-                let script_url = (is_script && !response.from_service_worker).then(|| hash(&response.url.decode()));
+                let script_url =
+                    self.dialect().is_worker_script(&params, response).then(|| hash(&response.url.decode()));
                 events.push(Event::Response(key, Response { if_unseen, script_url, ..answer(response) }));
             }
             Topic::SocketResponse => {
@@ -96,12 +95,12 @@ impl EventReader {
             resource_type: kind,
             redirected_by: params.response.as_ref().map(answer),
             wall_time: params.wall_time,
-            made: params.timestamp.filter(|_| params.response.is_none() && !is_made_by_browser(params)),
+            made: self.dialect().made_at(params),
         }))
     }
 
     fn body(&self, params: &Params<'_>, method: &str) -> Body {
-        if self.profile.kind == TargetKind::App && hides_its_body(&params.request, method) {
+        if self.dialect().hides_body(&params.request, method) {
             return Body::Unreadable(Unreadable::NotRetrievable);
         }
         // An escape is at most six bytes long, so a longer text need not be decoded to know that it is too large.
@@ -117,31 +116,13 @@ impl EventReader {
         if !is_network_url(&response.url.decode()) {
             return None;
         }
-        // The browser makes a target's own navigation or script request, and can do so before anyone is attached.
-        if is_made_by_browser(params) && self.profile.is_new && self.profile.kind != TargetKind::Worker {
+        if self.dialect().may_precede_attach(params, &self.profile) {
             return Some(Cause::RanEarly);
         }
         let age = Duration::try_from_secs_f64(params.timestamp? - response.request_time?).unwrap_or_default();
         let collected_for = at.saturating_duration_since(self.profile.collecting_since?);
         (collected_for.saturating_sub(HANDOVER) > age).then_some(Cause::UnseenRequest)
     }
-}
-
-/// React Native gives a placeholder for some bodies, and for a streamed one the same empty text as for none.
-fn hides_its_body(request: &RequestParams<'_>, method: &str) -> bool {
-    match request.post_data.filter(|text| text.raw_len() < 64).map(|text| text.decode()).as_deref() {
-        Some("") => {
-            let may_have_body = ["POST", "PUT", "PATCH"].iter().any(|name| name.eq_ignore_ascii_case(method));
-            may_have_body && header(request.headers, "content-length").is_none_or(|length| length != "0")
-        }
-        Some(text) => text == "[Preview unavailable]" || text.starts_with("[Binary data"),
-        None => false,
-    }
-}
-
-/// The ids of a renderer's own requests have a dot.
-fn is_made_by_browser(params: &Params<'_>) -> bool {
-    !params.request_id.decode().contains('.')
 }
 
 fn answer(response: &ResponseParams<'_>) -> Response {

@@ -1,4 +1,4 @@
-//! Supervisors: each finds one device's targets, decides which are owned, answers the barrier and reports loss.
+//! Supervisors: each finds one device's targets, answers the barrier and reports loss.
 
 pub mod absent;
 pub mod browser;
@@ -15,7 +15,10 @@ use tokio::sync::oneshot;
 use crate::device_error::DeviceError;
 pub use outputs::{Attachment, Outputs};
 
+use crate::cdp::dispatch::Dispatcher;
+use crate::cdp::socket::{Ending, Socket};
 use crate::cdp::{Link, SessionId};
+use crate::containment::contain_task;
 use crate::coverage::OpenGap;
 use crate::journal::JournalActor;
 use crate::{Limits, TargetKind};
@@ -40,6 +43,14 @@ impl Backoff {
         self.0 = (self.0 * 2).max(Duration::from_millis(25)).min(limits.max_reconnect_delay);
         self.0
     }
+}
+
+/// Reads a connection to its end. A panic on the way ends it like any other loss, so that it is made again.
+async fn read_until_ended(socket: Socket, dispatcher: Dispatcher) -> Ending {
+    let link = socket.link();
+    let ending = contain_task("socket", socket.run(dispatcher)).await;
+    link.close();
+    ending.unwrap_or(Ending::Dropped)
 }
 
 /// A target that windows would observe.

@@ -267,9 +267,13 @@ proptest! {
         name in select(&["Content-Length", "content-length", "X-Content-Length", "Length"][..]),
         size in any::<u32>(),
         before in text(),
+        id_comes_first in any::<bool>(),
     ) {
         let headers = json!({"A": before, "B": r#""content-length":"1""#, name: size.to_string()});
-        let frame = super::frame("s", "Network.requestWillBeSentExtraInfo", json!({"requestId": "1.1", "headers": headers}));
+        let frame = match id_comes_first {
+            true => super::frame("s", "Network.requestWillBeSentExtraInfo", json!({"requestId": "1.1", "headers": headers})),
+            false => json!({"sessionId": "s", "params": {"headers": headers, "requestId": "1.1"}}).to_string(),
+        };
         let found = sent_body_size(&frame).map(|(id, size)| (id.decode().into_owned(), size));
         prop_assert_eq!(found, name.eq_ignore_ascii_case("content-length").then(|| ("1.1".into(), size as usize)));
     }

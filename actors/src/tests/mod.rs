@@ -1,10 +1,12 @@
 //! The whole pipeline in virtual time, fed through the door that hosts use.
 
 mod caps;
+mod dialects;
 mod frames;
 mod metro;
 mod model;
 mod panics;
+mod socket_panics;
 
 use serde_json::{Value, json};
 

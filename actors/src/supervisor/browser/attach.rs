@@ -1,4 +1,4 @@
-//! Getting hold of a target, deciding whether it is owned, and letting it run.
+//! Taking a target in: holding it, enabling its events, and letting it run.
 
 use std::hash::BuildHasher;
 use std::time::Instant;
@@ -6,15 +6,15 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::documents::Documents;
-use super::source::{Description, is_blank, text};
-use super::state::{Life, TargetState};
-use super::targets::{Purpose, Targets};
+use super::outbox::{Purpose, SetUpStep};
+use super::source::{Description, is_of_an_app, text};
+use super::state::{Activity, Arrival, Awaiting, Collection, EarlyRun, TargetState};
+use super::targets::{Capacity, Demand, Phase, Targets, Usage};
 use crate::TargetKind;
 use crate::coverage::Cause;
+use crate::ownership::is_blank;
 use crate::redact::is_network_url;
 use crate::supervisor::MAX_TARGETS;
-
-pub const RESUME: &str = "Runtime.runIfWaitingForDebugger";
 
 fn auto_attach(hold: bool, excluded: &[&str]) -> Value {
     let filter = excluded.iter().map(|kind| json!({"type": kind, "exclude": true})).chain([json!({})]);
@@ -29,23 +29,22 @@ fn attach_children(hold: bool) -> Value {
 impl Targets {
     /// Attaches to every target, and has each new one held until it is observed.
     pub fn begin(&mut self) {
-        self.send("", "Target.setDiscoverTargets", json!({"discover": true}), None);
-        self.send("", "Target.setAutoAttach", self.attach_top_level(true), Some(Purpose::AttachAll));
+        self.outbox.tell("", "Target.setDiscoverTargets", json!({"discover": true}));
+        self.outbox.ask("", "Target.setAutoAttach", self.attach_top_level(true), Purpose::AttachAll);
     }
 
     /// Stops holding new targets. One that is held when the connection closes would stay frozen.
     pub fn release(&mut self) {
-        self.is_releasing = true;
-        let running = self.members.iter().filter(|(_, member)| member.life == Life::Running);
-        for session in running.map(|(session, _)| session.clone()).collect::<Vec<_>>() {
-            self.send(&session, "Target.setAutoAttach", attach_children(false), None);
+        self.phase = Phase::Releasing;
+        for (session, _) in self.observed.iter().filter(|(_, target)| target.is_reporting()) {
+            self.outbox.tell(session, "Target.setAutoAttach", attach_children(false));
         }
-        self.send("", "Target.setAutoAttach", self.attach_top_level(false), Some(Purpose::Release));
+        self.outbox.ask("", "Target.setAutoAttach", self.attach_top_level(false), Purpose::Release);
     }
 
     fn attach_top_level(&self, hold: bool) -> Value {
         let mut params = auto_attach(hold, &["browser", "browser_ui", "tab"]);
-        if !self.serves_windows {
+        if self.demand == Demand::JournalsOnly {
             params["filter"] = json!([{"type": "page"}]);
         }
         params
@@ -53,172 +52,169 @@ impl Targets {
 
     pub(super) fn handle_attached(&mut self, parent: &str, params: &Value, now: Instant) {
         let (session, held) = (text(&params["sessionId"]), params["waitingForDebugger"] == true);
-        let target = Description::of(&params["targetInfo"]);
+        let described = Description::of(&params["targetInfo"]);
+        let arrival = self.arrival_of(parent, described.id, held);
         // A target that is attached twice has someone else's session, such as the page driver's.
-        let is_known = self.session_of(target.id).or(self.bystander(target.id)).is_some();
-        let kind = target.kind.filter(|_| !self.is_releasing && !is_known);
-        let Some(kind) = kind else {
-            if held {
-                self.send(session, RESUME, json!({}), Some(Purpose::Resume));
-            }
-            return;
-        };
-        let binding = self.binding_for(parent, &target);
-        if !self.serves_windows && parent.is_empty() && binding.is_none() {
-            return self.stand_by(session, &params["targetInfo"], held);
+        let is_known = self.session_of(described.id).or(self.idle_session_of(described.id)).is_some();
+        let is_idle =
+            self.demand == Demand::JournalsOnly && parent.is_empty() && self.binding_for(parent, &described).is_none();
+        if is_known || described.kind.is_none() || self.phase == Phase::Releasing {
+            self.resume_if_held(session, held);
+        } else if is_idle {
+            self.keep_idle(session, &params["targetInfo"], held);
+        } else {
+            self.observe(session, parent, &described, arrival, now);
         }
-        let member = TargetState { binding, ..self.describe(parent, &target, kind, held) };
-        self.admit(session, member, target.url, now);
     }
 
-    pub(super) fn admit(&mut self, session: &str, member: TargetState, url: &str, now: Instant) {
-        let is_foreign_worker = !member.owned && !member.has_documents() && member.binding.is_none();
-        self.is_crowded |= !is_foreign_worker && self.members.len() >= MAX_TARGETS;
-        if is_foreign_worker || self.members.len() >= MAX_TARGETS {
-            // An attached debugger would keep a service worker alive. A child goes when its parent does.
-            let purpose = if member.parent.is_empty() { Purpose::ResumeAndDetach } else { Purpose::Resume };
-            self.send(session, RESUME, json!({}), Some(purpose));
-            return member.report_miss();
+    fn arrival_of(&mut self, parent: &str, target_id: &str, held: bool) -> Arrival {
+        let is_unannounced = self.unannounced.remove(target_id).is_some();
+        // The children that a target already has attach before it has answered its set-up.
+        let was_there = match self.observed.get(parent) {
+            Some(parent) => !parent.arrival.is_new() && matches!(parent.awaiting, Awaiting::SetUp(_)),
+            None => self.phase == Phase::Attaching,
+        };
+        match (held, is_unannounced, was_there) {
+            (true, _, _) => Arrival::Held,
+            (_, true, _) => Arrival::Unannounced,
+            (_, _, true) => Arrival::Existing,
+            _ => Arrival::NotHeld,
         }
-        self.has_loaded |= member.owned && is_of_an_app(url);
-        if member.binding.is_some() {
+    }
+
+    /// Every target that is observed comes in here, however it was attached.
+    pub(super) fn observe(
+        &mut self,
+        session: &str,
+        parent: &str,
+        described: &Description<'_>,
+        arrival: Arrival,
+        now: Instant,
+    ) {
+        let Some(target) = self.new_state(parent, described, arrival) else { return };
+        let is_foreign_worker = !target.is_owned() && !target.has_documents() && target.binding.is_none();
+        if is_foreign_worker {
+            return self.leave_unobserved(session, parent);
+        }
+        if self.observed.len() >= MAX_TARGETS {
+            self.capacity = Capacity::Exceeded;
+            target.report_miss();
+            return self.leave_unobserved(session, parent);
+        }
+        if target.is_owned() && is_of_an_app(described.url) {
+            self.usage = Usage::InUse;
+        }
+        if target.binding.is_some() {
             self.store_bodies(session);
         }
-        self.set_up(session, member.has_documents(), member.was_held);
-        self.members.insert(session.into(), member);
+        self.observed.insert(session.into(), target);
+        self.set_up(session);
+        self.outbox.resume(session, (arrival == Arrival::Held).then_some(Purpose::Resume));
+        if arrival == Arrival::Unannounced {
+            // It may have stopped since it was listed, and only another listing would show that.
+            self.list_targets();
+        }
         self.publish(session, now);
     }
 
-    pub(super) fn describe(
-        &mut self,
-        parent: &str,
-        target: &Description<'_>,
-        kind: TargetKind,
-        held: bool,
-    ) -> TargetState {
-        let is_adopted = self.adopting.remove(target.id);
-        let opener = target.opener.filter(|_| is_blank(target.url)).and_then(|opener| self.session_of(opener));
-        let inherits = self.members.get(opener.unwrap_or(parent)).is_some_and(|member| member.owned);
-        let is_attaching_existing = |member: &TargetState| !member.is_new && member.setting_up > 0;
-        let was_there = self.members.get(parent).map_or(!self.has_existing, is_attaching_existing);
-        let is_new = !is_adopted && (held || !was_there);
-        // These two say that they are held, and have already made their first request.
-        let has_begun = match kind {
-            TargetKind::Page => !is_blank(target.url),
-            TargetKind::ServiceWorker => is_network_url(target.url),
+    fn new_state(&self, parent: &str, described: &Description<'_>, arrival: Arrival) -> Option<TargetState> {
+        let Description { id, url, .. } = *described;
+        let kind = described.kind?;
+        let ownership_of = |session: &str| self.observed.get(session).map(|target| target.ownership);
+        let opener = described.opener.and_then(|opener| ownership_of(self.session_of(opener)?));
+        let ran_early = match (arrival, kind) {
+            (Arrival::NotHeld, _) => true,
+            // These two say that they are held, and have already made their first request.
+            (Arrival::Held, TargetKind::Page) => !is_blank(url),
+            (Arrival::Held, TargetKind::ServiceWorker) => is_network_url(url),
             _ => false,
         };
-        let mut member = TargetState {
-            target_id: target.id.into(),
+        let mut target = TargetState {
+            target_id: id.into(),
             parent: parent.into(),
             kind,
-            life: if is_adopted { Life::Dormant } else { Life::Running },
-            owned: inherits || self.source.owns(target.url),
-            binding: None,
-            inherits,
-            listed_url: self.hasher.hash_one(target.url),
-            is_new,
-            was_held: held,
-            ran_early: is_new && (!held || has_begun),
-            collecting_since: None,
-            setting_up: 2,
+            arrival,
+            activity: if arrival == Arrival::Unannounced { Activity::Listed } else { Activity::Running },
+            collection: Collection::Requested,
+            awaiting: Awaiting::Nothing,
+            early_run: if ran_early { EarlyRun::Unreported } else { EarlyRun::NoneToReport },
+            ownership: self.source.scope().at_attach(url, ownership_of(parent), opener),
+            // A popup that was open before its opener had a journal is not that journal's.
+            binding: self.binding_for(parent, described).filter(|_| arrival.is_new() || !parent.is_empty()),
+            listed_url: self.hasher.hash_one(url),
             documents: Documents::default(),
-            confirmed: if is_new && held { self.listed } else { 0 },
-            asked: None,
-            refusals: 0,
+            passed_barrier: if arrival == Arrival::Held { self.barriers.listed } else { 0 },
+            failed_pings: 0,
         };
-        if member.has_documents() {
-            member.setting_up += 1;
-            member.documents.add(target.id, if is_new { "" } else { target.url }, member.owned);
+        if target.has_documents() {
+            target.documents.add(id, if arrival.is_new() { "" } else { url }, target.is_owned());
         }
-        member
+        Some(target)
     }
 
     /// None of these is awaited before the next is sent: a held popup answers nothing until it is resumed.
-    fn set_up(&mut self, session: &str, has_documents: bool, held: bool) {
+    pub(super) fn set_up(&mut self, session: &str) {
+        let Some(target) = self.observed.get_mut(session) else { return };
+        let mut steps = vec![SetUpStep::EnableNetwork, SetUpStep::AttachChildren];
         // The buffers hold the request bodies that are not inline. The defaults would also keep 100 MB of responses.
         let network =
             json!({"maxPostDataSize": 64 << 10, "maxTotalBufferSize": 4 << 20, "maxResourceBufferSize": 128 << 10});
-        self.send(session, "Network.enable", network, Some(Purpose::EnableNetwork));
-        if has_documents {
-            self.send(session, "Page.enable", json!({}), None);
-            self.send(session, "Page.getFrameTree", json!({}), Some(Purpose::ReadDocuments));
+        self.outbox.ask(session, "Network.enable", network, Purpose::SetUp(SetUpStep::EnableNetwork));
+        if target.has_documents() {
+            steps.push(SetUpStep::ReadDocuments);
+            self.outbox.tell(session, "Page.enable", json!({}));
+            self.outbox.ask(session, "Page.getFrameTree", json!({}), Purpose::SetUp(SetUpStep::ReadDocuments));
         }
         // This makes a page that has already crashed say so.
-        self.send(session, "Inspector.enable", json!({}), None);
-        self.send(session, "Target.setAutoAttach", attach_children(true), Some(Purpose::AttachChildren));
-        self.send(session, RESUME, json!({}), held.then_some(Purpose::Resume));
+        self.outbox.tell(session, "Inspector.enable", json!({}));
+        let children = attach_children(true);
+        self.outbox.ask(session, "Target.setAutoAttach", children, Purpose::SetUp(SetUpStep::AttachChildren));
+        (target.collection, target.awaiting) = (Collection::Requested, Awaiting::SetUp(steps));
     }
 
-    pub(super) fn handle_collecting(&mut self, session: &str, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        member.collecting_since = Some(now);
-        if member.life == Life::Dormant {
-            (member.life, member.ran_early) = (Life::Running, true);
-        }
-        self.count_set_up(session);
-        self.publish(session, now);
-    }
-
-    /// A dedicated worker that ends at once can answer with an error too, and its detach then follows.
-    pub(super) fn handle_refusal(&mut self, session: &str, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        member.life = Life::Refusing;
-        let kind = member.kind;
-        if kind != TargetKind::Worker {
-            member.report_miss();
-        }
-        if member.owned && kind != TargetKind::Worker {
-            self.gap(Cause::Refused, kind, now);
-        }
-    }
-
-    pub(super) fn handle_frame_tree(&mut self, session: &str, tree: &Value, is_first: bool, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        let url = text(&tree["frame"]["url"]);
-        member.set_owned(member.owned || !is_blank(url) && self.source.owns(url), now);
-        if tree.is_object() {
-            member.documents.add_tree(tree, member.owned);
-        }
-        if is_first {
-            // The tree was asked for before the resume, so a document in it was there before the target was let go.
-            member.ran_early |= member.is_new && member.parent.is_empty() && !is_blank(url);
-            self.count_set_up(session);
-        }
-        self.publish(session, now);
-    }
-
-    /// The browser's word on a target. It can be ahead of the target's own events, so it never takes ownership away.
-    pub(super) fn handle_description(&mut self, target: &Description<'_>, now: Instant) {
-        let Some(session) = self.session_of(target.id).map(ToOwned::to_owned) else { return };
-        let Some(member) = self.members.get_mut(session.as_str()) else { return };
-        let before = (member.kind, member.owned);
-        let url = self.hasher.hash_one(target.url);
-        member.kind = target.kind.unwrap_or(member.kind);
-        if std::mem::replace(&mut member.listed_url, url) != url && self.source.owns(target.url) {
-            member.set_owned(true, now);
-        }
-        if before != (member.kind, member.owned) {
-            self.publish(&session, now);
+    /// `result` is `None` if the target answered with an error.
+    pub(super) fn handle_set_up(&mut self, session: &str, step: SetUpStep, result: Option<Value>, now: Instant) {
+        let Some(target) = self.observed.get_mut(session) else { return };
+        target.finish_step(step);
+        match (step, result) {
+            (SetUpStep::EnableNetwork, Some(_)) => {
+                target.collection = Collection::Since(now);
+                if matches!(target.activity, Activity::Listed | Activity::Dormant) {
+                    (target.activity, target.early_run) = (Activity::Running, EarlyRun::Unreported);
+                }
+                self.publish(session, now);
+            }
+            (SetUpStep::EnableNetwork, None) => {
+                target.collection = Collection::Refused;
+                // A dedicated worker that ends at once can answer with an error too, and its detach then follows.
+                if target.kind != TargetKind::Worker {
+                    target.report_miss();
+                    if target.is_owned() {
+                        self.outbox.gap(Cause::Refused, target.kind, now);
+                    }
+                }
+            }
+            (SetUpStep::ReadDocuments, result) => {
+                let result = result.unwrap_or_default();
+                // The tree was asked for before the resume, so a document in it was there before the target was let go.
+                let has_loaded = !is_blank(text(&result["frameTree"]["frame"]["url"]));
+                if has_loaded && target.arrival.is_new() && target.parent.is_empty() {
+                    target.early_run = EarlyRun::Unreported;
+                }
+                self.handle_frame_tree(session, &result, now);
+            }
+            (SetUpStep::AttachChildren, _) => {}
         }
     }
 
-    pub(super) fn count_set_up(&mut self, session: &str) {
-        if let Some(member) = self.members.get_mut(session) {
-            member.setting_up = member.setting_up.saturating_sub(1);
+    pub(super) fn resume_if_held(&mut self, session: &str, held: bool) {
+        if held {
+            self.outbox.resume(session, Some(Purpose::Resume));
         }
     }
 
-    pub(super) fn detach_from(&mut self, session: &str) {
-        self.send("", "Target.detachFromTarget", json!({"sessionId": session}), None);
+    /// An attached debugger would keep a service worker alive. A child goes when its parent does.
+    pub(super) fn leave_unobserved(&mut self, session: &str, parent: &str) {
+        self.outbox.resume(session, Some(if parent.is_empty() { Purpose::ResumeAndDetach } else { Purpose::Resume }));
     }
-
-    pub(super) fn session_of(&self, target_id: &str) -> Option<&str> {
-        self.members.iter().find(|(_, member)| member.target_id == target_id).map(|(session, _)| session.as_str())
-    }
-}
-
-/// Whether `url` shows that someone uses the browser. Its own pages and built-in extensions do not.
-pub fn is_of_an_app(url: &str) -> bool {
-    !is_blank(url) && !url.starts_with("chrome")
 }

@@ -3,103 +3,123 @@
 //! A renderer keeps its events until its task ends or its session answers a command, so every owned session is asked
 //! one. The browser is asked for its list of targets, which shows any worker that came without an attach event.
 
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
+use super::documents::Navigation;
+use super::outbox::{Action, Purpose};
 use super::source::Description;
-use super::state::{Life, TargetState};
-use super::targets::{Action, Purpose, Targets};
-use crate::TargetKind;
-use crate::cdp::PING;
+use super::state::{Awaiting, TargetState};
+use super::targets::{Capacity, Phase, Targets};
+use crate::cdp::{CallError, PING};
 use crate::coverage::{Cause, OpenGap};
-use crate::supervisor::MAX_TARGETS;
 
 /// A ping can fail because the page is between two documents, so it is tried again, this many times.
-const MAX_REFUSALS: u8 = 8;
+const MAX_FAILED_PINGS: u8 = 8;
+const METHOD_NOT_FOUND: i64 = -32601;
+
+/// Barriers are numbered in the order in which they begin, and an answer to one is also an answer to all before it.
+#[derive(Default)]
+pub struct Barriers {
+    /// Those that are not over, oldest first.
+    waiting: VecDeque<u64>,
+    newest: u64,
+    /// The newest one for which the browser has listed its targets.
+    pub listed: u64,
+}
 
 impl Targets {
     /// `barrier` is higher than any before it.
     pub fn begin_barrier(&mut self, barrier: u64, now: Instant) {
-        self.barriers.push_back(barrier);
-        self.newest_barrier = barrier;
-        self.members.values_mut().for_each(|member| member.refusals = 0);
+        self.barriers.waiting.push_back(barrier);
+        self.barriers.newest = barrier;
+        self.observed.values_mut().for_each(|target| target.failed_pings = 0);
         // The pings go first, so that the browser makes its list while the renderers answer.
         self.advance_barriers(now);
-        self.send("", "Target.getTargets", json!({}), Some(Purpose::ListTargets(barrier)));
+        self.list_targets();
     }
 
     /// The barrier's time is up. Whoever has not answered is a gap.
     pub fn expire_barrier(&mut self, barrier: u64, began: Instant, now: Instant) {
-        if !self.barriers.contains(&barrier) {
+        if !self.barriers.waiting.contains(&barrier) {
             return;
         }
-        self.barriers.retain(|waiting| *waiting != barrier);
-        let is_browser_silent = self.listed < barrier || !self.has_existing;
-        let cause =
-            |member: &TargetState| if member.documents.navigating { Cause::Navigating } else { Cause::NoAnswer };
-        let silent = self.members.values().filter(|member| member.holds_up(barrier));
-        let silent = silent.map(|member| (cause(member), Some(member.kind)));
+        self.barriers.waiting.retain(|waiting| *waiting != barrier);
+        let is_browser_silent = !self.has_browser_answered(barrier);
+        let cause = |target: &TargetState| match target.documents.navigation {
+            Navigation::Idle => Cause::NoAnswer,
+            Navigation::Underway | Navigation::LostAFrame => Cause::Navigating,
+        };
+        let silent = self.observed.values().filter(|target| target.must_answer(barrier));
+        let silent = silent.map(|target| (cause(target), Some(target.kind)));
         let silent = silent.chain(is_browser_silent.then_some((Cause::NoAnswer, None)));
         let gaps = silent.map(|(cause, target)| OpenGap::between(cause, target, began, now)).collect();
-        self.act(Action::Settle(barrier, gaps));
+        self.settle(barrier, gaps, now);
         if is_browser_silent {
-            self.act(Action::Reconnect);
+            self.outbox.push(Action::Reconnect);
         }
+    }
+
+    pub(super) fn list_targets(&mut self) {
+        self.outbox.ask("", "Target.getTargets", json!({}), Purpose::ListTargets(self.barriers.newest));
     }
 
     pub(super) fn handle_listing(&mut self, barrier: u64, reply: &Value, now: Instant) {
-        self.listed = self.listed.max(barrier);
-        for target in Description::all_in(reply) {
-            self.handle_description(&target, now);
-            // A stopped worker that another debugger holds on to restarts with no attach event.
-            if let Some(kind @ (TargetKind::ServiceWorker | TargetKind::SharedWorker)) = target.kind
-                && self.has_existing
-                && self.source.owns(target.url)
-                && self.session_of(target.id).is_none()
-                && self.members.len() + self.adopting.len() < MAX_TARGETS
-            {
-                self.gap(Cause::RanEarly, kind, now);
-                if self.adopting.insert(target.id.into()) {
-                    self.send("", "Target.attachToTarget", json!({"targetId": target.id, "flatten": true}), None);
-                }
-            }
+        if barrier >= self.barriers.listed {
+            self.barriers.listed = barrier;
+            self.note_running_workers(&Description::all_in(reply).map(|listed| listed.id).collect());
+        }
+        for listed in Description::all_in(reply) {
+            self.handle_description(&listed, now);
+            self.attach_if_unannounced(&listed, now);
         }
     }
 
-    pub(super) fn handle_ping(&mut self, session: &str, barrier: u64, answered: bool) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        member.asked = None;
-        if answered { member.confirmed = barrier } else { member.refusals += 1 }
+    pub(super) fn handle_ping(&mut self, session: &str, barrier: u64, error: Option<CallError>) {
+        let Some(target) = self.observed.get_mut(session) else { return };
+        target.awaiting = Awaiting::Nothing;
+        match error {
+            // Only the target itself can say that it lacks the method, and its events come before that too.
+            None | Some(CallError::Refused { code: METHOD_NOT_FOUND, .. }) => target.passed_barrier = barrier,
+            Some(_) => target.failed_pings += 1,
+        }
     }
 
     /// Asks the targets that are ready to be asked, and settles the barriers that all have answered.
     pub(super) fn advance_barriers(&mut self, now: Instant) {
-        if self.barriers.is_empty() {
+        if self.barriers.waiting.is_empty() {
             return;
         }
-        let newest = self.newest_barrier;
-        let to_ask = self.members.iter().filter(|(_, member)| {
-            member.holds_up(newest)
-                && member.setting_up == 0
-                && member.asked.is_none()
-                && member.refusals < MAX_REFUSALS
-        });
-        for session in to_ask.map(|(session, _)| session.clone()).collect::<Vec<_>>() {
-            let ping = self.send(&session, PING, json!({}), Some(Purpose::Ping(newest)));
-            self.members.entry(session).and_modify(|member| member.asked = Some(ping));
+        let newest = self.barriers.newest;
+        for (session, target) in &mut self.observed {
+            let is_ready = target.awaiting == Awaiting::Nothing && target.failed_pings < MAX_FAILED_PINGS;
+            if is_ready && target.must_answer(newest) {
+                target.awaiting = Awaiting::Ping(self.outbox.ask(session, PING, json!({}), Purpose::Ping(newest)));
+            }
         }
-        while let Some(&barrier) = self.barriers.front()
-            && self.has_existing
-            && self.listed >= barrier
-            && !self.members.values().any(|member| member.holds_up(barrier))
+        while let Some(&barrier) = self.barriers.waiting.front()
+            && self.has_browser_answered(barrier)
+            && !self.observed.values().any(|target| target.must_answer(barrier))
         {
-            self.barriers.pop_front();
-            let crowded = self.is_crowded.then(|| OpenGap::new(Cause::TooManyTargets, None, now));
-            let refusing = self.members.values().filter(|member| member.owned && member.life == Life::Refusing);
-            let gaps =
-                refusing.map(|member| OpenGap::new(Cause::Refused, Some(member.kind), now)).chain(crowded).collect();
-            self.act(Action::Settle(barrier, gaps));
+            self.barriers.waiting.pop_front();
+            self.settle(barrier, Vec::new(), now);
         }
+    }
+
+    fn has_browser_answered(&self, barrier: u64) -> bool {
+        self.phase == Phase::Attached && self.barriers.listed >= barrier && !self.is_attaching_by_hand()
+    }
+
+    /// Ends a barrier with `gaps`, and with one for each target that could not be asked at all.
+    fn settle(&mut self, barrier: u64, mut gaps: Vec<OpenGap>, now: Instant) {
+        let refusing = self.observed.values().filter(|target| target.is_owned() && target.is_refusing());
+        let refusing = refusing.map(|target| target.kind).chain(self.refused_workers());
+        gaps.extend(refusing.map(|kind| OpenGap::new(Cause::Refused, Some(kind), now)));
+        if self.capacity == Capacity::Exceeded {
+            gaps.push(OpenGap::new(Cause::TooManyTargets, None, now));
+        }
+        self.outbox.push(Action::Settle(barrier, gaps));
     }
 }

@@ -6,8 +6,9 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::source::{is_blank, text};
+use super::source::text;
 use crate::coverage::Cause;
+use crate::ownership::is_blank;
 
 /// Past this many frames, any frame that is not known counts as one with an owned document.
 const MAX_FRAMES: usize = 1_024;
@@ -19,14 +20,21 @@ struct Document {
     owned: bool,
 }
 
+/// Whether the top frame is on its way to another document. While it is, frames that go are part of that unload.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Navigation {
+    #[default]
+    Idle,
+    Underway,
+    /// It is underway and a frame has gone. If the navigation comes to nothing, that frame simply closed.
+    LostAFrame,
+}
+
 #[derive(Default)]
 pub struct Documents {
     by_frame: HashMap<CompactString, Document>,
     overflowed: bool,
-    /// The top frame is on its way to another document, so frames that go are part of that unload.
-    pub navigating: bool,
-    /// A frame went during that navigation. If the navigation comes to nothing, the frame simply closed.
-    pub lost_a_frame: bool,
+    pub navigation: Navigation,
 }
 
 impl Documents {

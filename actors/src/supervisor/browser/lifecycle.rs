@@ -1,16 +1,19 @@
 //! What it means for the windows when a target navigates, stops, restarts or goes.
 
+use std::hash::BuildHasher;
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::attach::{RESUME, is_of_an_app};
-use super::source::{Description, is_blank, text};
-use super::state::Life;
-use super::targets::{Action, Purpose, Targets};
+use super::documents::{Documents, Navigation};
+use super::outbox::{Action, Purpose};
+use super::source::{Description, is_of_an_app, text};
+use super::state::{Activity, Arrival, Awaiting, Collection, EarlyRun};
+use super::targets::{Targets, Usage};
 use crate::TargetKind;
 use crate::cdp::SessionId;
 use crate::coverage::Cause;
+use crate::ownership::is_blank;
 use crate::redact::is_network_url;
 
 /// The events that `handle_event` acts on.
@@ -30,14 +33,14 @@ pub const EVENTS: &[&str] = &[
 
 impl Targets {
     pub fn handle_event(&mut self, method: &str, session: &str, params: &Value, now: Instant) {
-        if !session.is_empty() && !self.members.contains_key(session) {
+        if !session.is_empty() && !self.observed.contains_key(session) {
             return;
         }
         match method {
             "Target.attachedToTarget" => self.handle_attached(session, params, now),
             "Target.detachedFromTarget" => self.handle_detached(text(&params["sessionId"]), now),
             "Target.targetInfoChanged" => {
-                self.redescribe_bystander(&params["targetInfo"]);
+                self.update_idle_page(&params["targetInfo"]);
                 self.handle_description(&Description::of(&params["targetInfo"]), now);
             }
             "Inspector.targetCrashed" => self.handle_stopped(session, now),
@@ -48,86 +51,126 @@ impl Targets {
         self.conclude(now);
     }
 
+    /// Takes in what the browser says about a target.
+    pub(super) fn handle_description(&mut self, described: &Description<'_>, now: Instant) {
+        let Some(session) = self.session_of(described.id).cloned() else { return };
+        let Some(target) = self.observed.get_mut(&session) else { return };
+        let before = (target.kind, target.is_owned());
+        let url = self.hasher.hash_one(described.url);
+        target.kind = described.kind.unwrap_or(target.kind);
+        if std::mem::replace(&mut target.listed_url, url) != url {
+            target.set_ownership(self.source.scope().after_report(target.ownership, described.url), now);
+        }
+        if before != (target.kind, target.is_owned()) {
+            self.publish(&session, now);
+        }
+    }
+
+    /// Takes in the result of `Page.getFrameTree`.
+    pub(super) fn handle_frame_tree(&mut self, session: &str, result: &Value, now: Instant) {
+        let Some(target) = self.observed.get_mut(session) else { return };
+        let tree = &result["frameTree"];
+        target.set_ownership(self.source.scope().after_report(target.ownership, text(&tree["frame"]["url"])), now);
+        if tree.is_object() {
+            target.documents.add_tree(tree, target.is_owned());
+        }
+        self.publish(session, now);
+    }
+
     fn handle_detached(&mut self, session: &str, now: Instant) {
-        self.pending.retain(|_, (on, _)| on != session);
-        self.bystanders.remove(session);
-        let children = self.members.iter().filter(|(_, member)| !session.is_empty() && member.parent == session);
+        if session.is_empty() {
+            return;
+        }
+        self.outbox.ignore_replies(|on, _| on == session);
+        self.idle_pages.remove(session);
+        let children = self.observed.iter().filter(|(_, target)| target.parent == session);
         for child in children.map(|(child, _)| child.clone()).collect::<Vec<_>>() {
             self.handle_detached(&child, now);
         }
-        self.act(Action::Forget(session.into()));
-        let Some(member) = self.members.remove(session) else { return };
-        match member.kind {
-            _ if !member.owned || member.life != Life::Running => {}
+        self.outbox.push(Action::Forget(session.into()));
+        let Some(target) = self.observed.remove(session) else { return };
+        match target.kind {
+            _ if !target.is_owned() || !target.is_reporting() => {}
             TargetKind::Worker => {}
-            TargetKind::ServiceWorker => self.gap(Cause::Stopped, member.kind, now),
+            TargetKind::ServiceWorker => self.outbox.gap(Cause::Stopped, target.kind, now),
+            TargetKind::Frame if target.documents.navigation == Navigation::Idle => {
+                self.report_frame_closed(&target.parent, now);
+            }
             // It goes on in its parent's process. Were it removed, its parent would say so.
-            TargetKind::Frame if member.documents.navigating => self.gap(Cause::Unloaded, member.kind, now),
-            TargetKind::Frame => self.report_frame_closed(&member.parent, now),
-            kind => self.gap(Cause::Closed, kind, now),
+            TargetKind::Frame => self.outbox.gap(Cause::Unloaded, target.kind, now),
+            kind => self.outbox.gap(Cause::Closed, kind, now),
         }
     }
 
     /// A frame that goes while a document around it navigates is part of that unload.
     fn report_frame_closed(&mut self, within: &str, now: Instant) {
         let mut session = SessionId::from(within);
-        while let Some(member) = self.members.get_mut(&session) {
-            if member.documents.navigating {
-                member.documents.lost_a_frame = true;
-                return self.gap(Cause::Unloaded, TargetKind::Frame, now);
+        while let Some(target) = self.observed.get_mut(&session) {
+            if target.documents.navigation != Navigation::Idle {
+                target.documents.navigation = Navigation::LostAFrame;
+                return self.outbox.gap(Cause::Unloaded, TargetKind::Frame, now);
             }
-            session = member.parent.clone();
+            session = target.parent.clone();
         }
-        self.gap(Cause::Closed, TargetKind::Frame, now);
+        self.outbox.gap(Cause::Closed, TargetKind::Frame, now);
     }
 
     fn handle_stopped(&mut self, session: &str, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        let was_running = std::mem::replace(&mut member.life, Life::Stopped) == Life::Running;
-        member.report_miss();
-        if let Some(ping) = member.asked.take() {
-            self.pending.remove(&ping);
+        let Some(target) = self.observed.get_mut(session) else { return };
+        // A dormant worker that says this has run in between.
+        let has_run = std::mem::replace(&mut target.activity, Activity::Stopped) != Activity::Stopped;
+        target.report_miss();
+        if let Awaiting::Ping(ping) = target.awaiting {
+            target.awaiting = Awaiting::Nothing;
+            self.outbox.take_unanswered(ping);
         }
-        let cause = match member.kind {
+        let cause = match target.kind {
             TargetKind::ServiceWorker => Cause::Stopped,
             // It says that it crashed when its last page lets go of it.
             TargetKind::SharedWorker => Cause::Closed,
             _ => Cause::Crashed,
         };
-        if was_running && member.owned {
-            let kind = member.kind;
-            self.gap(cause, kind, now);
+        if has_run && target.is_owned() && target.collection != Collection::Refused {
+            self.outbox.gap(cause, target.kind, now);
         }
     }
 
     fn handle_restarted(&mut self, session: &str, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        member.life = Life::Running;
-        member.documents = Default::default();
-        member.ran_early |= !member.has_documents() && (!member.was_held || member.kind == TargetKind::SharedWorker);
-        self.send(session, RESUME, json!({}), Some(Purpose::Resume));
+        let Some(target) = self.observed.get_mut(session) else { return };
+        target.activity = Activity::Running;
+        target.documents = Documents::default();
+        let is_held_again = target.arrival == Arrival::Held && target.kind != TargetKind::SharedWorker;
+        let had_refused = target.collection == Collection::Refused;
+        if had_refused || !target.has_documents() && !is_held_again {
+            target.early_run = EarlyRun::Unreported;
+        }
+        if had_refused {
+            self.set_up(session);
+        }
+        self.outbox.resume(session, Some(Purpose::Resume));
         self.publish(session, now);
     }
 
     fn handle_navigated(&mut self, session: &str, params: &Value, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
+        let Some(target) = self.observed.get_mut(session) else { return };
         let (frame, url) = (&params["frame"], text(&params["frame"]["url"]));
-        let is_top = frame["id"] == member.target_id.as_str() || frame["parentId"].is_null();
+        let is_top = frame["id"] == target.target_id.as_str() || frame["parentId"].is_null();
         if is_top {
-            let keeps_its_origin = member.owned && is_blank(url);
-            let is_in_owned_page = member.inherits && member.kind == TargetKind::Frame;
-            member.set_owned(keeps_its_origin || is_in_owned_page || self.source.owns(url), now);
-            member.ran_early &= member.owned || is_blank(url);
-            member.documents.keep_only(text(&frame["id"]));
-            (member.documents.navigating, member.documents.lost_a_frame) = (false, false);
+            target.set_ownership(self.source.scope().after_navigation(target.ownership, target.kind, url), now);
+            if !target.is_owned() && !is_blank(url) {
+                target.early_run = EarlyRun::NoneToReport;
+            }
+            target.documents.keep_only(text(&frame["id"]));
+            target.documents.navigation = Navigation::Idle;
         }
-        self.has_loaded |= member.owned && (is_of_an_app(url) || url.starts_with("chrome-"));
-        let kind = if is_top { member.kind } else { TargetKind::Frame };
-        if member.documents.navigate(frame, member.owned) {
-            self.gap(Cause::Unloaded, kind, now);
+        if target.is_owned() && (is_of_an_app(url) || url.starts_with("chrome-")) {
+            self.usage = Usage::InUse;
+        }
+        if target.documents.navigate(frame, target.is_owned()) {
+            self.outbox.gap(Cause::Unloaded, if is_top { target.kind } else { TargetKind::Frame }, now);
         }
         if params["type"] == "BackForwardCacheRestore" {
-            self.send(session, "Page.getFrameTree", json!({}), Some(Purpose::RereadDocuments));
+            self.outbox.ask(session, "Page.getFrameTree", json!({}), Purpose::RereadDocuments);
         }
         if is_top {
             self.publish(session, now);
@@ -135,29 +178,29 @@ impl Targets {
     }
 
     fn handle_frame_event(&mut self, method: &str, session: &str, params: &Value, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        let (frame_id, kind) = (text(&params["frameId"]), member.kind);
-        let (is_top, documents) = (frame_id == member.target_id, &mut member.documents);
+        let Some(target) = self.observed.get_mut(session) else { return };
+        let (frame_id, is_owned) = (text(&params["frameId"]), target.is_owned());
+        let (is_top, documents) = (frame_id == target.target_id, &mut target.documents);
         match method {
-            "Page.frameAttached" => documents.add(frame_id, "", member.owned),
+            "Page.frameAttached" => documents.add(frame_id, "", is_owned),
             "Page.frameDetached" => match documents.detach(frame_id, params["reason"] == "swap") {
                 Some(Cause::Closed) => self.report_frame_closed(session, now),
-                Some(cause) => self.gap(cause, TargetKind::Frame, now),
+                Some(cause) => self.outbox.gap(cause, TargetKind::Frame, now),
                 None => {}
             },
-            "Page.frameStartedNavigating" if is_top => {
-                documents.navigating |=
-                    !matches!(text(&params["navigationType"]), "sameDocument" | "historySameDocument");
-            }
-            "Page.frameStoppedLoading" if is_top => {
-                documents.navigating = false;
-                if std::mem::take(&mut documents.lost_a_frame) {
-                    self.gap(Cause::Closed, TargetKind::Frame, now);
+            "Page.frameStartedNavigating" if is_top && documents.navigation == Navigation::Idle => {
+                if !matches!(text(&params["navigationType"]), "sameDocument" | "historySameDocument") {
+                    documents.navigation = Navigation::Underway;
                 }
             }
-            "Page.downloadWillBegin" if member.owned && is_network_url(text(&params["url"])) => {
-                self.gap(Cause::Download, kind, now);
-                self.act(Action::Download(text(&params["url"]).into()));
+            "Page.frameStoppedLoading" if is_top => {
+                if std::mem::take(&mut documents.navigation) == Navigation::LostAFrame {
+                    self.outbox.gap(Cause::Closed, TargetKind::Frame, now);
+                }
+            }
+            "Page.downloadWillBegin" if is_owned && is_network_url(text(&params["url"])) => {
+                self.outbox.gap(Cause::Download, target.kind, now);
+                self.outbox.push(Action::Download(text(&params["url"]).into()));
             }
             _ => {}
         }

@@ -5,9 +5,13 @@ mod barrier;
 mod documents;
 mod journals;
 mod lifecycle;
+mod outbox;
 mod source;
 mod state;
 mod targets;
+#[cfg(test)]
+mod tests;
+mod unannounced;
 
 use std::time::{Duration, Instant};
 
@@ -16,10 +20,11 @@ use foldhash::HashMap;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-pub use source::{BrowserSource, ExtensionId};
-use targets::{Action, Targets};
+use outbox::Action;
+pub use source::BrowserSource;
+use targets::{Demand, Targets};
 
-use super::{Ask, Backoff, DeviceError, JournalAsk, Outputs};
+use super::{Ask, Backoff, DeviceError, JournalAsk, Outputs, read_until_ended};
 use crate::cdp::Link;
 use crate::cdp::dispatch::Control;
 use crate::cdp::socket::{Ending, Socket};
@@ -48,8 +53,8 @@ pub struct BrowserSupervisor {
     source: BrowserSource,
     outputs: Outputs,
     connection: Connection,
-    /// From the first barrier on, a lost connection is made again without being asked for.
-    collecting: bool,
+    /// From the first barrier on it is `Windows`, and a lost connection is made again without being asked for.
+    demand: Demand,
     retry: Option<SpawnHandle>,
     backoff: Backoff,
     barriers: HashMap<u64, (oneshot::Sender<Vec<OpenGap>>, SpawnHandle)>,
@@ -63,7 +68,7 @@ impl BrowserSupervisor {
             source,
             outputs,
             connection: Connection::Down,
-            collecting: false,
+            demand: Demand::JournalsOnly,
             retry: None,
             backoff: Backoff::default(),
             barriers: HashMap::default(),
@@ -88,7 +93,7 @@ impl BrowserSupervisor {
                 self.outputs.announce(true);
                 let supervisor = context.address();
                 let dispatcher = self.outputs.dispatcher(supervisor.clone().recipient(), lifecycle::EVENTS);
-                actix::spawn(async move { supervisor.do_send(Ended(socket.run(dispatcher).await)) });
+                actix::spawn(async move { supervisor.do_send(Ended(read_until_ended(socket, dispatcher).await)) });
                 self.collect(context);
                 waiting.into_iter().for_each(|ask| self.handle(ask, context));
             }
@@ -101,22 +106,22 @@ impl BrowserSupervisor {
 
     fn handle_outage(&mut self, why: String, context: &mut Context<Self>) {
         self.outputs.report_unreachable(why);
-        if self.collecting {
+        if self.demand == Demand::Windows {
             let delay = self.backoff.next(&self.outputs.limits);
             self.retry = Some(context.run_later(delay, |this, context| this.connect(Vec::new(), context)));
         }
     }
 
     fn collect(&mut self, context: &mut Context<Self>) {
-        if self.collecting {
+        if self.demand == Demand::Windows {
             self.attach(context);
-            self.drive(context, Targets::widen);
+            self.drive(context, Targets::serve_windows);
         }
     }
 
     fn attach(&mut self, context: &mut Context<Self>) {
         if let Connection::Up(_, targets @ None) = &mut self.connection {
-            *targets = Some(Box::new(Targets::new(self.source.clone(), self.collecting)));
+            *targets = Some(Box::new(Targets::new(self.source.clone(), self.demand)));
             self.drive(context, |targets, _| targets.begin());
         }
     }
@@ -128,7 +133,7 @@ impl BrowserSupervisor {
                 let _ = reply.send(());
             }
             JournalAsk::Own { journal, tab, reply } => self.drive(context, |targets, now| {
-                targets.own_tab(journal, &tab, now).map(|session| reply.send(session));
+                targets.bind_tab(journal, &tab, now).map(|session| reply.send(session));
             }),
             JournalAsk::Sessions(journal, reply) => {
                 if let Connection::Up(link, Some(targets)) = &self.connection {
@@ -199,7 +204,9 @@ impl Handler<Ask> for BrowserSupervisor {
     type Result = ();
 
     fn handle(&mut self, ask: Ask, context: &mut Context<Self>) {
-        self.collecting |= matches!(ask, Ask::Barrier(..));
+        if matches!(ask, Ask::Barrier(..)) {
+            self.demand = Demand::Windows;
+        }
         match (&mut self.connection, ask) {
             (Connection::Up(_, Some(_)), Ask::Shutdown(reply)) => {
                 self.shutdown = Some(reply);
@@ -236,10 +243,9 @@ impl Handler<Control> for BrowserSupervisor {
                 self.drive(context, |targets, now| targets.handle_event(method, &session, &params, now));
             }
             Control::Reply { id, frame } => self.drive(context, |targets, now| targets.handle_reply(id, frame, now)),
-            // It may have been an attach, so only a new connection makes the list of targets whole again.
             Control::Unreadable => {
                 self.outputs.report_unreadable_frame();
-                self.drive(context, |targets, _| targets.act(Action::Reconnect));
+                self.drive(context, |targets, _| targets.handle_unreadable_frame());
             }
         }
     }

@@ -1,25 +1,12 @@
-//! Which browser to observe, and which of its targets are owned.
+//! Which browser to observe, and how it describes its targets.
 
 use serde_json::Value;
 
 use crate::cdp::Endpoint;
+use crate::ownership::{ExtensionId, Scope, is_blank};
 use crate::redact::redact_url;
 use crate::window::DeviceClaim;
 use crate::{TargetInfo, TargetKind};
-
-/// The 32 letters that name a Chromium extension.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ExtensionId(String);
-
-impl ExtensionId {
-    pub fn parse(text: &str) -> Option<Self> {
-        (text.len() == 32 && text.bytes().all(|letter| (b'a'..=b'p').contains(&letter))).then(|| Self(text.into()))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct BrowserSource {
@@ -46,17 +33,14 @@ impl BrowserSource {
         DeviceClaim { not_covered_unwitnessed: SIGNLESS, has_witness: self.witness, ..claim }
     }
 
-    /// Whether a target at `url` is owned, whoever its parent is.
-    pub(super) fn owns(&self, url: &str) -> bool {
-        let Some(extension) = &self.extension else { return !url.starts_with("devtools://") };
-        let host = url.trim_start_matches("blob:").strip_prefix("chrome-extension://");
-        host.is_some_and(|host| host.starts_with(extension.as_str()))
+    pub(super) fn scope(&self) -> Scope<'_> {
+        Scope::of(self.extension.as_ref())
     }
 
     /// The owned targets in a reply to `Target.getTargets`.
     pub(super) fn listing(&self, reply: &Value) -> Vec<TargetInfo> {
         let address = self.endpoint.authority();
-        let owned = Description::all_in(reply).filter(|target| self.owns(target.url));
+        let owned = Description::all_in(reply).filter(|target| self.scope().owns_url(target.url));
         let info = |Description { id, kind, url, .. }| {
             let devtools_url = format!("http://{address}/devtools/inspector.html?ws={address}/devtools/page/{id}");
             Some(TargetInfo { kind: kind?, url: redact_url(url), devtools_url: Some(devtools_url) })
@@ -98,7 +82,7 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// Whether a document at `url` has nothing of its own to run. A frame that has not loaded has the URL `:`.
-pub fn is_blank(url: &str) -> bool {
-    matches!(url, "" | ":") || url.starts_with("about:blank")
+/// Whether `url` shows that someone uses the browser. Its own pages and built-in extensions do not.
+pub fn is_of_an_app(url: &str) -> bool {
+    !is_blank(url) && !url.starts_with("chrome")
 }

@@ -1,77 +1,152 @@
-//! What the list of targets knows about one attached target.
+//! What is known about one attached target.
 
 use std::time::Instant;
 
 use compact_str::CompactString;
 
 use super::documents::Documents;
+use super::outbox::SetUpStep;
 use crate::TargetKind;
 use crate::cdp::SessionId;
 use crate::journal::JournalBinding;
+use crate::ownership::Ownership;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Life {
+/// How a target came to be attached.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrival {
+    /// It was running before collection began.
+    Existing,
+    /// It is new and waits to be resumed, as it will at a restart.
+    Held,
+    /// It is new and already running.
+    NotHeld,
+    /// It is a worker that only the browser's listing showed.
+    Unannounced,
+}
+
+impl Arrival {
+    pub fn is_new(self) -> bool {
+        matches!(self, Self::Held | Self::NotHeld)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Activity {
     Running,
-    /// Crashed or stopped. It answers nothing until it restarts.
+    /// It crashed or stopped, and answers nothing until it says that it has restarted.
     Stopped,
-    /// A worker that was found in the list of targets, and may or may not be running.
+    /// An unannounced worker that has not answered yet. The browser lists it, so it runs.
+    Listed,
+    /// An unannounced worker that stopped before it was attached. It will not say when it restarts.
     Dormant,
-    /// It answered `Network.enable` with an error.
-    Refusing,
+}
+
+/// What came of `Network.enable`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Collection {
+    Requested,
+    Since(Instant),
+    Refused,
+}
+
+/// What a target has been asked and has not answered.
+#[derive(PartialEq)]
+pub enum Awaiting {
+    SetUp(Vec<SetUpStep>),
+    /// With the id of the command.
+    Ping(i64),
+    Nothing,
+}
+
+/// Whether a target may have made requests before it was observed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EarlyRun {
+    NoneToReport,
+    /// It becomes a gap as soon as the target is known to be owned.
+    Unreported,
 }
 
 pub struct TargetState {
     pub target_id: CompactString,
     pub parent: SessionId,
     pub kind: TargetKind,
-    pub life: Life,
-    pub owned: bool,
-    /// The journal that records it. That has no bearing on `owned`, which is about windows.
+    pub arrival: Arrival,
+    pub activity: Activity,
+    pub collection: Collection,
+    pub awaiting: Awaiting,
+    pub early_run: EarlyRun,
+    pub ownership: Ownership,
+    /// The journal that records it. That has no bearing on `ownership`, which is about windows.
     pub binding: Option<JournalBinding>,
-    /// Its parent or opener was owned when it attached.
-    pub inherits: bool,
     /// The URL that the browser last listed for it, as a hash.
     pub listed_url: u64,
-    pub is_new: bool,
-    /// It was held at its start, and so it will be at a restart.
-    pub was_held: bool,
-    /// It may have run unobserved, which becomes a gap if it turns out to be owned.
-    pub ran_early: bool,
-    pub collecting_since: Option<Instant>,
-    /// Set-up commands that it has not answered.
-    pub setting_up: u8,
     pub documents: Documents,
     /// The newest barrier that it has answered, or that does not concern it.
-    pub confirmed: u64,
-    /// The command id of the barrier that it has been asked and has not answered.
-    pub asked: Option<i64>,
+    pub passed_barrier: u64,
     /// Errors in answer to the newest barrier.
-    pub refusals: u8,
+    pub failed_pings: u8,
 }
 
 impl TargetState {
+    pub fn is_owned(&self) -> bool {
+        self.ownership.is_owned()
+    }
+
     pub fn has_documents(&self) -> bool {
         matches!(self.kind, TargetKind::Page | TargetKind::Frame | TargetKind::Offscreen | TargetKind::Other)
     }
 
-    pub fn report_miss(&self) {
-        self.binding.iter().for_each(JournalBinding::report_miss);
+    /// Whether it runs and has not refused to report its requests.
+    pub fn is_reporting(&self) -> bool {
+        matches!(self.activity, Activity::Running | Activity::Listed) && self.collection != Collection::Refused
     }
 
-    pub fn set_owned(&mut self, owned: bool, now: Instant) {
-        // Its frames were dropped until now, so a response can be to a request that nobody read.
-        if owned && !self.owned {
-            self.collecting_since = self.collecting_since.and(Some(now));
-        }
-        self.owned = owned;
+    pub fn is_refusing(&self) -> bool {
+        self.activity != Activity::Stopped && self.collection == Collection::Refused
     }
 
     /// A stopped worker counts, because it sleeps by design and its restart would be seen. A crashed page does not.
     pub fn is_in_view(&self) -> bool {
-        self.owned && (self.life == Life::Running || self.life == Life::Stopped && !self.has_documents())
+        self.is_owned()
+            && match self.activity {
+                Activity::Running => self.is_reporting(),
+                Activity::Stopped => !self.has_documents(),
+                Activity::Listed | Activity::Dormant => false,
+            }
     }
 
-    pub fn holds_up(&self, barrier: u64) -> bool {
-        self.owned && self.life == Life::Running && self.confirmed < barrier
+    pub fn must_answer(&self, barrier: u64) -> bool {
+        self.is_owned() && self.is_reporting() && self.passed_barrier < barrier
+    }
+
+    pub fn collecting_since(&self) -> Option<Instant> {
+        match self.collection {
+            Collection::Since(since) => Some(since),
+            Collection::Requested | Collection::Refused => None,
+        }
+    }
+
+    pub fn set_ownership(&mut self, ownership: Ownership, now: Instant) {
+        // Its frames were dropped until now, so a response can be to a request that nobody read.
+        if let Collection::Since(since) = &mut self.collection
+            && ownership.is_owned()
+            && !self.ownership.is_owned()
+        {
+            *since = now;
+        }
+        self.ownership = ownership;
+    }
+
+    pub fn finish_step(&mut self, step: SetUpStep) {
+        let Awaiting::SetUp(steps) = &mut self.awaiting else { return };
+        steps.retain(|awaited| *awaited != step);
+        if steps.is_empty() {
+            self.awaiting = Awaiting::Nothing;
+        }
+    }
+
+    /// Tells its journal that responses may have gone unrecorded.
+    pub fn report_miss(&self) {
+        self.binding.iter().for_each(JournalBinding::report_miss);
     }
 }

@@ -1,148 +1,135 @@
-//! The targets of one browser connection. CDP events and replies go in, and commands and notices come out.
+//! The targets of one browser connection, with no I/O and no clock. CDP events and replies go in, and actions come out.
 //!
-//! This file has the state and the replies. `attach`, `lifecycle`, `barrier` and `journals` each add some rules.
+//! This file has the state, and hands each reply to its rule. The rules are in `attach` (taking a target in),
+//! `lifecycle` (what happens to it afterwards), `barrier`, `unannounced` and `journals`.
 
-use std::collections::VecDeque;
 use std::time::Instant;
 
-use foldhash::{HashMap, HashSet};
-use serde_json::Value;
+use compact_str::CompactString;
+use foldhash::HashMap;
+use serde_json::{Value, json};
 
+use super::barrier::Barriers;
+use super::outbox::{Action, Outbox, Purpose};
 use super::source::BrowserSource;
-use super::state::TargetState;
-use crate::TargetKind;
-use crate::cdp::{CallError, Command, CommandIds, SessionId, reply_result};
-use crate::coverage::{Cause, Notice, OpenGap, Presence};
+use super::state::{EarlyRun, TargetState};
+use super::unannounced::UnannouncedWorker;
+use crate::cdp::{SessionId, reply_result};
+use crate::coverage::{Cause, Notice, Presence};
 use crate::session::Profile;
 
-pub enum Action {
-    Send(Command),
-    Observe(Profile),
-    Forget(SessionId),
-    Report(Notice),
-    /// A download of this URL has begun.
-    Download(String),
-    /// The barrier with this number is over.
-    Settle(u64, Vec<OpenGap>),
-    /// Nothing is held any more, and the connection can close.
-    Released,
-    /// The browser does not answer or refuses to be observed, so the connection is of no use.
-    Reconnect,
+/// Who uses the connection.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Demand {
+    /// Only the tabs that a journal is given are observed.
+    JournalsOnly,
+    Windows,
 }
 
-/// Why a command was sent.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    AttachAll,
-    EnableNetwork,
-    AttachChildren,
-    ReadDocuments,
-    RereadDocuments,
-    Resume,
-    ResumeAndDetach,
-    Ping(u64),
-    ListTargets(u64),
-    Release,
+pub(super) enum Phase {
+    /// The targets that were there before are still attaching.
+    Attaching,
+    Attached,
+    /// The connection is about to close, and no new target is taken in.
+    Releasing,
+}
+
+/// Whether anyone uses the browser. One that netproof launched may not be the one that the test drives.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Usage {
+    NothingLoaded,
+    InUse,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Capacity {
+    Enough,
+    /// A target was left unobserved, so no barrier on this connection can pass.
+    Exceeded,
 }
 
 pub struct Targets {
     pub(super) source: BrowserSource,
-    pub(super) members: HashMap<SessionId, TargetState>,
-    /// False while only journals use the connection.
-    pub(super) serves_windows: bool,
+    pub(super) demand: Demand,
+    pub(super) phase: Phase,
+    pub(super) usage: Usage,
+    pub(super) capacity: Capacity,
+    pub(super) observed: HashMap<SessionId, TargetState>,
     /// The `TargetInfo` of each page that is attached and that nobody needs yet.
-    pub(super) bystanders: HashMap<SessionId, Value>,
-    /// The target ids of workers that are being attached by hand.
-    pub(super) adopting: HashSet<String>,
-    /// Whether the targets that were there before have all attached.
-    pub(super) has_existing: bool,
-    pub(super) has_loaded: bool,
-    pub(super) is_crowded: bool,
-    pub(super) is_releasing: bool,
-    /// The barriers that are not over, oldest first.
-    pub(super) barriers: VecDeque<u64>,
-    pub(super) newest_barrier: u64,
-    /// The newest barrier that the browser itself has answered.
-    pub(super) listed: u64,
-    pub(super) pending: HashMap<i64, (SessionId, Purpose)>,
+    pub(super) idle_pages: HashMap<SessionId, Value>,
+    /// The workers that are listed and have no session, by target id.
+    pub(super) unannounced: HashMap<CompactString, UnannouncedWorker>,
+    pub(super) barriers: Barriers,
+    pub(super) outbox: Outbox,
     pub(super) hasher: foldhash::quality::RandomState,
-    presence: Option<Presence>,
-    ids: CommandIds,
-    actions: VecDeque<Action>,
+    reported_presence: Option<Presence>,
 }
 
 impl Targets {
-    pub fn new(source: BrowserSource, serves_windows: bool) -> Self {
+    pub fn new(source: BrowserSource, demand: Demand) -> Self {
         Self {
-            has_loaded: !source.launched,
+            usage: if source.launched { Usage::NothingLoaded } else { Usage::InUse },
             source,
-            members: HashMap::default(),
-            serves_windows,
-            bystanders: HashMap::default(),
-            adopting: HashSet::default(),
-            has_existing: false,
-            is_crowded: false,
-            is_releasing: false,
-            barriers: VecDeque::new(),
-            newest_barrier: 0,
-            listed: 0,
-            pending: HashMap::default(),
+            demand,
+            phase: Phase::Attaching,
+            capacity: Capacity::Enough,
+            observed: HashMap::default(),
+            idle_pages: HashMap::default(),
+            unannounced: HashMap::default(),
+            barriers: Barriers::default(),
+            outbox: Outbox::default(),
             hasher: Default::default(),
-            presence: None,
-            ids: CommandIds::default(),
-            actions: VecDeque::new(),
+            reported_presence: None,
         }
     }
 
     pub fn poll_action(&mut self) -> Option<Action> {
-        self.actions.pop_front()
+        self.outbox.pop()
     }
 
     pub fn handle_reply(&mut self, id: i64, frame: Value, now: Instant) {
-        let Some((session, purpose)) = self.pending.remove(&id) else { return };
+        let Some((session, purpose)) = self.outbox.take_unanswered(id) else { return };
         match (purpose, reply_result(frame)) {
-            (Purpose::AttachAll, Ok(_)) => self.has_existing = true,
+            (Purpose::AttachAll, Ok(_)) if self.phase == Phase::Attaching => self.phase = Phase::Attached,
             (Purpose::ListTargets(barrier), Ok(reply)) => self.handle_listing(barrier, &reply, now),
-            (Purpose::AttachAll | Purpose::ListTargets(_), Err(_)) => self.act(Action::Reconnect),
-            (Purpose::EnableNetwork, Ok(_)) => self.handle_collecting(&session, now),
-            (Purpose::EnableNetwork, Err(_)) => self.handle_refusal(&session, now),
-            (Purpose::AttachChildren, _) => self.count_set_up(&session),
-            (Purpose::ReadDocuments | Purpose::RereadDocuments, reply) => {
-                let is_first = purpose == Purpose::ReadDocuments;
-                self.handle_frame_tree(&session, &reply.unwrap_or_default()["frameTree"], is_first, now);
+            (Purpose::AttachAll | Purpose::ListTargets(_), Err(_)) => self.outbox.push(Action::Reconnect),
+            (Purpose::AttachUnannounced, Err(error)) => self.handle_failed_attach(id, &error),
+            (Purpose::SetUp(step), reply) => self.handle_set_up(&session, step, reply.ok(), now),
+            (Purpose::RereadDocuments, reply) => self.handle_frame_tree(&session, &reply.unwrap_or_default(), now),
+            (Purpose::Ping(barrier), reply) => self.handle_ping(&session, barrier, reply.err()),
+            (Purpose::ResumeAndDetach, _) => {
+                self.outbox.tell("", "Target.detachFromTarget", json!({"sessionId": session.as_str()}));
             }
-            (Purpose::ResumeAndDetach, _) => self.detach_from(&session),
-            (Purpose::Ping(barrier), reply) => {
-                // Only the target itself can say that it lacks the method, and its events come before that too.
-                let answered = matches!(reply, Ok(_) | Err(CallError::Refused { code: -32601, .. }));
-                self.handle_ping(&session, barrier, answered);
-            }
-            (Purpose::Resume | Purpose::Release, _) => {}
+            (Purpose::AttachAll | Purpose::AttachUnannounced | Purpose::Resume | Purpose::Release, _) => {}
         }
         self.conclude(now);
     }
 
+    /// The frame may have been an attach, so only a new connection makes the list of targets whole again.
+    pub fn handle_unreadable_frame(&mut self) {
+        self.outbox.push(Action::Reconnect);
+    }
+
     /// Draws the consequences of whatever has just changed.
     pub(super) fn conclude(&mut self, now: Instant) {
-        if self.has_existing && self.serves_windows {
-            let presence = self.presence_now();
-            if self.presence.replace(presence.clone()).as_ref() != Some(&presence) {
-                self.act(Action::Report(Notice::Presence(presence, now)));
+        if self.phase == Phase::Attached && self.demand == Demand::Windows {
+            let presence = self.presence();
+            if self.reported_presence.replace(presence.clone()).as_ref() != Some(&presence) {
+                self.outbox.push(Action::Report(Notice::Presence(presence, now)));
             }
         }
         self.advance_barriers(now);
-        let holds =
-            |purpose: &Purpose| matches!(purpose, Purpose::Resume | Purpose::ResumeAndDetach | Purpose::Release);
-        if self.is_releasing && !self.pending.values().any(|(_, purpose)| holds(purpose)) {
-            self.act(Action::Released);
+        if self.phase == Phase::Releasing && !self.outbox.may_hold_a_target() {
+            self.outbox.push(Action::Released);
         }
     }
 
-    fn presence_now(&self) -> Presence {
-        let has_owned = self.members.values().any(TargetState::is_in_view);
+    fn presence(&self) -> Presence {
+        let has_owned = self.observed.values().any(TargetState::is_in_view);
         let why = match &self.source.extension {
             Some(_) if has_owned => return Presence::Observed,
-            None if has_owned && self.has_loaded => return Presence::Observed,
+            None if has_owned && self.usage == Usage::InUse => return Presence::Observed,
             Some(extension) => format!(
                 "the extension {} has no page or running worker in this browser; check the id, and open or wake it",
                 extension.as_str()
@@ -155,43 +142,28 @@ impl Targets {
         Presence::Empty(why.into())
     }
 
-    pub(super) fn act(&mut self, action: Action) {
-        self.actions.push_back(action);
-    }
-
-    /// Sends a command. Its reply is ignored unless it has a purpose.
-    pub(super) fn send(&mut self, session: &str, method: &'static str, params: Value, purpose: Option<Purpose>) -> i64 {
-        let id = self.ids.next();
-        self.pending.extend(purpose.map(|purpose| (id, (session.into(), purpose))));
-        self.act(Action::Send(Command { id, session: session.into(), method, params }));
-        id
-    }
-
-    pub(super) fn gap(&mut self, cause: Cause, kind: TargetKind, now: Instant) {
-        let gap = OpenGap::new(cause, Some(kind), now);
-        let is_loss = matches!(cause, Cause::Crashed | Cause::Stopped);
-        self.act(Action::Report(if is_loss { Notice::Loss(gap) } else { Notice::Gap(gap) }));
-    }
-
     /// Tells the target's actor what is known of it now, and reports an early run once the target is owned.
     pub(super) fn publish(&mut self, session: &str, now: Instant) {
-        let Some(member) = self.members.get_mut(session) else { return };
-        let TargetState { kind, owned, is_new, collecting_since, .. } = *member;
-        let binding = member.binding.clone();
-        if member.ran_early {
-            member.report_miss();
+        let Some(target) = self.observed.get_mut(session) else { return };
+        if target.early_run == EarlyRun::Unreported {
+            target.report_miss();
+            if target.is_owned() {
+                target.early_run = EarlyRun::NoneToReport;
+                self.outbox.gap(Cause::RanEarly, target.kind, now);
+            }
         }
-        if owned && std::mem::take(&mut member.ran_early) {
-            self.gap(Cause::RanEarly, kind, now);
-        }
-        self.act(Action::Observe(Profile {
+        self.outbox.push(Action::Observe(Profile {
             session: session.into(),
-            kind,
-            owned,
-            is_new,
-            collecting_since,
+            kind: target.kind,
+            owned: target.is_owned(),
+            is_new: target.arrival.is_new(),
+            collecting_since: target.collecting_since(),
             link: None,
-            binding,
+            binding: target.binding.clone(),
         }));
+    }
+
+    pub(super) fn session_of(&self, target_id: &str) -> Option<&SessionId> {
+        self.observed.iter().find(|(_, target)| target.target_id == target_id).map(|(session, _)| session)
     }
 }

@@ -9,7 +9,7 @@ use super::session::{Session, has_expo_relay};
 use super::{DeviceChoice, EVICTED, EVICTION_CODE, MetroDevice, MetroSource, MetroSupervisor, Report, State, barrier};
 use crate::cdp::CallError;
 use crate::cdp::socket::{Ending, Socket};
-use crate::supervisor::Backoff;
+use crate::supervisor::{Backoff, read_until_ended};
 use crate::{DeviceError, clock};
 
 const RELOAD_EVENTS: &[&str] = &["Runtime.executionContextsCleared", "Runtime.executionContextDestroyed"];
@@ -30,7 +30,7 @@ impl MetroSupervisor {
             let session = Arc::new(Session { link: socket.link(), device, is_relayed, collects, ended });
             let running = session.clone();
             actix::spawn(async move {
-                let ending = socket.run(dispatcher).await;
+                let ending = read_until_ended(socket, dispatcher).await;
                 let _ = supervisor.send(Report::Ended(running.clone(), ending.clone())).await;
                 running.ended.set(ending).ok()
             });

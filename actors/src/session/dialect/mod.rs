@@ -1,0 +1,44 @@
+//! What a device's Network events mean beyond what the protocol says.
+
+mod chromium;
+mod react_native;
+
+use super::Profile;
+use crate::cdp::network::{Params, RequestParams, ResponseParams};
+use crate::coverage::Cause;
+use crate::target_kind::TargetKind;
+
+/// Each answer has a default, which is that of a device with no such habit.
+pub trait Dialect {
+    /// The gap that the event of a request shows.
+    fn gap_shown_by(&self, _request: &Params<'_>) -> Option<Cause> {
+        None
+    }
+
+    /// Whether the request may have a body other than the one that its event gives.
+    fn hides_body(&self, _request: &RequestParams<'_>, _method: &str) -> bool {
+        false
+    }
+
+    /// When a request was made, if that is known to be before it reached the network.
+    fn made_at(&self, _request: &Params<'_>) -> Option<f64> {
+        None
+    }
+
+    /// Whether the response is to a worker's script, whose redirects are not reported.
+    fn is_worker_script(&self, _params: &Params<'_>, _response: &ResponseParams<'_>) -> bool {
+        false
+    }
+
+    /// Whether the response is to a request that can have been made before the target was attached.
+    fn may_precede_attach(&self, _params: &Params<'_>, _profile: &Profile) -> bool {
+        false
+    }
+}
+
+pub fn of(kind: TargetKind) -> &'static dyn Dialect {
+    match kind {
+        TargetKind::App => &react_native::ReactNative,
+        _ => &chromium::Chromium,
+    }
+}
