@@ -18,7 +18,7 @@ help:
 	@echo 'make test      run every test (TEST_THREADS=$(TEST_THREADS))'
 	@echo 'make soak      run the property tests at length (PROPTEST_CASES=$(PROPTEST_CASES))'
 	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=1000 SEED=1)'
-	@echo 'make lint      run rustfmt, clippy, rustdoc, ESLint and the JavaScript type check'
+	@echo 'make lint      run rustfmt, clippy (also on each feature alone), rustdoc, ESLint and the JavaScript type check'
 	@echo 'make bench     measure what one request costs, and the memory of a journal'
 	@echo 'make load      send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
 	@echo 'make overhead  time the start and end of a window, and the slowdown of an observed page'
@@ -45,6 +45,9 @@ lint: lint-rust lint-js
 lint-rust: rust
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	for features in '' cli mcp recipes report; do \
+		cargo clippy --locked --package netproof --no-default-features --features "$$features" -- -D warnings || exit; \
+	done
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 
 lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED)

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use netproof_actors::cdp::CallError;
+
 use crate::{ArtifactError, AssertionError, DeviceError, JournalError, LaunchError, WindowError};
 
 /// Why a call failed. The message says what to do next, and holds no secret.
@@ -55,6 +57,15 @@ pub enum Error {
     /// A blocking call was made on the observer's own thread.
     #[error("a barrier callback cannot wait for its own observer. Make the call from another thread")]
     WouldDeadlock,
+}
+
+/// Why a CDP command gave no result.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum CommandError {
+    #[error(transparent)]
+    Observer(#[from] Error),
+    #[error(transparent)]
+    Call(#[from] CallError),
 }
 
 impl Error {

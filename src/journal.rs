@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use netproof_actors::{JournalHandle, lost_journal_page};
+use netproof_actors::{JournalHandle, Pipeline, lost_journal_page};
 
+use crate::backend::Backend;
 use crate::observer::block_on;
 use crate::{Error, JournalError, JournalOptions, JournalPage, JournalQuery, Observer, ResponseBody};
 
@@ -36,7 +37,7 @@ pub struct Journal {
 impl Observer {
     /// Starts a journal, which records nothing until it [owns a tab](Journal::own_tab). The device must be a browser.
     pub async fn journal(&self, options: JournalOptions) -> Result<Journal, Error> {
-        let handle = self.ask(|pipeline| async move { pipeline.journal(options).await }).await?;
+        let handle = self.ask(|backend| async move { browser(&backend)?.journal(options).await }).await?;
         Ok(Journal { handle: Arc::new(handle), observer: self.clone() })
     }
 
@@ -52,13 +53,13 @@ impl Journal {
     /// Open the tab blank, and navigate it once this has returned. After a lost connection, call it again.
     pub async fn own_tab(&self, target_id: &str) -> Result<(), Error> {
         let (handle, tab) = (self.handle.clone(), target_id.to_owned());
-        self.observer.ask(|pipeline| async move { pipeline.own_tab(&handle, &tab).await }).await
+        self.observer.ask(|backend| async move { browser(&backend)?.own_tab(&handle, &tab).await }).await
     }
 
     /// One page of records, oldest first. Once the observer is closed it is empty, with `gap` set.
     pub async fn list(&self, query: JournalQuery) -> JournalPage {
         let (handle, lost) = (self.handle.clone(), lost_journal_page(&query));
-        let page = self.observer.run(|pipeline| async move { pipeline.list(&handle, query).await });
+        let page = self.observer.run(|backend| async move { backend.pipeline()?.list(&handle, query).await });
         page.await.ok().flatten().unwrap_or(lost)
     }
 
@@ -83,6 +84,10 @@ impl Journal {
     pub fn read_blocking(&self, response_id: u64) -> Result<ResponseBody, JournalError> {
         block_on(self.read(response_id))
     }
+}
+
+fn browser(backend: &Backend) -> Result<&Pipeline, JournalError> {
+    backend.pipeline().ok_or(JournalError::NotABrowser)
 }
 
 impl fmt::Debug for Journal {

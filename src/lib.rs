@@ -24,6 +24,11 @@
 //!
 //! Each async call has a `_blocking` twin, and neither needs a tokio runtime.
 //!
+//! # Features
+//!
+//! The default features, `cli`, `mcp`, `recipes` and `report`, only build the `netproof` command. Everything on this
+//! page is there with `default-features = false`.
+//!
 //! # Secrets
 //!
 //! A summary holds no query string, header, cookie or response body, and of a request body only the fields that its
@@ -33,20 +38,33 @@
 //! The logs of `tungstenite`, `tokio_tungstenite`, `ureq` and `ureq_proto` can hold raw traffic: keep them turned off.
 
 #![warn(missing_docs)]
+// Shared modules have helpers that only some front ends call. The build with every feature finds what none does.
+#![cfg_attr(not(all(feature = "mcp", feature = "recipes")), allow(dead_code, unused_imports))]
 
 mod artifact;
 mod assertion;
-mod broker;
+mod attach;
+mod backend;
+mod broker_client;
+#[cfg(feature = "cli")]
+mod broker_server;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod device;
+#[cfg(feature = "cli")]
 mod driver;
 mod error;
+#[cfg(feature = "cli")]
+mod hud;
 mod journal;
 mod launcher;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod observer;
+#[cfg(feature = "recipes")]
 mod recipe;
+#[cfg(feature = "report")]
 mod report;
 mod run;
 mod settings;

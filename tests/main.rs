@@ -21,6 +21,7 @@ mod feed;
 mod har;
 mod host;
 mod journal;
+mod layers;
 mod losses;
 mod mcp_journal;
 mod mcp_pages;

@@ -34,11 +34,11 @@ impl Rule for Hosts<'_> {
     }
 
     fn validate(&self) -> Result<(), String> {
-        validate_each(self.patterns(), Pattern::parse)
+        validate_each(self.patterns(), HostPattern::parse)
     }
 
     fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let patterns: Vec<_> = self.patterns().iter().flat_map(|text| Pattern::parse(text)).collect();
+        let patterns: Vec<_> = self.patterns().iter().flat_map(|text| HostPattern::parse(text)).collect();
         let forbids = matches!(self, Self::Forbidden(_));
         let summary = evidence.summary;
         let socket_hosts = || summary.sockets.iter().map(|socket| socket.host.as_deref());
@@ -86,13 +86,13 @@ fn canonical(text: &str) -> Option<String> {
     Some(host.trim_end_matches('.').to_owned()).filter(|host| !host.is_empty())
 }
 
-enum Pattern {
+enum HostPattern {
     Exact(String),
     /// With its leading dot.
     Suffix(String),
 }
 
-impl Pattern {
+impl HostPattern {
     /// Refuses whatever no host could match, since forbidding that would always pass.
     fn parse(text: &str) -> Result<Self, &'static str> {
         const NO_HOST: &str = "is not a host. Give one such as api.example.test, *.example.test or [::1]";

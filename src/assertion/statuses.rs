@@ -33,11 +33,11 @@ impl Rule for ForbiddenStatuses<'_> {
     }
 
     fn validate(&self) -> Result<(), String> {
-        validate_each(self.0, Pattern::parse)
+        validate_each(self.0, StatusPattern::parse)
     }
 
     fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let patterns: Vec<_> = self.0.iter().flat_map(|text| Pattern::parse(text)).collect();
+        let patterns: Vec<_> = self.0.iter().flat_map(|text| StatusPattern::parse(text)).collect();
         let records_where = |answer: Option<bool>| -> Vec<&'a Record> {
             let records = evidence.summary.requests.iter();
             records.filter(|record| patterns.iter().any(|pattern| pattern.matches(record) == answer)).collect()
@@ -71,12 +71,12 @@ fn why_unknown(record: &Record) -> String {
     }
 }
 
-enum Pattern {
+enum StatusPattern {
     Codes(RangeInclusive<u16>),
     Failed,
 }
 
-impl Pattern {
+impl StatusPattern {
     fn parse(text: &str) -> Result<Self, &'static str> {
         let digit = |byte: u8| u16::from(byte - b'0');
         match *text.to_ascii_lowercase().as_bytes() {

@@ -7,8 +7,9 @@ use netproof_actors::redact::redact_url;
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
 use super::{CliError, Exit, terminal};
-use crate::broker::default_socket;
-use crate::broker::server::{Broker, ConsoleLog, Listener, Subject};
+use crate::broker_client::default_socket;
+use crate::broker_server::{Broker, ConsoleLog, Listener, Subject};
+use crate::device::parse_metro_url;
 use crate::{Error, Settings};
 
 const AFTER_HELP: &str = "\
@@ -41,7 +42,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let temporary;
     let socket = match (args.socket, &args.device.metro) {
         (Some(socket), _) => socket,
-        (None, Some(url)) => default_socket(url)?,
+        (None, Some(url)) => default_socket(&parse_metro_url(url)?)?,
         (None, None) => {
             temporary = tempfile::Builder::new().prefix("netproof-broker-").tempdir()?;
             temporary.path().join("broker.sock")

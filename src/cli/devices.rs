@@ -5,7 +5,7 @@ use netproof_actors::MetroDevice;
 use super::device_flags::DeviceFlags;
 use super::interrupts::Interrupts;
 use super::{CliError, Exit, terminal};
-use crate::broker::BrokerClient;
+use crate::broker_client::BrokerClient;
 use crate::device::parse_metro_url;
 use crate::text::printable;
 use crate::{Error, Observer, Settings, TargetInfo};

@@ -1,5 +1,6 @@
 //! The command line. It is public only so that the binary can call it.
 
+#[cfg(feature = "recipes")]
 mod actions;
 mod assert;
 mod broker;
@@ -8,12 +9,16 @@ mod devices;
 mod exit;
 mod interrupts;
 mod launch_flags;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod page_url;
 mod record;
+#[cfg(feature = "report")]
 mod report;
+#[cfg(feature = "recipes")]
 mod run;
 mod terminal;
+#[cfg(feature = "recipes")]
 mod validate;
 mod window_flags;
 
@@ -65,20 +70,26 @@ enum Command {
     /// Check a summary file: passed, failed or unproven
     Assert(assert::Args),
     /// Write a summary or a run as one HTML page
+    #[cfg(feature = "report")]
     Report(report::PageArgs),
     /// Write a summary as a HAR file
+    #[cfg(feature = "report")]
     Har(report::HarArgs),
     /// Run a recipe, and write its evidence into a folder
+    #[cfg(feature = "recipes")]
     Run(Box<run::Args>),
     /// Check a recipe without running it
+    #[cfg(feature = "recipes")]
     Validate(validate::Args),
     /// List the actions that a recipe can use
+    #[cfg(feature = "recipes")]
     Actions(actions::Args),
     /// List the targets that would be observed, with DevTools links
     Devices(devices::Args),
     /// Share one device's connection with many clients, through a Unix socket
     Broker(Box<broker::Args>),
     /// Serve a browser agent its own tabs and their responses, over MCP on standard input and output
+    #[cfg(feature = "mcp")]
     Mcp(mcp::Args),
 }
 
@@ -93,13 +104,19 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
     match cli.command {
         Command::Record(args) => block_on(record::run(*args, settings)),
         Command::Assert(args) => assert::run(args),
+        #[cfg(feature = "report")]
         Command::Report(args) => report::page(args),
+        #[cfg(feature = "report")]
         Command::Har(args) => report::har(args),
+        #[cfg(feature = "recipes")]
         Command::Run(args) => block_on(run::run(*args, settings)),
+        #[cfg(feature = "recipes")]
         Command::Validate(args) => validate::run(args, &settings),
+        #[cfg(feature = "recipes")]
         Command::Actions(args) => actions::run(args),
         Command::Broker(args) => block_on(broker::run(*args, settings)),
         Command::Devices(args) => block_on(devices::run(args, settings)),
+        #[cfg(feature = "mcp")]
         Command::Mcp(args) => block_on(mcp::run(args, settings)),
     }
 }

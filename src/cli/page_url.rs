@@ -4,11 +4,11 @@ use url::Url;
 
 use super::{CliError, Exit};
 use crate::Observer;
-use crate::recipe::DeviceKind;
+use crate::device::Platform;
 
 pub fn refuse_page_on_mobile(url: Option<&Url>, observer: &Observer) -> Result<(), CliError> {
-    match (url, observer.kind()) {
-        (Some(_), Some(DeviceKind::Mobile)) => {
+    match (url, observer.platform()) {
+        (Some(_), Some(Platform::Mobile)) => {
             Err(CliError::new(Exit::Invalid, "--url needs a browser, and this device is a mobile app. Leave it out"))
         }
         _ => Ok(()),

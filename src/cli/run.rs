@@ -10,7 +10,7 @@ use super::interrupts::{INTERRUPTED_EARLY, Interrupts};
 use super::page_url::{parse_page_url, refuse_page_on_mobile};
 use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
-use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, Stage};
+use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, RunSetup};
 use crate::run::Folder;
 use crate::text::counted;
 use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings};
@@ -76,14 +76,14 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let observer = if args.no_device { None } else { Some(observe(&args.device, &settings, &mut interrupts).await?) };
     // Only a broker knows what kind of device it has.
     if let (None, Some(observer)) = (device, &observer) {
-        args.recipe.check(&recipe, &params, observer.kind(), &settings)?;
+        args.recipe.check(&recipe, &params, observer.platform().map(DeviceKind::from), &settings)?;
         refuse_page_on_mobile(url.as_ref(), observer)?;
     }
     let options = RunOptions::default().auto_capture(!args.no_auto_capture);
     let run = Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?;
-    let stage = Stage { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
+    let setup = RunSetup { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
     let show = |entry: &Entry| node_lines(entry).iter().for_each(|line| args.say(line));
-    let mut report = recipe::execute(&recipe, &params, run, stage, interrupts, show).await?;
+    let mut report = recipe::execute(&recipe, &params, run, setup, interrupts, show).await?;
     let page = observer.as_ref().and_then(|_| add_page(&args.artifacts_dir));
 
     let exit = exit_of(&report);

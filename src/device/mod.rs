@@ -36,6 +36,13 @@ pub struct Device {
     choice: DeviceChoice,
 }
 
+/// What a device's app runs in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Platform {
+    Browser,
+    Mobile,
+}
+
 enum Kind {
     Launch,
     Attach(String),

@@ -1,75 +1,85 @@
-//! From a device's description to the source of a pipeline.
+//! From a device's description to the backend of an observer.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use netproof_actors::cdp::Endpoint;
-use netproof_actors::{BrowserSource, DeviceChoice, ExtensionId, MetroDevice, MetroSource, Source};
+use netproof_actors::{BrowserSource, DeviceChoice, ExtensionId, MetroDevice, MetroSource, Pipeline, Source};
 use tokio::net::UnixStream;
 
-use super::{Device, Kind};
-use crate::broker::{BrokerClient, default_socket};
-use crate::launcher::{self, Browser, LaunchOptions};
-use crate::recipe::DeviceKind;
+use super::{Device, Kind, Platform};
+use crate::backend::Backend;
+use crate::broker_client::{BrokerClient, default_socket};
+use crate::launcher::{self, BrowserProcess, LaunchOptions, Unpacked};
 use crate::{DeviceError, Error, Settings};
 
 /// What a summary calls the device of a broker that never said which it has.
 const UNKNOWN_DEVICE: &str = "broker";
 
-/// A device that is ready for a pipeline.
+/// A device that is ready for windows.
 pub(crate) struct Opened {
-    pub source: Source,
-    pub browser: Option<Browser>,
+    pub backend: Backend,
+    /// `None` for a broker that could not be asked.
+    pub platform: Option<Platform>,
+    pub extension: Option<ExtensionId>,
+    pub browser: Option<BrowserProcess>,
     pub cdp_url: Option<String>,
-    /// With one, the windows are the broker's, and `source` serves only to drive a browser.
-    pub broker: Option<Arc<BrokerClient>>,
-}
-
-impl From<Source> for Opened {
-    fn from(source: Source) -> Self {
-        Self { source, browser: None, cdp_url: None, broker: None }
-    }
 }
 
 impl Opened {
-    /// `None` for a broker that could not be asked.
-    pub fn kind(&self) -> Option<DeviceKind> {
-        match self.source {
-            Source::Metro(_) | Source::Absent { device: "mobile", .. } => Some(DeviceKind::Mobile),
-            Source::Absent { device: UNKNOWN_DEVICE, .. } => None,
-            _ => Some(DeviceKind::Browser),
-        }
+    fn local(source: Source, settings: &Settings) -> Self {
+        let (platform, extension) = match &source {
+            Source::Browser(browser) => (Some(Platform::Browser), browser.extension.clone()),
+            Source::Feed(_) => (Some(Platform::Browser), None),
+            Source::Metro(_) => (Some(Platform::Mobile), None),
+            Source::Absent { device, .. } => (platform_of(device), None),
+        };
+        let backend = Backend::Local(Pipeline::spawn(source, settings.limits));
+        Self { backend, platform, extension, browser: None, cdp_url: None }
     }
+}
 
-    pub fn extension(&self) -> Option<ExtensionId> {
-        if let Source::Browser(browser) = &self.source { browser.extension.clone() } else { None }
+/// `device` is a name that a summary's scope gives.
+fn platform_of(device: &str) -> Option<Platform> {
+    match device {
+        UNKNOWN_DEVICE => None,
+        "mobile" => Some(Platform::Mobile),
+        _ => Some(Platform::Browser),
     }
 }
 
 impl Device {
-    /// Checks the description, and launches the browser if it asks for one. Needs a tokio runtime.
+    /// Checks the description, and launches the browser if it asks for one. It runs on the observer's thread.
     pub(crate) async fn open(self, settings: &Settings) -> Result<Opened, Error> {
         self.refuse_contradictions()?;
         let extension = self.extension_id.as_deref().map(parse_extension_id).transpose()?;
         match self.kind {
             Kind::Launch => {
-                let launched = launcher::launch(&self.launch, settings).await?;
+                let unpacked = self.launch.extension.as_deref().map(Unpacked::read);
+                let unpacked = unpacked.transpose().map_err(Error::invalid_device)?;
+                let launched =
+                    launcher::launch(&self.launch, unpacked, settings.browser.as_deref(), settings.launch_timeout)
+                        .await?;
                 let (extension, witness) = (launched.extension.or(extension), self.witness != Some(false));
                 let source =
                     Source::Browser(BrowserSource { endpoint: launched.endpoint, extension, launched: true, witness });
-                Ok(Opened { browser: Some(launched.browser), cdp_url: Some(launched.cdp_url), ..source.into() })
+                Ok(Opened {
+                    browser: Some(launched.browser),
+                    cdp_url: Some(launched.cdp_url),
+                    ..Opened::local(source, settings)
+                })
             }
             Kind::Attach(url) => {
                 let (endpoint, witness) = (parse_cdp_url(&url)?, self.witness == Some(true));
                 let source = Source::Browser(BrowserSource { endpoint, extension, launched: false, witness });
-                Ok(Opened { cdp_url: Some(url), ..source.into() })
+                Ok(Opened { cdp_url: Some(url), ..Opened::local(source, settings) })
             }
             Kind::Metro(url) => open_metro(&url, self.choice, settings).await,
             Kind::Broker(socket) => open_broker(socket, self.choice, UNKNOWN_DEVICE, settings).await,
-            Kind::Feed(source) => Ok(Source::Feed(source).into()),
+            Kind::Feed(source) => Ok(Opened::local(Source::Feed(source), settings)),
             Kind::Absent(reason) => {
                 let is_extension = extension.is_some() || self.launch.extension.is_some();
-                Ok(Source::Absent { device: if is_extension { "extension" } else { "browser" }, reason }.into())
+                let device = if is_extension { "extension" } else { "browser" };
+                Ok(Opened::local(Source::Absent { device, reason }, settings))
             }
         }
     }
@@ -106,9 +116,9 @@ async fn open_metro(url: &str, choice: DeviceChoice, settings: &Settings) -> Res
     let endpoint = parse_metro_url(url)?;
     // Only a broker assigns ids, and it must not be its own client.
     if matches!(choice, DeviceChoice::Assigned(_)) {
-        return Ok(Source::Metro(MetroSource { endpoint, choice }).into());
+        return Ok(Opened::local(Source::Metro(MetroSource { endpoint, choice }), settings));
     }
-    let socket = default_socket(url)?;
+    let socket = default_socket(&endpoint)?;
     // Metro also lists a device that the broker has left to DevTools.
     let choice = match MetroDevice::list(&endpoint).await.and_then(|devices| choice.among(devices)) {
         Ok(device) => DeviceChoice::Id(device.id),
@@ -117,7 +127,7 @@ async fn open_metro(url: &str, choice: DeviceChoice, settings: &Settings) -> Res
     };
     match UnixStream::connect(&socket).await.map(drop) {
         Ok(()) => open_broker(socket, choice, "mobile", settings).await,
-        Err(_) => Ok(Source::Metro(MetroSource { endpoint, choice }).into()),
+        Err(_) => Ok(Opened::local(Source::Metro(MetroSource { endpoint, choice }), settings)),
     }
 }
 
@@ -129,17 +139,18 @@ async fn open_broker(
     settings: &Settings,
 ) -> Result<Opened, Error> {
     let (client, description) = match BrokerClient::connect(socket, choice, settings.limits).await {
-        Err(Error::Device(error)) => return Ok(Source::Absent { device: presumed, reason: error.to_string() }.into()),
+        Err(Error::Device(error)) => {
+            return Ok(Opened::local(Source::Absent { device: presumed, reason: error.to_string() }, settings));
+        }
         connected => connected?,
     };
-    let source = match description.cdp_url.as_deref().and_then(Endpoint::parse) {
-        Some(endpoint) => {
-            let extension = description.extension_id.as_deref().and_then(ExtensionId::parse);
-            Source::Browser(BrowserSource { endpoint, extension, launched: false, witness: false })
-        }
-        None => Source::Absent { device: description.device(), reason: "the broker has no browser to drive".into() },
-    };
-    Ok(Opened { source, browser: None, cdp_url: description.cdp_url, broker: Some(client) })
+    let extension = description.extension_id.as_deref().and_then(ExtensionId::parse);
+    let browser = description.cdp_url.as_deref().and_then(Endpoint::parse).map(|endpoint| {
+        let source = BrowserSource { endpoint, extension: extension.clone(), launched: false, witness: false };
+        Pipeline::spawn(Source::Browser(source), settings.limits)
+    });
+    let (backend, platform) = (Backend::Broker { client, browser }, platform_of(description.device()));
+    Ok(Opened { backend, platform, extension, browser: None, cdp_url: description.cdp_url })
 }
 
 /// The error does not quote the URL, because it can hold a token.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::DriverError;
 use super::evaluate::{MAX_RESULT_BYTES, json_of_primitive, read_result, result_of, summarize};
 use crate::Observer;
-use crate::observer::CommandError;
+use crate::error::CommandError;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const RELEASE_TIMEOUT: Duration = Duration::from_millis(500);

@@ -35,8 +35,9 @@ pub(crate) use self::frames::{FramedTab, Step};
 pub(crate) use self::mobile::evaluate_in_app;
 pub(crate) use self::page::Page;
 pub(crate) use self::snapshot::{Content, ElementRef, Snapshot};
-pub(crate) use self::tab::{Status, Tab};
+pub(crate) use self::tab::{Tab, TabStatus};
 use crate::Observer;
+use crate::attach::attach_to_browser;
 
 /// For commands that the browser answers without waiting for a page's script or the network.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
@@ -52,8 +53,8 @@ pub(crate) struct Driver {
 impl Driver {
     pub async fn connect(observer: &Observer) -> Result<Self, DriverError> {
         let (link, taps) = (observer.connection().await?, observer.taps());
-        let attached = link.call("", "Target.attachToBrowserTarget", json!({}), COMMAND_TIMEOUT).await?;
-        Ok(Self { link, taps, session: text_field(&attached, "sessionId")? })
+        let session = attach_to_browser(&link, COMMAND_TIMEOUT).await?;
+        Ok(Self { link, taps, session })
     }
 
     pub fn is_connected(&self) -> bool {

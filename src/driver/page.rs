@@ -9,7 +9,7 @@ use super::deadline::Deadline;
 use super::error::Obstacle;
 use super::keys::Key;
 use super::session::Session;
-use super::{Driver, DriverError, Expected, Locator, Realm, Status, Tab};
+use super::{Driver, DriverError, Expected, Locator, Realm, Tab, TabStatus};
 use crate::Observer;
 
 /// A dialog fails the action that meets it and is then dismissed, so that later actions and the observer get answers.
@@ -73,7 +73,7 @@ impl Page {
         .await
     }
 
-    pub async fn status(&self, timeout: Duration) -> Result<Status, DriverError> {
+    pub async fn status(&self, timeout: Duration) -> Result<TabStatus, DriverError> {
         self.act(Deadline::after(timeout).retry(|| self.tab.status())).await
     }
 

@@ -8,7 +8,8 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::page_state::PageState;
-use super::{Driver, DriverError, text_field};
+use super::{COMMAND_TIMEOUT, Driver, DriverError};
+use crate::attach::attach_to_target;
 
 /// A lost connection sends no event, so a wait looks for it this often.
 const CONNECTION_CHECK_INTERVAL: Duration = Duration::from_millis(100);
@@ -23,8 +24,7 @@ pub(super) struct Session {
 
 impl Session {
     pub async fn attach(driver: Driver, target: String) -> Result<Self, DriverError> {
-        let attached = driver.call("Target.attachToTarget", json!({"targetId": target, "flatten": true})).await?;
-        let id = text_field(&attached, "sessionId")?;
+        let id = attach_to_target(&driver.link, &driver.session, &target, COMMAND_TIMEOUT).await?;
         let state = follow_events(&driver, target.clone(), id.clone());
         Ok(Self { driver, target, state, id })
     }

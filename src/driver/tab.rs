@@ -23,7 +23,7 @@ pub(crate) struct Tab {
 }
 
 /// The URL is not redacted, so this has no `Debug`.
-pub(crate) struct Status {
+pub(crate) struct TabStatus {
     pub url: String,
     pub title: String,
 }
@@ -92,9 +92,9 @@ impl Tab {
         }
     }
 
-    pub(super) async fn status(&self) -> Result<Status, DriverError> {
+    pub(super) async fn status(&self) -> Result<TabStatus, DriverError> {
         let status = self.run_in_document("status", &[]).await?;
-        Ok(Status { url: text_field(&status, "url")?, title: text_field(&status, "title")? })
+        Ok(TabStatus { url: text_field(&status, "url")?, title: text_field(&status, "title")? })
     }
 
     /// A PNG of the viewport.

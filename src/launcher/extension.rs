@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::{Duration, Instant, sleep, timeout_at};
 
 use super::{LaunchError, POLL_INTERVAL};
-use crate::Error;
+use crate::attach::attach_to_target;
 use crate::text_file::read_text;
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
@@ -17,17 +17,17 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A directory that holds a manifest.
-pub(super) struct Unpacked {
+pub(crate) struct Unpacked {
     directory: String,
     has_service_worker: bool,
 }
 
 impl Unpacked {
-    pub fn read(directory: &Path) -> Result<Self, Error> {
+    /// The error says what is wrong with the directory.
+    pub fn read(directory: &Path) -> Result<Self, String> {
         let path = directory.join("manifest.json");
-        let invalid = |problem: String| {
-            Error::invalid_device(format!("{}: {problem}. Name the directory of an unpacked extension", path.display()))
-        };
+        let invalid =
+            |problem: String| format!("{}: {problem}. Name the directory of an unpacked extension", path.display());
         let text = read_text(&path, MAX_MANIFEST_BYTES).map_err(|error| invalid(error.to_string()))?;
         let has_service_worker = names_a_service_worker(&text).map_err(|error| invalid(error.to_string()))?;
         let directory = directory.canonicalize().map_err(|error| invalid(error.to_string()))?;
@@ -86,11 +86,9 @@ async fn worker_has_run(link: &Link, id: &ExtensionId) -> Result<bool, CallError
     let workers = link.call("", "Target.getTargets", params, PROBE_TIMEOUT).await?;
     let is_ours = |worker: &&Value| worker["url"].as_str().is_some_and(|url| url.starts_with(&origin));
     let Some(worker) = workers["targetInfos"].as_array().into_iter().flatten().find(is_ours) else { return Ok(false) };
-    let params = json!({"targetId": worker["targetId"], "flatten": true});
-    let attached = link.call("", "Target.attachToTarget", params, PROBE_TIMEOUT).await?;
-    let session = attached["sessionId"].as_str().unwrap_or_default();
+    let session = attach_to_target(link, "", worker["targetId"].as_str().unwrap_or_default(), PROBE_TIMEOUT).await?;
     let params = json!({"expression": "self.serviceWorker.state", "silent": true});
-    let state = link.call(session, "Runtime.evaluate", params, PROBE_TIMEOUT).await;
+    let state = link.call(&session, "Runtime.evaluate", params, PROBE_TIMEOUT).await;
     link.call("", "Target.detachFromTarget", json!({"sessionId": session}), PROBE_TIMEOUT).await?;
     Ok(matches!(state?["result"]["value"].as_str(), Some("installing" | "installed" | "activating" | "activated")))
 }

@@ -12,9 +12,8 @@ use netproof_actors::ExtensionId;
 use netproof_actors::cdp::Endpoint;
 use tokio::time::{Instant, timeout_at};
 
-use self::extension::Unpacked;
-pub(crate) use self::process::Browser;
-use crate::{Error, Settings};
+pub(crate) use self::extension::Unpacked;
+pub(crate) use self::process::BrowserProcess;
 
 const BROWSER_VARIABLE: &str = "NETPROOF_BROWSER";
 const USUAL_BROWSERS: [&str; 7] = [
@@ -116,18 +115,21 @@ pub(crate) struct LaunchOptions {
 }
 
 pub(crate) struct Launched {
-    pub browser: Browser,
+    pub browser: BrowserProcess,
     pub endpoint: Endpoint,
     pub cdp_url: String,
     pub extension: Option<ExtensionId>,
 }
 
-/// Returns once the browser takes connections and its extension runs.
-pub(crate) async fn launch(options: &LaunchOptions, settings: &Settings) -> Result<Launched, Error> {
-    let unpacked = options.extension.as_deref().map(Unpacked::read).transpose()?;
-    let timeout = settings.launch_timeout;
+/// Returns once the browser takes connections and its extension runs. `configured` is the browser of the settings.
+pub(crate) async fn launch(
+    options: &LaunchOptions,
+    unpacked: Option<Unpacked>,
+    configured: Option<&Path>,
+    timeout: Duration,
+) -> Result<Launched, LaunchError> {
     let deadline = Instant::now() + timeout;
-    let mut browser = Browser::spawn(&find_browser(options, settings)?, &arguments(options))?;
+    let mut browser = BrowserProcess::spawn(&find_browser(options, configured)?, &arguments(options))?;
     let listening = timeout_at(deadline, wait_for_port(&mut browser)).await;
     let (endpoint, cdp_url) = listening.map_err(|_| LaunchError::TimedOut { timeout })??;
     let extension = match unpacked {
@@ -137,12 +139,12 @@ pub(crate) async fn launch(options: &LaunchOptions, settings: &Settings) -> Resu
     Ok(Launched { browser, endpoint, cdp_url, extension })
 }
 
-fn find_browser(options: &LaunchOptions, settings: &Settings) -> Result<PathBuf, LaunchError> {
+fn find_browser(options: &LaunchOptions, configured: Option<&Path>) -> Result<PathBuf, LaunchError> {
     let from_environment = std::env::var_os(BROWSER_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
     let choices = [
         (options.browser.clone(), "--browser"),
         (from_environment, BROWSER_VARIABLE),
-        (settings.browser.clone(), "the browser setting"),
+        (configured.map(PathBuf::from), "the browser setting"),
     ];
     match choices.into_iter().find_map(|(path, named_by)| Some((path?, named_by))) {
         Some((path, named_by)) => which::which(&path).map_err(|_| LaunchError::NotExecutable { path, named_by }),
@@ -163,7 +165,7 @@ fn arguments(options: &LaunchOptions) -> Vec<OsString> {
     own.map(OsString::from).chain(options.arguments.iter().cloned()).collect()
 }
 
-async fn wait_for_port(browser: &mut Browser) -> Result<(Endpoint, String), LaunchError> {
+async fn wait_for_port(browser: &mut BrowserProcess) -> Result<(Endpoint, String), LaunchError> {
     loop {
         if let Some(addresses) = read_active_port(browser.profile()) {
             return Ok(addresses);

@@ -23,7 +23,7 @@ const MAX_LINE_BYTES: u64 = 512;
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Dropping it kills the browser's process group and removes the profile.
-pub(crate) struct Browser {
+pub(crate) struct BrowserProcess {
     child: Child,
     /// Set once the child is reaped. From then on its id can belong to another process.
     ending: Option<Ending>,
@@ -37,7 +37,7 @@ struct Ending {
     last_words: String,
 }
 
-impl Browser {
+impl BrowserProcess {
     pub(super) fn spawn(program: &Path, arguments: &[OsString]) -> Result<Self, LaunchError> {
         // The name is short because Chromium makes a socket in here, and a socket's path holds about 100 bytes.
         let private = fs::Permissions::from_mode(0o700);
@@ -92,7 +92,7 @@ impl Browser {
     }
 }
 
-impl Drop for Browser {
+impl Drop for BrowserProcess {
     fn drop(&mut self) {
         self.stop();
     }

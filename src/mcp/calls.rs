@@ -19,11 +19,11 @@ const LOAD_TIMEOUT: Duration = Duration::from_secs(20);
 const ACTION_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_METHOD_CHARS: usize = 64;
 
-type Outcome = Result<Value, ToolError>;
+type ToolResult = Result<Value, ToolError>;
 
 impl Server {
     /// `None` if there is no such tool.
-    pub(super) async fn call(&self, tool: &str, arguments: JsonObject) -> Option<Outcome> {
+    pub(super) async fn call(&self, tool: &str, arguments: JsonObject) -> Option<ToolResult> {
         Some(match tool {
             "tab_open" => async { self.open(parse(arguments)?).await }.await,
             "tab_snapshot" => async { self.snapshot(parse(arguments)?).await }.await,
@@ -36,7 +36,7 @@ impl Server {
         })
     }
 
-    async fn open(&self, args: OpenArgs) -> Outcome {
+    async fn open(&self, args: OpenArgs) -> ToolResult {
         let url = web_url(&args.url)?;
         let journal = self.capture_network.then(|| {
             let secrets = self.secrets.clone();
@@ -61,34 +61,34 @@ impl Server {
         opened
     }
 
-    async fn snapshot(&self, args: SnapshotArgs) -> Outcome {
+    async fn snapshot(&self, args: SnapshotArgs) -> ToolResult {
         self.sessions.get(&args.session_id)?.tabs.lock().await.snapshot(args.tab_id.as_deref(), &self.secrets).await
     }
 
-    async fn navigate(&self, args: NavigateArgs) -> Outcome {
-        enum Destination {
+    async fn navigate(&self, args: NavigateArgs) -> ToolResult {
+        enum NavigationGoal {
             Url(url::Url),
             History(Step),
         }
         let destination = match (args.action, args.url) {
-            (Navigation::Goto, Some(url)) => Destination::Url(web_url(&url)?),
+            (Navigation::Goto, Some(url)) => NavigationGoal::Url(web_url(&url)?),
             (Navigation::Goto, None) => return Err(ToolError::invalid("url: goto needs one")),
             (_, Some(_)) => return Err(ToolError::invalid("url: only goto takes one")),
-            (Navigation::Back, None) => Destination::History(Step::Back),
-            (Navigation::Forward, None) => Destination::History(Step::Forward),
-            (Navigation::Reload, None) => Destination::History(Step::Reload),
+            (Navigation::Back, None) => NavigationGoal::History(Step::Back),
+            (Navigation::Forward, None) => NavigationGoal::History(Step::Forward),
+            (Navigation::Reload, None) => NavigationGoal::History(Step::Reload),
         };
         let session = self.sessions.get(&args.session_id)?;
         let mut tabs = session.tabs.lock().await;
         let tab = tabs.activate(None).await?;
         as_far_as_loaded(match destination {
-            Destination::Url(url) => tab.navigate(url.as_str(), LOAD_TIMEOUT).await,
-            Destination::History(step) => tab.step(step, LOAD_TIMEOUT).await,
+            NavigationGoal::Url(url) => tab.navigate(url.as_str(), LOAD_TIMEOUT).await,
+            NavigationGoal::History(step) => tab.step(step, LOAD_TIMEOUT).await,
         })?;
         tabs.snapshot(None, &self.secrets).await
     }
 
-    async fn act(&self, args: ActArgs) -> Outcome {
+    async fn act(&self, args: ActArgs) -> ToolResult {
         args.check()?;
         let session = self.sessions.get(&args.session_id)?;
         let mut tabs = session.tabs.lock().await;
@@ -139,7 +139,7 @@ impl Server {
         Ok(as_far_as_loaded(done)?)
     }
 
-    async fn list(&self, _: ListArgs) -> Outcome {
+    async fn list(&self, _: ListArgs) -> ToolResult {
         let mut sessions = Vec::new();
         for session in self.sessions.list() {
             let Ok(tabs) = session.context.tabs().await else { continue };
@@ -150,12 +150,12 @@ impl Server {
         Ok(json!({"sessions": sessions}))
     }
 
-    async fn close(&self, args: CloseArgs) -> Outcome {
+    async fn close(&self, args: CloseArgs) -> ToolResult {
         self.sessions.close(&args.session_id).await?;
         Ok(json!({"session_id": args.session_id, "closed": true}))
     }
 
-    async fn network(&self, args: NetworkArgs) -> Outcome {
+    async fn network(&self, args: NetworkArgs) -> ToolResult {
         args.check()?;
         let journal = self.sessions.get(&args.session_id)?.journal.clone();
         let journal = journal.ok_or_else(|| ToolError::invalid("the server was started without --capture-network"))?;
@@ -170,7 +170,7 @@ impl Server {
         Ok(page)
     }
 
-    async fn read_body(&self, journal: &Journal, response_id: u64) -> Outcome {
+    async fn read_body(&self, journal: &Journal, response_id: u64) -> ToolResult {
         self.check_gate()?;
         let read = journal.read(response_id).await;
         // A secret may have been filled while the body was on its way.

@@ -1,26 +1,17 @@
 //! What the driver, the broker and a run need of an observer, and a host does not.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use netproof_actors::cdp::{CallError, Link, Taps};
-use netproof_actors::{Attachment, ExtensionId, Mark};
+use netproof_actors::cdp::{Link, Taps};
+use netproof_actors::{Attachment, ExtensionId, Mark, Pipeline};
 use serde_json::Value;
 use tokio::sync::watch;
 
 use super::Observer;
 use crate::Error;
-use crate::broker::BrokerClient;
-use crate::recipe::DeviceKind;
-
-/// Why a CDP command gave no result.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum CommandError {
-    #[error(transparent)]
-    Observer(#[from] Error),
-    #[error(transparent)]
-    Call(#[from] CallError),
-}
+use crate::backend::Backend;
+use crate::device::Platform;
+use crate::error::CommandError;
 
 impl Observer {
     /// The extension that the device is, if it is one.
@@ -35,68 +26,53 @@ impl Observer {
 
     /// The device's one connection. Asking for it attaches to a device that is not attached.
     pub(crate) async fn connection(&self) -> Result<Link, Error> {
-        self.ask(|pipeline| async move { pipeline.link().await }).await
+        self.ask(|backend| async move { backend.link().await }).await
     }
 
-    /// Whether the device has a connection, and how many it has had.
+    /// Whether the observer has a connection of its own to the device, and how many it has had.
     pub(crate) fn attachment(&self) -> watch::Receiver<Attachment> {
-        self.0.pipeline.attachment()
+        self.0.backend.pipeline().map_or_else(|| watch::Sender::default().subscribe(), Pipeline::attachment)
     }
 
-    /// Every raw event of the device.
+    /// Every raw event on that connection.
     pub(crate) fn taps(&self) -> Taps {
-        self.0.pipeline.taps()
+        self.0.backend.pipeline().map(Pipeline::taps).unwrap_or_default()
     }
 
     /// Has the device report requests, with no window.
     pub(crate) async fn collect(&self) -> Result<(), Error> {
-        self.run(|pipeline| async move { pipeline.collect().await }).await
-    }
-
-    /// Sends a CDP command to a mobile runtime. The wait for one that is rotating counts towards `timeout`.
-    pub(crate) async fn command(&self, method: &str, params: Value, timeout: Duration) -> Result<Value, CommandError> {
-        let method = method.to_owned();
-        if let Some(broker) = self.broker() {
-            return self.run(move |_| async move { broker.command(&method, params, timeout).await }).await?;
-        }
-        self.run(move |pipeline| async move {
-            let call = async {
-                Ok(pipeline.link().await.map_err(Error::from)?.call("", &method, params, Duration::MAX).await?)
-            };
-            let answer = tokio::time::timeout(timeout, call).await;
-            answer.unwrap_or_else(|_| Err(CallError::TimedOut { method, timeout }.into()))
-        })
-        .await?
-    }
-
-    /// Opens the window over a whole run.
-    pub(crate) async fn start_run(&self, id: &str) -> Result<(), Error> {
-        let id = id.to_owned();
-        if let Some(broker) = self.broker() {
-            return self.ask(|_| async move { broker.start_run(id).await }).await;
-        }
-        self.ask(|pipeline| async move { pipeline.start_run(id).await }).await
-    }
-
-    /// Puts a node's start or end on the timeline of a run's window.
-    pub(crate) async fn mark(&self, id: &str, mark: Mark) -> Result<(), Error> {
-        let (id, broker) = (id.to_owned(), self.broker());
-        self.run(|pipeline| async move {
-            match broker {
-                Some(broker) => broker.mark(id, mark).await,
-                None => pipeline.mark(id, mark).await,
+        self.run(|backend| async move {
+            if let Some(pipeline) = backend.pipeline() {
+                pipeline.collect().await;
             }
         })
         .await
     }
 
-    /// `None` for a broker that could not be asked.
-    pub(crate) fn kind(&self) -> Option<DeviceKind> {
-        self.0.kind
+    /// Sends a CDP command to a mobile runtime. The wait for one that is rotating counts towards `timeout`.
+    pub(crate) async fn command(&self, method: &str, params: Value, timeout: Duration) -> Result<Value, CommandError> {
+        let method = method.to_owned();
+        self.run(move |backend| async move { backend.command(method, params, timeout).await }).await?
     }
 
-    /// The broker that this observer is a client of.
-    pub(crate) fn broker(&self) -> Option<Arc<BrokerClient>> {
-        self.0.broker.clone()
+    /// Opens the window over a whole run.
+    pub(crate) async fn start_run(&self, id: &str) -> Result<(), Error> {
+        let id = id.to_owned();
+        self.ask(|backend| async move { backend.start_run(id).await }).await
+    }
+
+    /// Puts a node's start or end on the timeline of a run's window.
+    pub(crate) async fn mark(&self, id: &str, mark: Mark) -> Result<(), Error> {
+        let id = id.to_owned();
+        self.run(|backend| async move { backend.mark(id, mark).await }).await
+    }
+
+    /// `None` for a broker that could not be asked.
+    pub(crate) fn platform(&self) -> Option<Platform> {
+        self.0.platform
+    }
+
+    pub(crate) fn backend(&self) -> &Backend {
+        &self.0.backend
     }
 }

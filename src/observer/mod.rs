@@ -6,14 +6,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use netproof_actors::{ActorThread, ExtensionId, Pipeline, Stopped};
+use netproof_actors::{ActorThread, ExtensionId, Stopped};
 use parking_lot::Mutex;
 
-pub(crate) use self::internal::CommandError;
-use crate::broker::BrokerClient;
-use crate::device::Opened;
-use crate::launcher::Browser;
-use crate::recipe::DeviceKind;
+use crate::backend::Backend;
+use crate::device::{Opened, Platform};
+use crate::launcher::BrowserProcess;
 use crate::{Device, Error, Settings, Stats, Summary, TargetInfo, WindowError, WindowSpec};
 
 /// Observes one device, and opens and ends windows on it.
@@ -26,13 +24,11 @@ use crate::{Device, Error, Settings, Stats, Summary, TargetInfo, WindowError, Wi
 pub struct Observer(Arc<Shared>);
 
 struct Shared {
-    pipeline: Pipeline,
-    /// With one, the windows are the broker's, and the pipeline serves only to drive a browser.
-    broker: Option<Arc<BrokerClient>>,
-    kind: Option<DeviceKind>,
+    backend: Backend,
+    platform: Option<Platform>,
     cdp_url: Option<String>,
     extension: Option<ExtensionId>,
-    browser: Arc<Mutex<Option<Browser>>>,
+    browser: Arc<Mutex<Option<BrowserProcess>>>,
     closed: AtomicBool,
     thread: ActorThread,
 }
@@ -44,42 +40,28 @@ impl Observer {
     pub async fn new(device: Device, settings: Settings) -> Result<Self, Error> {
         let thread = ActorThread::start().map_err(Error::Thread)?;
         // If this future is dropped, so is the thread, and with it the task and a half-launched browser.
-        let opening = thread.run(move || async move {
-            let opened = device.open(&settings).await?;
-            let (kind, extension) = (opened.kind(), opened.extension());
-            let Opened { source, browser, cdp_url, broker } = opened;
-            Ok::<_, Error>((Pipeline::spawn(source, settings.limits), broker, kind, browser, cdp_url, extension))
-        });
-        let (pipeline, broker, kind, browser, cdp_url, extension) = opening.await.map_err(stopped)??;
+        let opening = thread.run(move || async move { device.open(&settings).await });
+        let Opened { backend, platform, extension, browser, cdp_url } = opening.await.map_err(stopped)??;
         let (browser, closed) = (Arc::new(Mutex::new(browser)), AtomicBool::new(false));
-        Ok(Self(Arc::new(Shared { pipeline, broker, kind, cdp_url, extension, browser, closed, thread })))
+        Ok(Self(Arc::new(Shared { backend, platform, cdp_url, extension, browser, closed, thread })))
     }
 
     /// Opens a window. It holds every request that an owned target makes after this returns.
     ///
     /// A window that is refused costs the open ones nothing.
     pub async fn start(&self, window: WindowSpec) -> Result<(), Error> {
-        if let Some(broker) = self.broker() {
-            return self.ask(|_| async move { broker.start(window).await }).await;
-        }
-        self.ask(|pipeline| async move { pipeline.start(window).await }).await
+        self.ask(|backend| async move { backend.start(window).await }).await
     }
 
     /// Ends the window with this id, once every request made before the call is in.
     pub async fn end(&self, id: &str) -> Result<Summary, Error> {
         let id = id.to_owned();
-        if let Some(broker) = self.broker() {
-            return self.ask(|_| async move { broker.end(&id).await }).await;
-        }
-        self.ask(|pipeline| async move { pipeline.end(&id).await }).await
+        self.ask(|backend| async move { backend.end(&id).await }).await
     }
 
     /// The targets that a window would observe now.
     pub async fn targets(&self) -> Result<Vec<TargetInfo>, Error> {
-        if let Some(broker) = self.broker() {
-            return self.ask(|_| async move { broker.targets().await }).await;
-        }
-        self.ask(|pipeline| async move { pipeline.targets().await }).await
+        self.ask(|backend| async move { backend.targets().await }).await
     }
 
     /// Lets go of the device, for all clones. A launched browser is stopped and its profile removed.
@@ -118,7 +100,7 @@ impl Observer {
     ///
     /// It waits for nothing, so a broker's are those last heard while a window was open.
     pub fn stats(&self) -> Stats {
-        self.0.broker.as_ref().map_or_else(|| self.0.pipeline.stats(), |broker| broker.stats())
+        self.0.backend.stats()
     }
 
     /// Where a tool such as Playwright or Puppeteer can connect to the same browser. A feed or a mobile app has none.
@@ -127,7 +109,7 @@ impl Observer {
     }
 
     /// Runs a task on the observer's thread. It fails only if the observer has stopped.
-    pub(crate) async fn run<T, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
+    pub(crate) async fn run<T, Task>(&self, make: impl FnOnce(Backend) -> Task + Send + 'static) -> Result<T, Error>
     where
         T: Send + 'static,
         Task: Future<Output = T> + 'static,
@@ -135,12 +117,12 @@ impl Observer {
         if self.0.closed.load(Relaxed) {
             return Err(WindowError::Stopped.into());
         }
-        let pipeline = self.0.pipeline.clone();
-        self.0.thread.run(move || make(pipeline)).await.map_err(stopped)
+        let backend = self.0.backend.clone();
+        self.0.thread.run(move || make(backend)).await.map_err(stopped)
     }
 
     /// Like [`run`](Self::run), for a task that can fail.
-    pub(crate) async fn ask<T, E, Task>(&self, make: impl FnOnce(Pipeline) -> Task + Send + 'static) -> Result<T, Error>
+    pub(crate) async fn ask<T, E, Task>(&self, make: impl FnOnce(Backend) -> Task + Send + 'static) -> Result<T, Error>
     where
         T: Send + 'static,
         E: Into<Error> + Send + 'static,
@@ -158,12 +140,9 @@ impl Shared {
     /// Starts closing at once. The future only waits for it.
     fn close(&self) -> impl Future<Output = ()> + Send + use<> {
         self.closed.store(true, Relaxed);
-        let (pipeline, broker, browser) = (self.pipeline.clone(), self.broker.clone(), self.browser.clone());
+        let (backend, browser) = (self.backend.clone(), self.browser.clone());
         let closed = self.thread.run(move || async move {
-            if let Some(broker) = broker {
-                broker.close().await;
-            }
-            pipeline.shutdown().await;
+            backend.close().await;
             drop(browser.lock().take());
         });
         async { closed.await.unwrap_or_default() }

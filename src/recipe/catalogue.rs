@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use self::DeviceKind::{Browser, Core, Mobile};
 use self::Kind::{Any, Boolean, Choice, Integer, Limit, List, Object, Scalar, Statuses, Text};
+use crate::device::Platform;
 use crate::run::{ASSERT, CAPTURE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -16,6 +17,15 @@ pub enum DeviceKind {
     Core,
     Browser,
     Mobile,
+}
+
+impl From<Platform> for DeviceKind {
+    fn from(platform: Platform) -> Self {
+        match platform {
+            Platform::Browser => Browser,
+            Platform::Mobile => Mobile,
+        }
+    }
 }
 
 impl fmt::Display for DeviceKind {

@@ -13,7 +13,7 @@ mod template;
 mod trace;
 mod validate;
 
-pub use self::actions::Stage;
+pub use self::actions::RunSetup;
 pub use self::catalogue::DeviceKind;
 pub use self::document::Recipe;
 pub use self::params::Params;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::actions::{Context, Product, Stage};
+use super::actions::{Context, Product, RunSetup};
 use super::trace::{self, Cause, Entry, Failure, Stopwatch};
 use super::{Params, Recipe};
 use crate::run::{ASSERT, Artifact, CAPTURE, Run, RunError, RunStatus};
@@ -23,13 +23,13 @@ pub async fn execute(
     recipe: &Recipe,
     params: &Params,
     run: Run,
-    stage: Stage<'_>,
+    setup: RunSetup<'_>,
     interrupts: watch::Receiver<u32>,
     on_node: impl FnMut(&Entry),
 ) -> Result<Report, RunError> {
     let stopwatch = Stopwatch::start();
     trace::write_recipe(&run, recipe)?;
-    let context = Context { run, stage, params: &params.values, outputs: json!({}), page: None };
+    let context = Context { run, setup, params: &params.values, outputs: json!({}), page: None };
     let mut runner = Runner { recipe, context, interrupts, on_node, trace: Vec::new(), output_bytes: 0 };
 
     let start_failure = tokio::select! {

@@ -5,7 +5,7 @@ use std::net::Ipv6Addr;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{ReportError, timestamp, verdict};
+use super::{ReportError, headline, timestamp};
 use crate::{Record, Summary};
 
 const NOT_IN_HOST: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -28,8 +28,8 @@ const NOT_KEPT: &str = "Schemes, ports, queries, headers, cookies, sizes and res
 
 pub fn of_summary(summary: &Summary) -> Result<Value, ReportError> {
     let entries: Option<Vec<_>> = summary.requests.iter().map(|record| entry(summary, record)).collect();
-    let coverage = format!("Coverage: {}. {}", summary.status, verdict::meaning(summary.status));
-    let comment = [vec![coverage], verdict::doubts(summary), verdict::limits(summary), vec![NOT_KEPT.into()]];
+    let coverage = format!("Coverage: {}. {}", summary.status, headline::meaning(summary.status));
+    let comment = [vec![coverage], headline::doubts(summary), headline::limits(summary), vec![NOT_KEPT.into()]];
     Ok(json!({"log": {
         "version": "1.2",
         "creator": {"name": "netproof", "version": env!("CARGO_PKG_VERSION")},

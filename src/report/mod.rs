@@ -1,9 +1,9 @@
 //! Evidence for people and for other tools: an HTML page, and HAR.
 
 mod har;
+mod headline;
 mod page;
 mod run_folder;
-mod verdict;
 mod waterfall;
 
 use std::os::unix::fs::MetadataExt;

@@ -8,9 +8,9 @@ use minijinja::value::Serde;
 use minijinja::{Environment, Error, Value, context, escape_formatter};
 use sha2::{Digest, Sha256};
 
+use super::headline::{self, Headline};
 use super::run_folder::{RunFolder, Step};
 use super::timestamp;
-use super::verdict::{self, Headline};
 use super::waterfall::{NodeSpan, Waterfall, node_spans};
 use crate::Summary;
 use crate::text::{counted, printable};
@@ -63,8 +63,8 @@ fn window<'a>(summary: &'a Summary, nodes: &[NodeSpan<'a>]) -> Value {
         id => summary.id.as_str(),
         status => summary.status.to_string(),
         total => summary.total_requests,
-        doubts => Value::from(Serde(verdict::doubts(summary))),
-        limits => Value::from(Serde(verdict::limits(summary))),
+        doubts => Value::from(Serde(headline::doubts(summary))),
+        limits => Value::from(Serde(headline::limits(summary))),
         gaps => Value::from(Serde(&summary.gaps)),
         sockets => Value::from(Serde(&summary.sockets)),
         witness => Value::from(Serde(&summary.witness)),

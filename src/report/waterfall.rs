@@ -11,15 +11,15 @@ const MAX_TICKS: u64 = 6;
 #[derive(Serialize)]
 pub struct Waterfall<'a> {
     length_ms: u64,
-    ticks: Vec<Mark<'a>>,
-    bands: Vec<Mark<'a>>,
-    gaps: Vec<Mark<'a>>,
+    ticks: Vec<Stretch<'a>>,
+    bands: Vec<Stretch<'a>>,
+    gaps: Vec<Stretch<'a>>,
     rows: Vec<Row<'a>>,
 }
 
 /// A stretch of the axis, in percent.
 #[derive(Serialize)]
-struct Mark<'a> {
+struct Stretch<'a> {
     left: f64,
     width: f64,
     from_ms: u64,
@@ -30,7 +30,7 @@ struct Mark<'a> {
 #[derive(Serialize)]
 struct Row<'a> {
     record: &'a Record,
-    bar: Mark<'a>,
+    bar: Stretch<'a>,
     types: String,
     /// What has no column, for the tooltip and the filter.
     details: String,
@@ -62,13 +62,13 @@ pub fn node_spans(summary: &Summary) -> Vec<NodeSpan<'_>> {
 struct Axis(u64);
 
 impl Axis {
-    fn mark<'a>(&self, from_ms: u64, to_ms: u64) -> Mark<'a> {
+    fn mark<'a>(&self, from_ms: u64, to_ms: u64) -> Stretch<'a> {
         let percent = |ms: u64| (ms.min(self.0) as f64 / self.0 as f64 * 10_000.0).round() / 100.0;
         let width = percent(to_ms.min(self.0).saturating_sub(from_ms));
-        Mark { left: percent(from_ms), width, from_ms, label: "", failed: false }
+        Stretch { left: percent(from_ms), width, from_ms, label: "", failed: false }
     }
 
-    fn ticks<'a>(&self) -> Vec<Mark<'a>> {
+    fn ticks<'a>(&self) -> Vec<Stretch<'a>> {
         let mut round = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_u64.pow(power)));
         let step = round.find(|step| self.0 / step < MAX_TICKS).unwrap_or(self.0);
         let ticks = (0..=self.0 / step).map(|count| self.mark(count * step, 0));
@@ -76,14 +76,14 @@ impl Axis {
         ticks.filter(|tick| tick.left < 92.0).collect()
     }
 
-    fn bands<'a>(&self, nodes: &[NodeSpan<'a>], origin: u64) -> Vec<Mark<'a>> {
-        let mut bands: Vec<Mark> = Vec::new();
+    fn bands<'a>(&self, nodes: &[NodeSpan<'a>], origin: u64) -> Vec<Stretch<'a>> {
+        let mut bands: Vec<Stretch> = Vec::new();
         let end = origin.saturating_add(self.0);
         for node in nodes.iter().filter(|node| node.from < end && node.to.is_none_or(|to| to >= origin)) {
             let stretch = self.mark(node.from.saturating_sub(origin), node.to.unwrap_or(end) - origin);
-            let is_covered = |last: &Mark| last.failed && stretch.left - last.left < MIN_BAND_WIDTH;
+            let is_covered = |last: &Stretch| last.failed && stretch.left - last.left < MIN_BAND_WIDTH;
             if stretch.width >= MIN_BAND_WIDTH || (node.failed && !bands.last().is_some_and(is_covered)) {
-                bands.push(Mark { label: node.id, failed: node.failed, ..stretch });
+                bands.push(Stretch { label: node.id, failed: node.failed, ..stretch });
             }
         }
         bands
@@ -97,7 +97,7 @@ impl Axis {
         let fields = record.body.iter().chain(record.batch.iter().flatten()).flatten();
         let fields = fields.map(|(name, value)| format!("{name}={value}"));
         let details: Vec<_> = notes.into_iter().flatten().cloned().chain(fields).collect();
-        let bar = Mark { failed, ..self.mark(record.elapsed_ms, end) };
+        let bar = Stretch { failed, ..self.mark(record.elapsed_ms, end) };
         Row { record, bar, types: types.join(", "), details: details.join(" · ") }
     }
 }

@@ -2,23 +2,23 @@
 
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
-use super::Judged;
+use super::CheckedFile;
 use crate::text::printable;
 use crate::{Check, Outcome};
 
-pub(super) fn render(files: &[Judged]) -> Result<String, SerializeError> {
+pub(super) fn render(files: &[CheckedFile]) -> Result<String, SerializeError> {
     Report::new("netproof").add_test_suites(files.iter().map(suite)).to_string()
 }
 
-fn suite(judged: &Judged) -> TestSuite {
-    let file = printable(&judged.file);
+fn suite(checked: &CheckedFile) -> TestSuite {
+    let file = printable(&checked.file);
     let case = |name: &str, status| {
         let mut case = TestCase::new(name, status);
         case.set_classname(&file);
         case
     };
     let mut suite = TestSuite::new(&file);
-    match &judged.verdict {
+    match &checked.verdict {
         Ok(verdict) => {
             let report = verdict.to_string();
             suite.add_test_cases(verdict.checks.iter().map(|check| case(&check.name, status(check, &report))));

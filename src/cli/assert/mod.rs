@@ -54,7 +54,7 @@ pub struct Args {
 }
 
 /// One file's verdict, or why it has none.
-struct Judged {
+struct CheckedFile {
     file: String,
     verdict: Result<Verdict, AssertionError>,
 }
@@ -63,20 +63,20 @@ pub fn run(args: Args) -> Result<Exit, CliError> {
     let assertion = args.id.into_iter().fold(args.checks.into_assertion()?, Assertion::id);
     assertion.validate()?;
     let junit = args.junit.as_deref().map(reserve_junit).transpose()?;
-    let judge = |path: &PathBuf| Judged { file: path.display().to_string(), verdict: assertion.check_file(path) };
+    let judge = |path: &PathBuf| CheckedFile { file: path.display().to_string(), verdict: assertion.check_file(path) };
     let files: Vec<_> = args.files.iter().map(judge).collect();
     if let Some(destination) = junit {
         destination.write(junit::render(&files)?.as_bytes())?;
     }
     let report = match &files[..] {
-        [Judged { verdict: Err(error), .. }] => return Err(error.into()),
-        [Judged { verdict: Ok(verdict), .. }] if args.json => serde_json::to_string_pretty(verdict)?,
-        [Judged { verdict: Ok(verdict), .. }] => verdict.to_string(),
+        [CheckedFile { verdict: Err(error), .. }] => return Err(error.into()),
+        [CheckedFile { verdict: Ok(verdict), .. }] if args.json => serde_json::to_string_pretty(verdict)?,
+        [CheckedFile { verdict: Ok(verdict), .. }] => verdict.to_string(),
         _ if args.json => format!("{:#}", several_as_json(&files)),
         _ => several_as_text(&files),
     };
     terminal::print(&(report + "\n"))?;
-    for Judged { file, verdict } in &files {
+    for CheckedFile { file, verdict } in &files {
         verdict.as_ref().err().into_iter().for_each(|error| terminal::note(format_args!("error: {file}: {error}")));
     }
     Ok(match worst(&files) {
@@ -98,24 +98,24 @@ fn reserve_junit(path: &Path) -> Result<Destination, CliError> {
 }
 
 /// `None` if any file was refused.
-fn worst(files: &[Judged]) -> Option<Outcome> {
-    files.iter().try_fold(Outcome::Passed, |worst, judged| Some(worst.max(judged.verdict.as_ref().ok()?.outcome)))
+fn worst(files: &[CheckedFile]) -> Option<Outcome> {
+    files.iter().try_fold(Outcome::Passed, |worst, checked| Some(worst.max(checked.verdict.as_ref().ok()?.outcome)))
 }
 
-fn worst_in_words(files: &[Judged]) -> String {
+fn worst_in_words(files: &[CheckedFile]) -> String {
     worst(files).map_or("invalid".into(), |outcome| outcome.to_string())
 }
 
-fn several_as_json(files: &[Judged]) -> Value {
-    let entry = |Judged { file, verdict }: &Judged| match verdict {
+fn several_as_json(files: &[CheckedFile]) -> Value {
+    let entry = |CheckedFile { file, verdict }: &CheckedFile| match verdict {
         Ok(verdict) => json!({"file": file, "verdict": verdict}),
         Err(error) => json!({"file": file, "error": error.to_string()}),
     };
     json!({"outcome": worst_in_words(files), "files": files.iter().map(entry).collect::<Value>()})
 }
 
-fn several_as_text(files: &[Judged]) -> String {
-    let verdicts = files.iter().filter_map(|judged| Some((printable(&judged.file), judged.verdict.as_ref().ok()?)));
+fn several_as_text(files: &[CheckedFile]) -> String {
+    let verdicts = files.iter().filter_map(|checked| Some((printable(&checked.file), checked.verdict.as_ref().ok()?)));
     let passed = verdicts.clone().filter(|(_, verdict)| verdict.outcome == Outcome::Passed).count();
     let reports: String = verdicts.map(|(file, verdict)| format!("{file}\n{verdict}\n\n")).collect();
     format!("{reports}{}: {passed} of {} passed", worst_in_words(files), counted(files.len() as u64, "file"))

@@ -43,12 +43,12 @@ struct File {
     _label: Option<IgnoredAny>,
     #[serde(default)]
     allow_sensitive_artifacts: bool,
-    secrets: Vec<Entry>,
+    secrets: Vec<SecretEntry>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `name`, `env` and `allowedOrigins`")]
-struct Entry {
+struct SecretEntry {
     name: String,
     #[serde(rename = "version")]
     _label: Option<IgnoredAny>,

@@ -5,15 +5,15 @@ use serde_json::{Map, Value, json};
 use super::page::LOAD_TIMEOUT;
 use super::{Context, Product, misuse, timeout};
 use crate::Observer;
-use crate::broker::hud;
 use crate::driver::evaluate_in_app;
+use crate::hud;
 use crate::recipe::trace::{Cause, Failure};
 use crate::recipe::validate::Known;
 
 impl Context<'_> {
     pub(super) async fn drive_app(&self, app: &Observer, node: &Known, product: &mut Product) -> Result<(), Failure> {
         match node.action.name {
-            _ if app.kind().is_none() => Err(Cause::Environment.failure("the broker does not answer")),
+            _ if app.platform().is_none() => Err(Cause::Environment.failure("the broker does not answer")),
             _ if let Some(problem) = node.mobile_problem() => Err(misuse(problem)),
             "app.evaluate" => {
                 let expression =
@@ -38,8 +38,5 @@ fn step_of(node: &Known) -> Option<Value> {
 /// An app with no HUD, or one that throws, fails no run.
 async fn show(app: &Observer, step: Option<Value>) -> Result<(), Failure> {
     step.iter().try_for_each(hud::check).map_err(misuse)?;
-    match app.broker() {
-        Some(broker) => broker.update_hud(step).await.map_err(|error| Cause::Environment.failure(error)),
-        None => hud::apply(app, step.as_ref()).await.map(drop).map_err(|error| Cause::Environment.failure(error)),
-    }
+    hud::show(app, step).await.map_err(|error| Cause::Environment.failure(error))
 }

@@ -13,17 +13,18 @@ use serde_json::{Value, json};
 use url::Url;
 
 pub(super) use self::output::OutputCheck;
-use super::catalogue::{self, DeviceKind};
+use super::catalogue;
 use super::document::Fields;
-use super::template::{self, Scope};
+use super::template::{self, TemplateScope};
 use super::trace::{Cause, Failure};
 use super::validate::Known;
+use crate::device::Platform;
 use crate::driver::Page;
 use crate::run::{ASSERT, Artifact, CAPTURE, Run, RunError};
 use crate::{Observer, Outcome};
 
 /// What a recipe runs on.
-pub struct Stage<'a> {
+pub struct RunSetup<'a> {
     pub observer: Option<&'a Observer>,
     /// The page that the run starts on.
     pub url: Option<&'a Url>,
@@ -38,7 +39,7 @@ pub struct Product {
 
 pub struct Context<'a> {
     pub run: Run,
-    pub stage: Stage<'a>,
+    pub setup: RunSetup<'a>,
     pub params: &'a Value,
     /// By node id. URLs are whole here, and redacted in the trace.
     pub outputs: Value,
@@ -67,7 +68,7 @@ impl Context<'_> {
             "switch" => product.output = json!({"matched": output::equal(&fields["value"], &fields["equals"])}),
             "command" => {
                 let shell = self.scope().fill_shell(node.text("cmd").unwrap_or_default()).map_err(misuse)?;
-                let cdp_url = self.stage.observer.and_then(Observer::cdp_url);
+                let cdp_url = self.setup.observer.and_then(Observer::cdp_url);
                 return command::run(shell, &node, cdp_url, &mut product.output).await;
             }
             "assert_output" => {
@@ -75,7 +76,7 @@ impl Context<'_> {
                 let output = self.outputs.get(source).ok_or_else(|| misuse(format!("{source:?} has not run")))?;
                 return OutputCheck::new(fields).map_err(misuse)?.check(output, written);
             }
-            _ if let Some(app) = self.stage.observer.filter(|it| it.kind() != Some(DeviceKind::Browser)) => {
+            _ if let Some(app) = self.setup.observer.filter(|it| it.platform() != Some(Platform::Browser)) => {
                 return self.drive_app(app, &node, product).await;
             }
             _ => return self.drive(id, &node, product).await,
@@ -83,8 +84,8 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn scope(&self) -> Scope<'_> {
-        Scope::new(self.params, &self.outputs)
+    fn scope(&self) -> TemplateScope<'_> {
+        TemplateScope::new(self.params, &self.outputs)
     }
 
     /// Fills every field but those of code, and checks what that gives.
@@ -96,7 +97,7 @@ impl Context<'_> {
             fields.insert(name.into(), filled);
         }
         let node = Known::filled(action, fields);
-        let problems = node.problems(self.stage.limits);
+        let problems = node.problems(self.setup.limits);
         if problems.is_empty() { Ok(node) } else { Err(misuse(problems.join("; "))) }
     }
 

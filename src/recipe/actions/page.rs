@@ -29,7 +29,7 @@ impl Context<'_> {
     /// Without a browser the run goes on, and the first action that needs the page tries again. But a page that does
     /// not load is a failure: every absence check would pass on it.
     pub async fn open_start_page(&mut self) -> Result<(), Failure> {
-        if self.stage.url.is_none() {
+        if self.setup.url.is_none() {
             return Ok(());
         }
         let opened = self.page().await.map(drop);
@@ -37,8 +37,8 @@ impl Context<'_> {
     }
 
     async fn page(&mut self) -> Result<&Page, Failure> {
-        let observer = self.stage.observer.ok_or_else(|| misuse("the action needs a browser"))?;
-        match (&mut self.page, self.stage.url) {
+        let observer = self.setup.observer.ok_or_else(|| misuse("the action needs a browser"))?;
+        match (&mut self.page, self.setup.url) {
             (Some(page), _) => Ok(page),
             (slot, None) => Ok(slot.insert(Page::current(observer).await?)),
             (slot, Some(url)) => {

@@ -58,7 +58,7 @@ impl<'a> Template<'a> {
 }
 
 /// What the templates of one node can refer to.
-pub struct Scope<'a> {
+pub struct TemplateScope<'a> {
     params: &'a Value,
     outputs: &'a Value,
     filled_bytes: Cell<usize>,
@@ -70,7 +70,7 @@ pub struct ShellCommand {
     pub variables: Vec<(String, String)>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> TemplateScope<'a> {
     pub fn new(params: &'a Value, outputs: &'a Value) -> Self {
         Self { params, outputs, filled_bytes: Cell::new(0) }
     }

@@ -40,7 +40,7 @@ fn escaped(text: &str) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Frame {
+enum ScriptNesting {
     Braces,
     /// `after_keyword` for the head of an `if`, `for` or `while`, after which a statement starts.
     Parentheses {
@@ -60,11 +60,11 @@ pub fn places(script: &str) -> Result<Vec<Place>, String> {
         let from = rest;
         let Some(character) = next(&mut rest) else { return Ok(found) };
         match (frames.last_mut(), character) {
-            (Some(Frame::Regex { .. }), HOLE) => {
+            (Some(ScriptNesting::Regex { .. }), HOLE) => {
                 return Err("a template inside a regular expression cannot be kept as data. Use new RegExp(…)".into());
             }
-            (Some(Frame::Quoted('`')), HOLE) => found.push(Place::TemplateLiteral),
-            (Some(Frame::Quoted(_)), HOLE) => found.push(Place::String),
+            (Some(ScriptNesting::Quoted('`')), HOLE) => found.push(Place::TemplateLiteral),
+            (Some(ScriptNesting::Quoted(_)), HOLE) => found.push(Place::String),
             (_, '\\') => {
                 if next(&mut rest) == Some(HOLE) {
                     return Err(
@@ -72,17 +72,17 @@ pub fn places(script: &str) -> Result<Vec<Place>, String> {
                     );
                 }
             }
-            (Some(Frame::Quoted('`')), '$') if eat(&mut rest, "{") => {
-                frames.push(Frame::Braces);
+            (Some(ScriptNesting::Quoted('`')), '$') if eat(&mut rest, "{") => {
+                frames.push(ScriptNesting::Braces);
                 after_value = false;
             }
-            (Some(&mut Frame::Quoted(quote)), _) if quote != character => {}
-            (Some(Frame::Quoted(_)), _) | (Some(Frame::Regex { in_class: false }), '/') => {
+            (Some(&mut ScriptNesting::Quoted(quote)), _) if quote != character => {}
+            (Some(ScriptNesting::Quoted(_)), _) | (Some(ScriptNesting::Regex { in_class: false }), '/') => {
                 frames.pop();
                 after_value = true;
             }
-            (Some(Frame::Regex { in_class }), '[' | ']') => *in_class = character == '[',
-            (Some(Frame::Regex { .. }), _) => {}
+            (Some(ScriptNesting::Regex { in_class }), '[' | ']') => *in_class = character == '[',
+            (Some(ScriptNesting::Regex { .. }), _) => {}
             (_, '/') if rest.starts_with(['/', '*']) => {
                 let end = if eat(&mut rest, "*") { "*/" } else { "\n" };
                 let comment;
@@ -98,11 +98,12 @@ pub fn places(script: &str) -> Result<Vec<Place>, String> {
                 let mut ends_value = matches!(character, HOLE | ']');
                 match character {
                     HOLE => found.push(Place::Code),
-                    '\'' | '"' | '`' => frames.push(Frame::Quoted(character)),
-                    '/' if !after_value => frames.push(Frame::Regex { in_class: false }),
-                    '{' => frames.push(Frame::Braces),
-                    '(' => frames.push(Frame::Parentheses { after_keyword: matches!(word, "if" | "for" | "while") }),
-                    ')' | '}' => ends_value = frames.pop() == Some(Frame::Parentheses { after_keyword: false }),
+                    '\'' | '"' | '`' => frames.push(ScriptNesting::Quoted(character)),
+                    '/' if !after_value => frames.push(ScriptNesting::Regex { in_class: false }),
+                    '{' => frames.push(ScriptNesting::Braces),
+                    '(' => frames
+                        .push(ScriptNesting::Parentheses { after_keyword: matches!(word, "if" | "for" | "while") }),
+                    ')' | '}' => ends_value = frames.pop() == Some(ScriptNesting::Parentheses { after_keyword: false }),
                     '+' | '-' if eat(&mut rest, &from[..1]) => ends_value = after_value,
                     _ => {}
                 }

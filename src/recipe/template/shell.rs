@@ -27,7 +27,7 @@ impl Quoting {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Frame<'a> {
+enum ShellNesting<'a> {
     /// The script, a subshell or `$(…)`, with the number of open `case` commands, whose patterns end in `)`.
     Commands {
         cases: usize,
@@ -49,8 +49,8 @@ struct HereDocument<'a> {
 }
 
 const QUOTES: [char; 3] = ['\'', '"', '\\'];
-const COMMANDS: Frame = Frame::Commands { cases: 0 };
-const ARITHMETIC: Frame = Frame::Refused { end: ')', name: "arithmetic" };
+const COMMANDS: ShellNesting = ShellNesting::Commands { cases: 0 };
+const ARITHMETIC: ShellNesting = ShellNesting::Refused { end: ')', name: "arithmetic" };
 
 /// An interpreter and its flags, up to the word that it runs as a program.
 static INTERPRETER: LazyLock<Regex> = LazyLock::new(|| {
@@ -80,7 +80,7 @@ struct Scanner<'a> {
     script: &'a str,
     rest: &'a str,
     program: Option<Program>,
-    frames: Vec<Frame<'a>>,
+    frames: Vec<ShellNesting<'a>>,
     /// How many of the frames are `Refused`.
     refusing: usize,
     /// Here-documents whose text starts on the next line.
@@ -98,7 +98,7 @@ pub fn quotings(script: &str) -> Result<Vec<Quoting>, String> {
         previous = if opens_commands { '(' } else { character };
     }
     // What is still open was either mistyped or misread here, and then so may be the quoting.
-    let is_closed = scanner.frames.iter().skip(1).all(|frame| matches!(frame, Frame::HereDocument(_)));
+    let is_closed = scanner.frames.iter().skip(1).all(|frame| matches!(frame, ShellNesting::HereDocument(_)));
     if is_closed || scanner.found.is_empty() { Ok(scanner.found) } else { Err(UNCLEAR.into()) }
 }
 
@@ -119,24 +119,26 @@ impl<'a> Scanner<'a> {
         let frame = self.frames.last().copied().unwrap_or(COMMANDS);
         match (frame, character) {
             (_, HOLE) => self.hole(frame)?,
-            (Frame::Single, '\'') | (Frame::Double, '"') => self.pop(),
-            (Frame::Single, _) => {}
+            (ShellNesting::Single, '\'') | (ShellNesting::Double, '"') => self.pop(),
+            (ShellNesting::Single, _) => {}
             (_, '\\') if self.rest.starts_with(HOLE) => return Err(refusal("right after a backslash")),
             (_, '\\') => drop(next(&mut self.rest)),
-            (Frame::Refused { end, .. }, _) if character == end => self.pop(),
-            (Frame::Refused { end: '\'' | '`', .. }, _) => {}
-            (Frame::Refused { end: ')', .. }, '(') => self.push(ARITHMETIC),
-            (_, '`') => self.push(Frame::Refused { end: '`', name: "backticks" }),
+            (ShellNesting::Refused { end, .. }, _) if character == end => self.pop(),
+            (ShellNesting::Refused { end: '\'' | '`', .. }, _) => {}
+            (ShellNesting::Refused { end: ')', .. }, '(') => self.push(ARITHMETIC),
+            (_, '`') => self.push(ShellNesting::Refused { end: '`', name: "backticks" }),
             (_, '$') => self.dollar(frame)?,
-            (Frame::Commands { .. } | Frame::Refused { .. }, '"') => self.push(Frame::Double),
-            (Frame::Commands { cases }, _) => self.command(cases, previous != ')' && ends_word(previous), character)?,
-            (Frame::HereDocument(_), '\n') => self.here_document_lines()?,
+            (ShellNesting::Commands { .. } | ShellNesting::Refused { .. }, '"') => self.push(ShellNesting::Double),
+            (ShellNesting::Commands { cases }, _) => {
+                self.command(cases, previous != ')' && ends_word(previous), character)?
+            }
+            (ShellNesting::HereDocument(_), '\n') => self.here_document_lines()?,
             _ => {}
         }
         Ok(())
     }
 
-    fn hole(&mut self, frame: Frame) -> Result<(), String> {
+    fn hole(&mut self, frame: ShellNesting) -> Result<(), String> {
         if self.program.is_some() {
             return Err("a template in the program of eval, sh -c or another interpreter would run as code. Pass it \
                 in the environment, as in name={{params.name}} sh -c 'echo \"$name\"'"
@@ -144,20 +146,20 @@ impl<'a> Scanner<'a> {
         }
         if self.refusing > 0 {
             let name = self.frames.iter().find_map(|frame| match frame {
-                Frame::Refused { name, .. } => Some(*name),
+                ShellNesting::Refused { name, .. } => Some(*name),
                 _ => None,
             });
             return Err(refusal(&format!("inside {}", name.unwrap_or_default())));
         }
         self.found.push(match frame {
-            Frame::Single => Quoting::Single,
-            Frame::Double | Frame::HereDocument(_) => Quoting::Double,
+            ShellNesting::Single => Quoting::Single,
+            ShellNesting::Double | ShellNesting::HereDocument(_) => Quoting::Double,
             _ => Quoting::None,
         });
         Ok(())
     }
 
-    fn dollar(&mut self, frame: Frame) -> Result<(), String> {
+    fn dollar(&mut self, frame: ShellNesting) -> Result<(), String> {
         if self.rest.starts_with(HOLE) {
             return Err("a template cannot come right after $. Remove the $, or write \\$ for a dollar sign".into());
         } else if eat(&mut self.rest, "((") {
@@ -166,11 +168,11 @@ impl<'a> Scanner<'a> {
         } else if eat(&mut self.rest, "(") {
             self.push(COMMANDS);
         } else if eat(&mut self.rest, "{") {
-            self.push(Frame::Refused { end: '}', name: "${…}" });
+            self.push(ShellNesting::Refused { end: '}', name: "${…}" });
         } else if eat(&mut self.rest, "[") {
-            self.push(Frame::Refused { end: ']', name: "arithmetic" });
-        } else if matches!(frame, Frame::Commands { .. }) && eat(&mut self.rest, "'") {
-            self.push(Frame::Refused { end: '\'', name: "$'…'" });
+            self.push(ShellNesting::Refused { end: ']', name: "arithmetic" });
+        } else if matches!(frame, ShellNesting::Commands { .. }) && eat(&mut self.rest, "'") {
+            self.push(ShellNesting::Refused { end: '\'', name: "$'…'" });
         } else {
             eat(&mut self.rest, "$");
         }
@@ -187,7 +189,7 @@ impl<'a> Scanner<'a> {
         let rest = self.rest;
         let word_goes_on = |tail| starts_word && rest.strip_prefix(tail).is_some_and(|it| it.starts_with(ends_word));
         match character {
-            '\'' => self.push(Frame::Single),
+            '\'' => self.push(ShellNesting::Single),
             '(' if eat(&mut self.rest, "(") => (0..2).for_each(|_| self.push(ARITHMETIC)),
             '(' => self.push(COMMANDS),
             ')' if cases == 0 && self.frames.len() > 1 => self.pop(),
@@ -230,9 +232,9 @@ impl<'a> Scanner<'a> {
     /// At the start of a line: enters and leaves here-documents, and passes over the lines of quoted ones.
     fn here_document_lines(&mut self) -> Result<(), String> {
         while !self.rest.is_empty() {
-            let Some(&Frame::HereDocument(document)) = self.frames.last() else {
+            let Some(&ShellNesting::HereDocument(document)) = self.frames.last() else {
                 let Some(document) = self.announced.pop_front() else { break };
-                self.push(Frame::HereDocument(document));
+                self.push(ShellNesting::HereDocument(document));
                 continue;
             };
             let (line, after) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
@@ -256,15 +258,15 @@ impl<'a> Scanner<'a> {
 
     fn set_cases(&mut self, cases: usize) {
         self.pop();
-        self.push(Frame::Commands { cases });
+        self.push(ShellNesting::Commands { cases });
     }
 
-    fn push(&mut self, frame: Frame<'a>) {
-        self.refusing += usize::from(matches!(frame, Frame::Refused { .. }));
+    fn push(&mut self, frame: ShellNesting<'a>) {
+        self.refusing += usize::from(matches!(frame, ShellNesting::Refused { .. }));
         self.frames.push(frame);
     }
 
     fn pop(&mut self) {
-        self.refusing -= usize::from(matches!(self.frames.pop(), Some(Frame::Refused { .. })));
+        self.refusing -= usize::from(matches!(self.frames.pop(), Some(ShellNesting::Refused { .. })));
     }
 }

@@ -4,8 +4,8 @@ use super::*;
 
 const AWKWARD: &str = "a  'b' \"c\" $(echo no) `echo no` * \\n ${HOME};\nEOF\n{{params.v}}";
 
-fn with_scope<T>(value: Value, work: impl FnOnce(Scope) -> T) -> T {
-    work(Scope::new(&json!({"v": value}), &json!({"n": {"list": [4]}})))
+fn with_scope<T>(value: Value, work: impl FnOnce(TemplateScope) -> T) -> T {
+    work(TemplateScope::new(&json!({"v": value}), &json!({"n": {"list": [4]}})))
 }
 
 #[test]

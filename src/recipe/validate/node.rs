@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::recipe::actions::OutputCheck;
 use crate::recipe::catalogue::{Action, Kind};
 use crate::recipe::document::{Fields, unknown_fields};
-use crate::recipe::template::{self, Scope};
+use crate::recipe::template::{self, TemplateScope};
 use crate::run::{ASSERT, ArtifactPath, CAPTURE, NetworkNode, ROUTING_FIELDS};
 
 /// What is wrong with a node as it is written, whatever its templates give.
@@ -62,7 +62,7 @@ impl Known {
     }
 
     pub fn ahead_of_run(action: &'static Action, node: &Value, params: &Value) -> Self {
-        let scope = Scope::new(params, &Value::Null);
+        let scope = TemplateScope::new(params, &Value::Null);
         let mut known = Self::filled(action, Fields::new());
         for (field, value) in action.fields.iter().filter_map(|field| Some((field, node.get(field.name)?))) {
             let name = field.name;

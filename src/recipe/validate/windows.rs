@@ -18,7 +18,7 @@ const UNTYPED: u8 = 4;
 const ANY_WINDOW: usize = 0;
 
 /// One set of flags for each window. Empty before any path has arrived.
-type Windows = Vec<u8>;
+type WindowStates = Vec<u8>;
 
 pub fn check(graph: &Graph, nodes: &[Option<Known>], problems: &mut Vec<Problem>) {
     let mut slots = HashMap::new();
@@ -29,7 +29,7 @@ pub fn check(graph: &Graph, nodes: &[Option<Known>], problems: &mut Vec<Problem>
     // The teardown can follow any node of the main graph.
     let mut anywhere = vec![0; slots.len() + 1];
     for order in &graph.orders {
-        let mut arriving = vec![Windows::new(); nodes.len()];
+        let mut arriving = vec![WindowStates::new(); nodes.len()];
         order.first().into_iter().for_each(|&root| arriving[root] = anywhere.clone());
         for &number in order {
             let mut windows = std::mem::take(&mut arriving[number]);
@@ -46,7 +46,7 @@ pub fn check(graph: &Graph, nodes: &[Option<Known>], problems: &mut Vec<Problem>
     }
 }
 
-fn merge(into: &mut Windows, from: Windows) {
+fn merge(into: &mut WindowStates, from: WindowStates) {
     if into.is_empty() {
         *into = from;
     } else {
@@ -54,7 +54,7 @@ fn merge(into: &mut Windows, from: Windows) {
     }
 }
 
-fn step(node: &Known, slot: usize, windows: &mut Windows) -> Option<String> {
+fn step(node: &Known, slot: usize, windows: &mut WindowStates) -> Option<String> {
     let flags = match slot {
         ANY_WINDOW => windows.iter().fold(0, |all, flags| all | flags),
         _ => windows[slot] | windows[ANY_WINDOW],

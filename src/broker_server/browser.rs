@@ -11,6 +11,7 @@ use tokio::sync::Notify;
 
 use super::protocol::{Code, Refusal, Reply};
 use crate::Observer;
+use crate::attach::{attach_to_browser, attach_to_target};
 
 /// A command of any other domain goes to a page.
 const BROWSER_DOMAINS: [&str; 5] = ["Browser.", "Extensions.", "Storage.", "SystemInfo.", "Target."];
@@ -24,7 +25,7 @@ const CONSOLE_SCAN_INTERVAL: Duration = Duration::from_millis(200);
 
 /// One client's sessions. What it enables there ends when it disconnects.
 #[derive(Default)]
-pub struct Sessions {
+pub struct ClientSessions {
     attaching: tokio::sync::Mutex<()>,
     current: Mutex<Option<Attached>>,
 }
@@ -36,7 +37,7 @@ struct Attached {
     page: Option<String>,
 }
 
-impl Sessions {
+impl ClientSessions {
     pub fn has(&self, session: &str) -> bool {
         self.current.lock().as_ref().is_some_and(|own| own.browser == session || own.page.as_deref() == Some(session))
     }
@@ -63,13 +64,13 @@ impl Sessions {
         let known = self.current.lock().clone().filter(|own| !own.link.is_closed());
         let mut own = match known {
             Some(own) => own,
-            None => Attached { link: link.clone(), browser: attach_to_browser(link).await?, page: None },
+            None => Attached { link: link.clone(), browser: attach_to_browser(link, TIMEOUT).await?, page: None },
         };
         *self.current.lock() = Some(own.clone());
         if on_page && own.page.is_none() {
             let no_page = || Refusal::new(Code::Unreachable, "no page is open; open one with Target.createTarget");
             let page = targets(observer, link, &["page"]).await?.into_iter().next().ok_or_else(no_page)?;
-            own.page = Some(attach(link, &own.browser, &page).await?);
+            own.page = Some(attach_to_target(link, &own.browser, &page, TIMEOUT).await?);
             *self.current.lock() = Some(own.clone());
         }
         Ok(own.page.filter(|_| on_page).unwrap_or(own.browser))
@@ -94,13 +95,13 @@ pub async fn follow_consoles(observer: Observer, wanted: Arc<Notify>) {
 }
 
 async fn follow_consoles_on(observer: &Observer, link: &Link) -> Result<(), CallError> {
-    let browser = attach_to_browser(link).await?;
+    let browser = attach_to_browser(link, TIMEOUT).await?;
     let mut followed = HashSet::new();
     while !link.is_closed() {
         if let Ok(targets) = targets(observer, link, &CONSOLE_TARGETS).await {
             for target in targets.iter().filter(|target| !followed.contains(*target)) {
                 // A target that is busy still acts on the command later.
-                if let Ok(session) = attach(link, &browser, target).await {
+                if let Ok(session) = attach_to_target(link, &browser, target, TIMEOUT).await {
                     let _ = link.call(&session, "Runtime.enable", json!({}), CONSOLE_SCAN_INTERVAL).await;
                 }
             }
@@ -123,17 +124,4 @@ async fn targets(observer: &Observer, link: &Link, kinds: &[&str]) -> Result<Vec
     let listed = listing["targetInfos"].as_array().into_iter().flatten();
     let owned = listed.filter(|target| target["subtype"].is_null() && target["url"].as_str().is_some_and(counts));
     Ok(owned.filter_map(|target| target["targetId"].as_str().map(str::to_owned)).collect())
-}
-
-async fn attach_to_browser(link: &Link) -> Result<String, CallError> {
-    session_id(&link.call("", "Target.attachToBrowserTarget", json!({}), TIMEOUT).await?)
-}
-
-async fn attach(link: &Link, browser: &str, target: &str) -> Result<String, CallError> {
-    let params = json!({"targetId": target, "flatten": true});
-    session_id(&link.call(browser, "Target.attachToTarget", params, TIMEOUT).await?)
-}
-
-fn session_id(attached: &Value) -> Result<String, CallError> {
-    attached["sessionId"].as_str().map(str::to_owned).ok_or(CallError::Detached)
 }

@@ -13,11 +13,11 @@ use tokio::net::{UnixListener, UnixStream};
 #[error("cannot listen on {}: {problem}", .path.display())]
 pub(crate) struct ListenError {
     path: PathBuf,
-    problem: Problem,
+    problem: ListenProblem,
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Problem {
+enum ListenProblem {
     #[error("another broker is already running there. Use that one, stop it, or choose another --socket")]
     Taken,
     #[error("it exists and is not a socket, so it was left alone. Choose another --socket")]
@@ -39,14 +39,14 @@ impl Listener {
         Self::take(path).await.map_err(|problem| ListenError { path: path.into(), problem })
     }
 
-    async fn take(path: &Path) -> Result<Self, Problem> {
+    async fn take(path: &Path) -> Result<Self, ListenProblem> {
         if path.symlink_metadata().is_ok_and(|found| !found.file_type().is_socket()) {
-            return Err(Problem::NotASocket);
+            return Err(ListenProblem::NotASocket);
         }
         let lock = Lock::take(&path.with_added_extension("lock"))?;
         // A broker that is not netproof's takes no lock.
         match UnixStream::connect(path).await {
-            Ok(_) => return Err(Problem::Taken),
+            Ok(_) => return Err(ListenProblem::Taken),
             Err(error) if error.kind() == ErrorKind::ConnectionRefused => fs::remove_file(path)?,
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(error.into()),
@@ -74,12 +74,12 @@ struct Lock {
 }
 
 impl Lock {
-    fn take(path: &Path) -> Result<Self, Problem> {
+    fn take(path: &Path) -> Result<Self, ListenProblem> {
         loop {
             let held = File::options().read(true).append(true).create(true).mode(0o600).open(path)?;
             match held.try_lock() {
                 Ok(()) => {}
-                Err(TryLockError::WouldBlock) => return Err(Problem::Taken),
+                Err(TryLockError::WouldBlock) => return Err(ListenProblem::Taken),
                 Err(TryLockError::Error(error)) => return Err(error.into()),
             }
             // The last owner may have removed the file between the open and the lock.

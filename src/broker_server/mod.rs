@@ -7,6 +7,7 @@ mod console;
 mod control;
 mod devices;
 mod events;
+mod hud;
 mod listener;
 mod outbox;
 mod protocol;
@@ -21,7 +22,7 @@ use tokio::task::JoinSet;
 
 pub(crate) use self::console::ConsoleLog;
 use self::devices::Devices;
-use self::events::Audience;
+use self::events::Subscribers;
 pub(crate) use self::listener::Listener;
 use crate::{Device, Error, Settings};
 
@@ -39,16 +40,16 @@ pub(crate) enum Subject {
 
 pub(crate) struct Broker {
     devices: Devices,
-    audience: Audience,
+    subscribers: Subscribers,
     commands: Semaphore,
 }
 
 impl Broker {
     /// Launches the browser, or takes a first look at Metro, which need not be up.
     pub async fn open(subject: Subject, settings: Settings, log: Option<&ConsoleLog>) -> Result<Arc<Self>, Error> {
-        let audience = Audience::default();
-        let devices = Devices::open(subject, settings, audience.clone(), log.map(ConsoleLog::lines)).await?;
-        Ok(Arc::new(Self { devices, audience, commands: Semaphore::new(MAX_COMMANDS) }))
+        let subscribers = Subscribers::default();
+        let devices = Devices::open(subject, settings, subscribers.clone(), log.map(ConsoleLog::lines)).await?;
+        Ok(Arc::new(Self { devices, subscribers, commands: Semaphore::new(MAX_COMMANDS) }))
     }
 
     pub fn cdp_url(&self) -> Option<&str> {

@@ -7,16 +7,16 @@ use netproof_actors::Mark;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::protocol::{Action, Deadline, Refusal, Reply, Request, fields};
+use super::protocol::{Action, Refusal, Reply, Request, RequestDeadline, fields};
 use super::served::Served;
 use super::{Broker, windows};
-use crate::broker::hud;
+use crate::hud;
 use crate::{DeviceError, Error};
 
 const RESOLVE_INTERVAL: Duration = Duration::from_millis(25);
 
 #[derive(Deserialize)]
-struct Window {
+struct WindowParams {
     id: String,
 }
 
@@ -27,15 +27,15 @@ struct Search {
 }
 
 #[derive(Deserialize)]
-struct Choice {
+struct ChoiceParams {
     name: Option<String>,
 }
 
-pub async fn answer(broker: &Broker, request: Request, deadline: Deadline) -> Reply {
+pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline) -> Reply {
     let Request { action, device_id, mut params, .. } = request;
     let device_id = device_id.as_deref();
     let device = || deadline.bound(broker.devices.find(device_id));
-    let window_id = || fields::<Window>(json!({"id": params["id"]})).map(|window| window.id);
+    let window_id = || fields::<WindowParams>(json!({"id": params["id"]})).map(|window| window.id);
     match action.ok_or_else(|| Refusal::invalid("action is missing; give one, such as capture-start"))? {
         Action::CaptureStart => {
             let (id, spec) = (window_id()?, fields(params)?);
@@ -73,7 +73,7 @@ pub async fn answer(broker: &Broker, request: Request, deadline: Deadline) -> Re
         }
         Action::Stats => {
             let mut stats = json!(deadline.bound(broker.devices.find_at_once(device_id)).await?.observer.stats());
-            stats["clients"] = broker.audience.count().into();
+            stats["clients"] = broker.subscribers.count().into();
             Ok(stats)
         }
         Action::Describe => deadline.bound(describe(broker, device_id)).await,
@@ -82,7 +82,7 @@ pub async fn answer(broker: &Broker, request: Request, deadline: Deadline) -> Re
 }
 
 /// No match is an answer and not a refusal, because the device may yet come.
-async fn choose(broker: &Broker, choice: Choice) -> Reply {
+async fn choose(broker: &Broker, choice: ChoiceParams) -> Reply {
     match broker.devices.choose(choice.name).await {
         Ok(id) => Ok(json!({"deviceId": id})),
         Err(error @ DeviceError::Ambiguous { .. }) => Err(Error::from(error).into()),
@@ -103,7 +103,7 @@ async fn holder(broker: &Broker, device_id: Option<&str>, window: &str) -> Reply
 /// These keys of each device that is attached.
 fn attached(devices: &[Arc<Served>], keys: &[&str]) -> Vec<Value> {
     let identity = |device: &Arc<Served>| {
-        let (now, name) = (device.attachment(), device.sighting()?.name);
+        let (now, name) = (device.attachment(), device.last_seen()?.name);
         let all = json!({"deviceId": device.id(), "name": name, "generation": now.generation, "ready": now.ready});
         now.ready.then(|| keys.iter().map(|key| (*key, all[key].clone())).collect())
     };
@@ -111,10 +111,10 @@ fn attached(devices: &[Arc<Served>], keys: &[&str]) -> Vec<Value> {
 }
 
 /// Waits for a match, and then a moment for the other matches that are being attached.
-async fn resolve(broker: &Broker, part: &str, deadline: Deadline) -> Reply {
+async fn resolve(broker: &Broker, part: &str, deadline: RequestDeadline) -> Reply {
     let fits = |device: &Arc<Served>| {
         device
-            .sighting()
+            .last_seen()
             .is_some_and(|seen| [seen.name, seen.title].iter().any(|name| name.to_lowercase().contains(part)))
     };
     let searching = async {
@@ -132,7 +132,7 @@ async fn resolve(broker: &Broker, part: &str, deadline: Deadline) -> Reply {
         }
     };
     deadline.wait(searching).await.ok_or_else(|| {
-        let names: Vec<_> = broker.devices.all().iter().filter_map(|device| Some(device.sighting()?.title)).collect();
+        let names: Vec<_> = broker.devices.all().iter().filter_map(|device| Some(device.last_seen()?.title)).collect();
         deadline.missed(format_args!("no attached device has {part:.100} in its name; the broker knows {names:?}"))
     })
 }

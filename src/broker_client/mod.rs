@@ -1,5 +1,6 @@
 //! An observer's side of a broker: its device, and the windows that it has open there.
 
+mod address;
 mod choice;
 mod wire;
 
@@ -17,11 +18,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+pub(crate) use self::address::default_socket;
 use self::choice::Choice;
 use self::wire::{Fault, Wire};
-use crate::observer::CommandError;
+use crate::error::CommandError;
 use crate::{DeviceError, Error, Stats, Status, Summary, TargetInfo, WindowSpec};
 
+/// Before a name, it makes the id of a stand-in for the first device to fit that name.
+pub(crate) const AWAITED_NAME_PREFIX: &str = "awaited-name:";
 const STATS_INTERVAL: Duration = Duration::from_millis(50);
 /// A broker ends a window that it was asked to, whether or not anyone waits for the answer.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -47,7 +51,7 @@ impl Description {
 
 /// A window as the broker knows it.
 #[derive(Clone)]
-struct Remote {
+struct RemoteWindow {
     /// Unlike that of any other client's window, so that two runs of one recipe can share a broker.
     id: String,
     device: Option<String>,
@@ -58,17 +62,17 @@ struct Remote {
 }
 
 /// Its calls run on the observer's thread.
-pub(crate) struct Client {
+pub(crate) struct BrokerClient {
     wire: Wire,
     choice: Choice,
     is_mobile: bool,
-    /// Has a twin of each window and sees no device. It checks the calls, and gives the summary if the broker cannot.
-    twins: Pipeline,
-    windows: Mutex<HashMap<String, Remote>>,
+    /// Has a copy of each window and sees no device. It checks the calls, and gives the summary if the broker cannot.
+    fallback: Pipeline,
+    windows: Mutex<HashMap<String, RemoteWindow>>,
     stats: Mutex<Stats>,
 }
 
-impl Client {
+impl BrokerClient {
     pub async fn connect(
         socket: PathBuf,
         choice: DeviceChoice,
@@ -82,10 +86,10 @@ impl Client {
         };
         let description: Description = wire.control(device.as_deref(), "describe", json!({})).await?;
         let reason = "the broker gave no summary".into();
-        let twins = Pipeline::spawn(Source::Absent { device: description.device(), reason }, limits);
+        let fallback = Pipeline::spawn(Source::Absent { device: description.device(), reason }, limits);
         let is_mobile = description.device() == "mobile";
         let client =
-            Arc::new(Self { wire, choice, is_mobile, twins, windows: Mutex::default(), stats: Mutex::default() });
+            Arc::new(Self { wire, choice, is_mobile, fallback, windows: Mutex::default(), stats: Mutex::default() });
         let follower = Arc::downgrade(&client);
         tokio::spawn(async move {
             while let Some(client) = follower.upgrade() {
@@ -103,19 +107,19 @@ impl Client {
     }
 
     pub async fn start(&self, window: WindowSpec) -> Result<(), Error> {
-        self.twins.start(window.clone()).await?;
+        self.fallback.start(window.clone()).await?;
         self.open(window.id(), "capture-start", in_camel_case(&window)).await
     }
 
     pub async fn start_run(&self, id: String) -> Result<(), Error> {
-        self.twins.start_run(id.clone()).await?;
+        self.fallback.start_run(id.clone()).await?;
         self.open(&id, "run-start", json!({})).await
     }
 
     async fn open(&self, id: &str, action: &str, mut params: Value) -> Result<(), Error> {
         let unique = format!("{id:.ID_PREFIX_CHARS$}.{:016x}", RandomState::new().hash_one(std::process::id()));
         params["id"] = unique.as_str().into();
-        let mut remote = Remote { id: unique, device: None, lost: None, absence: None };
+        let mut remote = RemoteWindow { id: unique, device: None, lost: None, absence: None };
         let started = async {
             remote.device = match (self.choice.resolve(&self.wire).await, self.choice.stand_in()) {
                 (Err(Error::Device(error @ DeviceError::Absent { .. })), Some(stand_in)) if self.is_mobile => {
@@ -129,7 +133,7 @@ impl Client {
         match started.await {
             Ok(_) => {}
             Err(Error::Device(error)) => remote.lost = Some(error.to_string()),
-            Err(refusal) => return self.twins.end(id).await.map_err(Error::from).and(Err(refusal)),
+            Err(refusal) => return self.fallback.end(id).await.map_err(Error::from).and(Err(refusal)),
         }
         self.windows.lock().insert(id.into(), remote);
         Ok(())
@@ -137,8 +141,8 @@ impl Client {
 
     pub async fn mark(&self, id: String, mark: Mark) {
         let mut params = json!(mark);
-        self.twins.mark(id.clone(), mark).await;
-        let Some(remote @ Remote { lost: None, .. }) = self.windows.lock().get(&id).cloned() else { return };
+        self.fallback.mark(id.clone(), mark).await;
+        let Some(remote @ RemoteWindow { lost: None, .. }) = self.windows.lock().get(&id).cloned() else { return };
         params["id"] = remote.id.into();
         if let Err(fault) = self.wire.control::<Value>(remote.device.as_deref(), "run-mark", params).await {
             self.windows.lock().entry(id).and_modify(|remote| remote.lost = Some(explain_loss(&fault)));
@@ -147,12 +151,12 @@ impl Client {
 
     pub async fn end(&self, id: &str) -> Result<Summary, Error> {
         let remote = self.windows.lock().remove(id);
-        let mut twin = self.twins.end(id).await?;
-        let Some(remote) = remote else { return Ok(twin) };
+        let mut unavailable = self.fallback.end(id).await?;
+        let Some(remote) = remote else { return Ok(unavailable) };
         let why = match &remote.lost {
             None => match self.end_remote(&remote).await {
                 Ok(mut summary) => {
-                    summary.id = twin.id;
+                    summary.id = unavailable.id;
                     if summary.status == Status::Unavailable {
                         summary.unavailable_reasons.splice(..0, remote.absence);
                     }
@@ -165,15 +169,15 @@ impl Client {
                 why.clone()
             }
         };
-        twin.unavailable_reasons = vec![why];
-        Ok(twin)
+        unavailable.unavailable_reasons = vec![why];
+        Ok(unavailable)
     }
 
-    async fn end_remote(&self, remote: &Remote) -> Result<Summary, Fault> {
+    async fn end_remote(&self, remote: &RemoteWindow) -> Result<Summary, Fault> {
         self.wire.control(remote.device.as_deref(), "capture-end", json!({"id": remote.id})).await
     }
 
-    async fn discard(&self, remote: &Remote) {
+    async fn discard(&self, remote: &RemoteWindow) {
         let _ = tokio::time::timeout(CLOSE_TIMEOUT, self.end_remote(remote)).await;
     }
 
@@ -208,7 +212,7 @@ impl Client {
     /// The device's counters as last heard, with only this client's windows.
     pub fn stats(&self) -> Stats {
         let (mut stats, windows) = (self.stats.lock().clone(), self.windows.lock());
-        let heard = std::mem::replace(&mut stats.open_windows, self.twins.stats().open_windows);
+        let heard = std::mem::replace(&mut stats.open_windows, self.fallback.stats().open_windows);
         for own in &mut stats.open_windows {
             if let Some(theirs) = windows.get(&own.id).and_then(|remote| heard.iter().find(|it| it.id == remote.id)) {
                 (own.kept, own.filtered, own.dropped) = (theirs.kept, theirs.filtered, theirs.dropped);

@@ -9,11 +9,10 @@ use netproof_actors::cdp::Endpoint;
 use sha2::{Digest, Sha256};
 
 use crate::Error;
-use crate::device::parse_metro_url;
 
-/// The default socket for a Metro URL. Its folder exists after this, and only this user can enter it.
-pub(crate) fn default_socket(metro_url: &str) -> Result<PathBuf, Error> {
-    let name = socket_name(&parse_metro_url(metro_url)?);
+/// The default socket for a Metro server. Its folder exists after this, and only this user can enter it.
+pub(crate) fn default_socket(metro: &Endpoint) -> Result<PathBuf, Error> {
+    let name = socket_name(metro);
     let user = rustix::process::geteuid().as_raw();
     let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = runtime.unwrap_or_else(std::env::temp_dir).join(format!("netproof-{user}"));
@@ -61,7 +60,7 @@ mod tests {
 
     #[test]
     fn names_for_this_machine_share_a_socket_and_other_servers_do_not() {
-        let name = |url| socket_name(&parse_metro_url(url).unwrap());
+        let name = |url| socket_name(&Endpoint::parse(url).unwrap());
         for same in ["http://127.0.0.1:8081", "http://LOCALHOST:8081/status?a=b", "http://[::1]:8081"] {
             assert_eq!(name(same), name("http://localhost:8081"), "{same}");
         }

@@ -11,9 +11,9 @@ use tokio::time::Instant;
 
 use super::Subject;
 use super::console::Lines;
-use super::events::Audience;
+use super::events::Subscribers;
 use super::protocol::{Code, Refusal, Reply};
-use super::served::{Outfit, Served};
+use super::served::{DeviceSetup, Served};
 use crate::device::parse_metro_url;
 use crate::{DeviceError, Error, Settings};
 
@@ -24,15 +24,15 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub enum Devices {
     Browser(Arc<Served>),
-    Metro(Box<Fleet>),
+    Metro(Box<MetroDevices>),
 }
 
 /// The devices of one Metro server, each with one observer for as long as the broker knows it.
-pub struct Fleet {
+pub struct MetroDevices {
     url: String,
     endpoint: Endpoint,
     device_name: Option<String>,
-    outfit: Outfit,
+    setup: DeviceSetup,
     served: Mutex<Vec<Arc<Served>>>,
     /// Set while `device_name` fits several devices.
     ambiguity: Mutex<Option<DeviceError>>,
@@ -46,18 +46,18 @@ impl Devices {
     pub async fn open(
         subject: Subject,
         settings: Settings,
-        audience: Audience,
+        subscribers: Subscribers,
         log: Option<Lines>,
     ) -> Result<Self, Error> {
-        let outfit = Outfit { settings, audience, log };
+        let setup = DeviceSetup { settings, subscribers, log };
         let (url, device_name) = match subject {
-            Subject::Browser(device) => return Ok(Self::Browser(Served::browser(*device, &outfit).await?)),
+            Subject::Browser(device) => return Ok(Self::Browser(Served::browser(*device, &setup).await?)),
             Subject::Metro { url, device_name } => (url, device_name),
         };
         let endpoint = parse_metro_url(&url)?;
         let (served, ambiguity, listed_at, adding) = Default::default();
-        let fleet = Fleet { url, endpoint, device_name, outfit, served, ambiguity, listed_at, adding };
-        match fleet.refresh().await {
+        let metro = MetroDevices { url, endpoint, device_name, setup, served, ambiguity, listed_at, adding };
+        match metro.refresh().await {
             Err(error @ DeviceError::Ambiguous { .. }) => return Err(error.into()),
             Err(error) => {
                 tracing::warn!("waiting for a device: {}", crate::text::printable(&error.to_string()))
@@ -65,9 +65,9 @@ impl Devices {
             Ok(()) => {}
         }
         // A client that comes right after the ready line finds the devices that were already there.
-        let present = fleet.served.lock().clone();
+        let present = metro.served.lock().clone();
         join_all(present.iter().map(|device| device.observer.connection())).await;
-        Ok(Self::Metro(Box::new(fleet)))
+        Ok(Self::Metro(Box::new(metro)))
     }
 
     pub fn browser(&self) -> Option<&Arc<Served>> {
@@ -77,16 +77,16 @@ impl Devices {
     pub fn all(&self) -> Vec<Arc<Served>> {
         match self {
             Self::Browser(browser) => vec![browser.clone()],
-            Self::Metro(fleet) => fleet.served.lock().clone(),
+            Self::Metro(metro) => metro.served.lock().clone(),
         }
     }
 
     /// The device that a request means, or a stand-in that becomes it once it is listed.
     pub async fn find(&self, id: Option<&str>) -> Reply<Arc<Served>> {
-        if let Self::Metro(fleet) = self
-            && !fleet.known(id).is_ok_and(|known| known.is_some_and(|device| device.is_listed()))
+        if let Self::Metro(metro) = self
+            && !metro.known(id).is_ok_and(|known| known.is_some_and(|device| device.is_listed()))
         {
-            let _ = fleet.refresh().await;
+            let _ = metro.refresh().await;
         }
         self.find_at_once(id).await
     }
@@ -95,14 +95,14 @@ impl Devices {
     pub async fn find_at_once(&self, id: Option<&str>) -> Reply<Arc<Served>> {
         match self {
             Self::Browser(browser) => check_browser_id(browser, id).map(|()| browser.clone()),
-            Self::Metro(fleet) => fleet.known_or_awaited(id).await,
+            Self::Metro(metro) => metro.known_or_awaited(id).await,
         }
     }
 
     /// The id of the device that `--device` means, by the rules that hold without a broker. It attaches to nothing.
     pub async fn choose(&self, name: Option<String>) -> Result<String, DeviceError> {
         match self {
-            Self::Metro(fleet) => fleet.choose(name).await,
+            Self::Metro(metro) => metro.choose(name).await,
             Self::Browser(browser) => {
                 let id = browser.id().unwrap_or_default();
                 let absent = || absent_device(format!("no such device; this broker has only {id:?}"));
@@ -124,10 +124,10 @@ impl Devices {
     }
 
     pub async fn keep_discovering(&self) {
-        let Self::Metro(fleet) = self else { return };
+        let Self::Metro(metro) = self else { return };
         loop {
             tokio::time::sleep(POLL_INTERVAL).await;
-            let _ = fleet.refresh().await;
+            let _ = metro.refresh().await;
         }
     }
 
@@ -146,7 +146,7 @@ fn check_browser_id(browser: &Served, id: Option<&str>) -> Reply<()> {
     Err(Refusal::new(Code::NoSuchDevice, message))
 }
 
-impl Fleet {
+impl MetroDevices {
     /// Brings the devices up to date. Callers that come during one listing share the next.
     async fn refresh(&self) -> Result<(), DeviceError> {
         let asked_at = Instant::now();
@@ -163,7 +163,7 @@ impl Fleet {
             if !devices.iter().any(|device| known.id() == Some(&device.id)) {
                 known.miss();
             }
-            known.sighting().is_some() || known.has_step() || !known.is_idle()
+            known.last_seen().is_some() || known.has_step() || !known.is_idle()
         });
         for device in devices {
             if let Err(refusal) = self.admit(device, devices).await {
@@ -177,7 +177,7 @@ impl Fleet {
     /// A name can also mean a device that is not listed just now, because its app is restarting.
     async fn choose(&self, name: Option<String>) -> Result<String, DeviceError> {
         let _ = self.refresh().await;
-        let sightings: Vec<_> = self.served.lock().iter().filter_map(|device| device.sighting()).collect();
+        let sightings: Vec<_> = self.served.lock().iter().filter_map(|device| device.last_seen()).collect();
         let listed = sightings.iter().filter(|seen| seen.is_current).filter_map(|seen| seen.listing.clone()).collect();
         let is_named = name.is_some();
         let choice = name.map_or(DeviceChoice::TheOnlyOne, DeviceChoice::Named);
@@ -194,7 +194,7 @@ impl Fleet {
     fn narrow(&self, devices: Vec<MetroDevice>) -> Result<Vec<MetroDevice>, DeviceError> {
         let Some(name) = &self.device_name else { return Ok(devices) };
         let is_picked =
-            |device: &&MetroDevice| self.with_id(Some(&device.id)).is_some_and(|known| known.sighting().is_some());
+            |device: &&MetroDevice| self.with_id(Some(&device.id)).is_some_and(|known| known.last_seen().is_some());
         match devices.iter().find(is_picked) {
             Some(picked) => Ok(vec![picked.clone()]),
             None => Ok(vec![DeviceChoice::Named(name.clone()).among(devices)?]),
@@ -230,10 +230,10 @@ impl Fleet {
             return Err(error.into());
         }
         let served = self.served.lock();
-        let rank = |device: &&Arc<Served>| (device.sighting().map(|sighting| sighting.at), device.id().is_none());
+        let rank = |device: &&Arc<Served>| (device.last_seen().map(|last_seen| last_seen.at), device.id().is_none());
         Ok(served
             .iter()
-            .filter(|device| device.sighting().is_some() || device.id().is_none())
+            .filter(|device| device.last_seen().is_some() || device.id().is_none())
             .max_by_key(rank)
             .cloned())
     }
@@ -251,8 +251,8 @@ impl Fleet {
 
     fn refuse_several(&self) -> Reply<()> {
         let name = |device: &Arc<Served>| {
-            let sighting = device.sighting().filter(|sighting| sighting.is_current)?;
-            Some(format!("{} [{}]", sighting.title, device.id()?))
+            let last_seen = device.last_seen().filter(|last_seen| last_seen.is_current)?;
+            Some(format!("{} [{}]", last_seen.title, device.id()?))
         };
         let listed: Vec<_> = self.served.lock().iter().filter_map(name).collect();
         if listed.len() < 2 {
@@ -266,7 +266,7 @@ impl Fleet {
     async fn add(&self, id: Option<&str>, is_listed: bool) -> Reply<Arc<Served>> {
         {
             let mut served = self.served.lock();
-            let is_alike = |device: &Arc<Served>| device.sighting().is_some() == is_listed;
+            let is_alike = |device: &Arc<Served>| device.last_seen().is_some() == is_listed;
             let is_full_of_alike = served.iter().filter(|device| is_alike(device)).count()
                 >= if is_listed { MAX_DEVICES } else { MAX_AWAITED };
             if is_full_of_alike || served.len() >= MAX_DEVICES + MAX_AWAITED {
@@ -275,7 +275,7 @@ impl Fleet {
                 served.remove(idle.ok_or_else(|| Refusal::new(Code::Busy, message))?);
             }
         }
-        let device = Served::mobile(&self.url, id, &self.outfit).await?;
+        let device = Served::mobile(&self.url, id, &self.setup).await?;
         self.served.lock().push(device.clone());
         Ok(device)
     }

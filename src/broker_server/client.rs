@@ -12,10 +12,10 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::browser::Sessions;
+use super::browser::ClientSessions;
 use super::events::Subscriptions;
 use super::outbox::{MAX_QUEUED_BYTES, NotReading, Outbox};
-use super::protocol::{Code, Deadline, Kind, Refusal, Reply, Request, reply_line};
+use super::protocol::{Code, Kind, Refusal, Reply, Request, RequestDeadline, reply_line};
 use super::{Broker, command, control};
 
 const MAX_LINE_BYTES: usize = 8 << 20;
@@ -30,7 +30,7 @@ const LINGER: Duration = Duration::from_secs(1);
 pub struct Client {
     pub outbox: Outbox,
     pub subscriptions: Subscriptions,
-    pub sessions: Sessions,
+    pub sessions: ClientSessions,
 }
 
 impl Client {
@@ -46,7 +46,7 @@ impl Client {
 
 pub async fn serve(broker: Arc<Broker>, mut stream: UnixStream) {
     let client = Arc::new(Client::default());
-    broker.audience.join(&client);
+    broker.subscribers.join(&client);
     let (reader, writer) = stream.split();
     let reading = async {
         take_requests(&broker, &client, reader).await;
@@ -115,7 +115,7 @@ async fn hung_up(reader: &ReadHalf<'_>) {
     }
 }
 
-async fn answer(broker: &Broker, client: &Client, request: Request, deadline: Deadline) -> Reply {
+async fn answer(broker: &Broker, client: &Client, request: Request, deadline: RequestDeadline) -> Reply {
     match request.kind {
         Kind::Command => command::answer(broker, client, request, deadline).await,
         Kind::Control => control::answer(broker, request, deadline).await,

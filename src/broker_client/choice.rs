@@ -6,9 +6,9 @@ use netproof_actors::{DeviceChoice, absent_device};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::AWAITED_NAME_PREFIX;
 use super::wire::Wire;
 use crate::Error;
-use crate::broker::AWAITED_NAME_PREFIX;
 
 #[derive(Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]

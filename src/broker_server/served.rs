@@ -11,15 +11,15 @@ use tokio::time::Instant;
 
 use super::browser::follow_consoles;
 use super::console::{Console, Lines};
-use super::events::Audience;
+use super::events::Subscribers;
+use super::hud;
 use super::windows::Windows;
-use crate::broker::hud;
 use crate::{Device, Error, Observer, Settings};
 
 /// What every device of a broker is set up with.
-pub struct Outfit {
+pub struct DeviceSetup {
     pub settings: Settings,
-    pub audience: Audience,
+    pub subscribers: Subscribers,
     pub log: Option<Lines>,
 }
 
@@ -30,7 +30,7 @@ pub struct Served {
     id: Arc<OnceLock<String>>,
     /// The id that a client gave for a device that was not listed yet.
     awaited_id: Option<String>,
-    sighting: Mutex<Option<Sighting>>,
+    last_seen: Mutex<Option<LastSeen>>,
     hud: watch::Sender<hud::Wanted>,
     console_wanted: Arc<Notify>,
     waking: Arc<tokio::sync::Mutex<()>>,
@@ -38,7 +38,7 @@ pub struct Served {
 }
 
 #[derive(Clone)]
-pub struct Sighting {
+pub struct LastSeen {
     pub name: String,
     pub title: String,
     /// `None` for a browser.
@@ -49,12 +49,12 @@ pub struct Sighting {
 }
 
 impl Served {
-    pub async fn browser(device: Device, outfit: &Outfit) -> Result<Arc<Self>, Error> {
-        let observer = Observer::new(device, outfit.settings.clone()).await?;
+    pub async fn browser(device: Device, setup: &DeviceSetup) -> Result<Arc<Self>, Error> {
+        let observer = Observer::new(device, setup.settings.clone()).await?;
         let id = if observer.extension_id().is_some() { "extension" } else { "browser" };
-        let served = Self::new(observer, Arc::new(id.to_owned().into()), None, outfit);
+        let served = Self::new(observer, Arc::new(id.to_owned().into()), None, setup);
         served.see_as(id, id, None);
-        if outfit.log.is_some() {
+        if setup.log.is_some() {
             served.want_console();
         }
         // An attached browser need not be up yet, and the observer keeps trying.
@@ -62,19 +62,19 @@ impl Served {
         Ok(served)
     }
 
-    pub async fn mobile(url: &str, awaited_id: Option<&str>, outfit: &Outfit) -> Result<Arc<Self>, Error> {
+    pub async fn mobile(url: &str, awaited_id: Option<&str>, setup: &DeviceSetup) -> Result<Arc<Self>, Error> {
         let id = Arc::default();
-        let observer = Observer::new(Device::metro_device(url, Arc::clone(&id)), outfit.settings.clone()).await?;
-        Ok(Self::new(observer, id, awaited_id, outfit))
+        let observer = Observer::new(Device::metro_device(url, Arc::clone(&id)), setup.settings.clone()).await?;
+        Ok(Self::new(observer, id, awaited_id, setup))
     }
 
-    fn new(observer: Observer, id: Arc<OnceLock<String>>, awaited_id: Option<&str>, outfit: &Outfit) -> Arc<Self> {
+    fn new(observer: Observer, id: Arc<OnceLock<String>>, awaited_id: Option<&str>, setup: &DeviceSetup) -> Arc<Self> {
         let is_browser = observer.cdp_url().is_some();
-        let (audience, attachment, tapped) = (outfit.audience.clone(), observer.attachment(), id.clone());
-        let mut console = outfit.log.clone().map(Console::new);
+        let (subscribers, attachment, tapped) = (setup.subscribers.clone(), observer.attachment(), id.clone());
+        let mut console = setup.log.clone().map(Console::new);
         observer.taps().add(move |event, frame| {
             let id = tapped.get().map_or("", String::as_str);
-            audience.publish(id, is_browser, event, frame);
+            subscribers.publish(id, is_browser, event, frame);
             if let Some(console) = &mut console {
                 let attachment = *attachment.borrow();
                 console.handle(id, attachment, &event.method, frame);
@@ -92,7 +92,7 @@ impl Served {
             windows: Windows::default(),
             id,
             awaited_id: awaited_id.map(str::to_owned),
-            sighting: Mutex::default(),
+            last_seen: Mutex::default(),
             hud,
             console_wanted,
             waking: Arc::default(),
@@ -112,22 +112,22 @@ impl Served {
 
     /// The name that this stands in for, until a device fits it.
     pub fn awaited_name(&self) -> Option<&str> {
-        self.id()?.strip_prefix(crate::broker::AWAITED_NAME_PREFIX)
+        self.id()?.strip_prefix(crate::broker_client::AWAITED_NAME_PREFIX)
     }
 
     pub fn attachment(&self) -> Attachment {
         *self.observer.attachment().borrow()
     }
 
-    pub fn sighting(&self) -> Option<Sighting> {
-        self.sighting.lock().clone()
+    pub fn last_seen(&self) -> Option<LastSeen> {
+        self.last_seen.lock().clone()
     }
 
     pub fn is_listed(&self) -> bool {
-        self.sighting.lock().as_ref().is_some_and(|sighting| sighting.is_current)
+        self.last_seen.lock().as_ref().is_some_and(|last_seen| last_seen.is_current)
     }
 
-    /// Only the first sighting attaches. A later one must not take the device back from DevTools.
+    /// Only the first listing of a device attaches to it. A later one must not take the device back from DevTools.
     pub fn see(&self, device: &MetroDevice) {
         self.see_as(&device.name, &device.title, Some(device.clone()));
         if self.id.set(device.id.clone()).is_ok() {
@@ -136,14 +136,14 @@ impl Served {
     }
 
     fn see_as(&self, name: &str, title: &str, listing: Option<MetroDevice>) {
-        let sighting =
-            Sighting { name: name.into(), title: title.into(), listing, at: Instant::now(), is_current: true };
-        *self.sighting.lock() = Some(sighting);
+        let last_seen =
+            LastSeen { name: name.into(), title: title.into(), listing, at: Instant::now(), is_current: true };
+        *self.last_seen.lock() = Some(last_seen);
     }
 
     pub fn miss(&self) {
-        if let Some(sighting) = &mut *self.sighting.lock() {
-            sighting.is_current = false;
+        if let Some(last_seen) = &mut *self.last_seen.lock() {
+            last_seen.is_current = false;
         }
     }
 

@@ -91,9 +91,9 @@ impl Request {
         method.ok_or_else(|| Refusal::invalid("method is missing; give a CDP name, such as Runtime.evaluate"))
     }
 
-    pub fn deadline(&self, received: Instant) -> Deadline {
+    pub fn deadline(&self, received: Instant) -> RequestDeadline {
         let timeout = Duration::from_secs_f64(self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS) / 1e3);
-        Deadline { at: received + timeout - (timeout / 5).min(MAX_MARGIN), timeout }
+        RequestDeadline { at: received + timeout - (timeout / 5).min(MAX_MARGIN), timeout }
     }
 }
 
@@ -115,12 +115,12 @@ pub fn reply_line(id: Value, reply: Reply) -> String {
 }
 
 #[derive(Clone, Copy)]
-pub struct Deadline {
+pub struct RequestDeadline {
     at: Instant,
     timeout: Duration,
 }
 
-impl Deadline {
+impl RequestDeadline {
     pub async fn bound<T>(self, work: impl Future<Output = Reply<T>>) -> Reply<T> {
         self.wait(work).await.unwrap_or_else(|| Err(self.missed("the device did not answer")))
     }

@@ -44,9 +44,9 @@ impl Subscriptions {
 
 /// The connected clients.
 #[derive(Clone, Default)]
-pub struct Audience(Arc<Mutex<Vec<Weak<Client>>>>);
+pub struct Subscribers(Arc<Mutex<Vec<Weak<Client>>>>);
 
-impl Audience {
+impl Subscribers {
     pub fn join(&self, client: &Arc<Client>) {
         let mut clients = self.0.lock();
         clients.retain(|client| client.strong_count() > 0);

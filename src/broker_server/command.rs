@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::Broker;
 use super::client::Client;
-use super::protocol::{Code, Deadline, Refusal, Reply, Request};
+use super::protocol::{Code, Refusal, Reply, Request, RequestDeadline};
 use super::served::Served;
 
 const RECONNECT_INTERVAL: Duration = Duration::from_millis(50);
 
-pub async fn answer(broker: &Broker, client: &Client, request: Request, deadline: Deadline) -> Reply {
+pub async fn answer(broker: &Broker, client: &Client, request: Request, deadline: RequestDeadline) -> Reply {
     let method = request.method()?;
     let busy = |_| Refusal::new(Code::Busy, "the broker has too many commands in flight; try again soon");
     let _turn = broker.commands.try_acquire().map_err(busy)?;
@@ -37,7 +37,7 @@ pub async fn answer(broker: &Broker, client: &Client, request: Request, deadline
 }
 
 /// Waits for a device that has been attached before, since an app can take long to restart.
-async fn connection(device: &Served, deadline: Deadline) -> Reply<Link> {
+async fn connection(device: &Served, deadline: RequestDeadline) -> Reply<Link> {
     let mut why = "the device is not attached".to_owned();
     let connecting = async {
         loop {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::{oneshot, watch};
 
-use super::protocol::{Deadline, Refusal, Reply};
+use super::protocol::{Refusal, Reply, RequestDeadline};
 use super::served::Served;
 use crate::{Error, Summary, WindowError, WindowSpec};
 
@@ -34,7 +34,7 @@ impl Windows {
     }
 
     fn note_start(&self, id: &str) {
-        self.claim(id);
+        self.pending(id);
         self.note_end(id);
         push_bounded(&mut self.unended.lock(), id.to_owned(), MAX_UNENDED);
     }
@@ -50,7 +50,7 @@ impl Windows {
         }
     }
 
-    fn claim(&self, id: &str) -> Option<Summary> {
+    fn pending(&self, id: &str) -> Option<Summary> {
         let mut unclaimed = self.unclaimed.lock();
         let position = unclaimed.iter().position(|summary| summary.id == id)?;
         unclaimed.remove(position)
@@ -63,7 +63,7 @@ fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
 }
 
 /// With no `spec` the window spans a run. A start that is reported as timed out leaves no window behind.
-pub async fn start(device: Arc<Served>, id: String, spec: Option<WindowSpec>, deadline: Deadline) -> Reply {
+pub async fn start(device: Arc<Served>, id: String, spec: Option<WindowSpec>, deadline: RequestDeadline) -> Reply {
     let (reply, answer) = oneshot::channel();
     tokio::spawn(async move {
         let mut starting = std::pin::pin!(async {
@@ -86,14 +86,14 @@ pub async fn start(device: Arc<Served>, id: String, spec: Option<WindowSpec>, de
 }
 
 /// An end that times out still ends the window, and the next end with its id gets the summary.
-pub async fn end(device: Arc<Served>, id: String, deadline: Deadline) -> Reply {
+pub async fn end(device: Arc<Served>, id: String, deadline: RequestDeadline) -> Reply {
     let (reply, answer) = oneshot::channel();
-    let mut answer = Claim { answer, device: device.clone() };
+    let mut answer = PendingSummary { answer, device: device.clone() };
     tokio::spawn(async move {
         device.windows.take_turn_to_end(&id).await;
         let ended = device.observer.end(&id).await;
         device.windows.note_end(&id);
-        if let Err(Ok(summary)) = reply.send(ended.or_else(|error| device.windows.claim(&id).ok_or(error))) {
+        if let Err(Ok(summary)) = reply.send(ended.or_else(|error| device.windows.pending(&id).ok_or(error))) {
             push_bounded(&mut device.windows.unclaimed.lock(), summary, MAX_UNCLAIMED);
         }
         device.windows.ending.send_if_modified(|ending| ending.remove(&id));
@@ -104,12 +104,12 @@ pub async fn end(device: Arc<Served>, id: String, deadline: Deadline) -> Reply {
 }
 
 /// Keeps a summary that arrives just as its request is dropped.
-struct Claim {
+struct PendingSummary {
     answer: oneshot::Receiver<Result<Summary, Error>>,
     device: Arc<Served>,
 }
 
-impl Drop for Claim {
+impl Drop for PendingSummary {
     fn drop(&mut self) {
         if let Ok(Ok(summary)) = self.answer.try_recv() {
             push_bounded(&mut self.device.windows.unclaimed.lock(), summary, MAX_UNCLAIMED);
