@@ -23,13 +23,16 @@ pub fn extra_unload_wait(barrier_took: Duration) -> Duration {
 /// How long after a renderer makes a request the network process begins it, as a rule.
 ///
 /// A response whose request began within this time of the start of collection may be to a request from before it.
+/// Of 500 fetches on a busy machine, half had begun after 1.2 ms and all after 13 ms.
 pub const HANDOVER: Duration = Duration::from_millis(50);
 
 /// A request that the browser does not queue has its entry in the network log within this time. An unanswered request
-/// that is matched with a later entry leaves that entry unexplained.
+/// that is matched with a later entry leaves that entry unexplained. The measurement is that of [`HANDOVER`].
 pub const PROMPT_ENTRY: Duration = Duration::from_millis(250);
 
 /// How far apart a request's report and its entry can be, if the browser made the request and not a renderer.
+///
+/// For 20 navigations on a busy machine, the entry lay between 33 ms before the report and 15 ms after it.
 pub const REPORT_TO_ENTRY: Duration = Duration::from_secs(2);
 
 /// How long a reported request that has no answer keeps waiting for its entry. An entry that comes later is listed as
