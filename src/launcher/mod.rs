@@ -38,7 +38,9 @@ const QUIET_FLAGS: [&str; 15] = [
     "--disable-domain-reliability",
     "--disable-sync",
     "--disable-breakpad",
-    "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
+    // The address bar's two popups are loaded even when headless, and take more than half of the CPU time of a start.
+    "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate,\
+    WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--no-first-run",
     "--no-default-browser-check",
     "--password-store=basic",

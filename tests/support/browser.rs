@@ -16,8 +16,10 @@ pub const BROWSER_ARGS: [&str; 3] = [
     "--no-sandbox",
 ];
 
-const QUIET_ARGS: [&str; 7] = [
+const QUIET_ARGS: [&str; 9] = [
     "--headless",
+    "--disable-quic",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     "--no-first-run",
     "--disable-gpu",
     "--disable-dev-shm-usage",
