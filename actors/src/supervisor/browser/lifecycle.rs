@@ -188,13 +188,15 @@ impl Targets {
                 Some(cause) => self.outbox.gap(cause, TargetKind::Frame, now),
                 None => {}
             },
-            "Page.frameStartedNavigating" if is_top && documents.navigation == Navigation::Idle => {
-                if !matches!(text(&params["navigationType"]), "sameDocument" | "historySameDocument") {
+            "Page.frameStartedNavigating" if is_top => {
+                let keeps_document = matches!(text(&params["navigationType"]), "sameDocument" | "historySameDocument");
+                if !keeps_document && documents.navigation == Navigation::Idle {
                     documents.navigation = Navigation::Underway;
                 }
             }
             "Page.frameStoppedLoading" if is_top => {
-                if std::mem::take(&mut documents.navigation) == Navigation::LostAFrame {
+                let ended = std::mem::take(&mut documents.navigation);
+                if ended == Navigation::LostAFrame {
                     self.outbox.gap(Cause::Closed, TargetKind::Frame, now);
                 }
             }
