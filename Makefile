@@ -16,7 +16,7 @@ DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
 help:
 	@echo 'make demo      prove an absence, catch a request and refuse a proof, in a real Chromium'
 	@echo 'make test      run every test (TEST_THREADS=$(TEST_THREADS))'
-	@echo 'make soak      run the property tests at length (PROPTEST_CASES=$(PROPTEST_CASES))'
+	@echo 'make soak      run the simulation and the property tests at length (WINDOWS=100000 SEED=1 PROPTEST_CASES=$(PROPTEST_CASES))'
 	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=1000 SEED=1)'
 	@echo 'make lint      run rustfmt, clippy (also on each feature alone), rustdoc, ESLint and the JavaScript type check'
 	@echo 'make bench     measure what one request costs, and the memory of a journal'
@@ -35,6 +35,7 @@ check-install: rust chromium
 	.ci/check-install
 
 soak: rust
+	cargo test --locked --config profile.dev.opt-level=1 -p netproof-actors --lib simulation::soak -- --ignored --nocapture
 	PROPTEST_CASES=$(PROPTEST_CASES) cargo test --locked --workspace --lib
 
 faults: rust chromium

@@ -6,6 +6,8 @@ mod frame;
 mod frames;
 pub(crate) mod json;
 mod link;
+#[cfg(test)]
+pub(crate) mod memory;
 pub(crate) mod network;
 mod request_key;
 pub(crate) mod socket;

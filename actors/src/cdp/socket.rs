@@ -20,7 +20,12 @@ const MAX_FRAME_BYTES: usize = 128 << 20;
 const READ_BUFFER_BYTES: usize = 64 << 10;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(2);
 
-type Stream = WebSocketStream<MaybeTlsStream<TcpStream>>;
+#[cfg(not(test))]
+type Transport = WebSocket;
+/// Tests can also connect to a browser in memory.
+#[cfg(test)]
+type Transport = futures_util::future::Either<WebSocket, super::memory::Connection>;
+type WebSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 /// Why a connection ended.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -36,13 +41,17 @@ pub enum Ending {
 
 /// An open connection that nothing reads yet.
 pub struct Socket {
-    stream: Stream,
+    stream: Transport,
     link: Link,
     to_write: mpsc::Receiver<String>,
 }
 
 impl Socket {
     pub async fn open(endpoint: &Endpoint, origin: Option<&str>) -> Result<Self, DeviceError> {
+        #[cfg(test)]
+        if let Some(connection) = super::memory::connect(endpoint) {
+            return Ok(Self::over(Transport::Right(connection)));
+        }
         let mut request = endpoint.url().as_str().into_client_request().map_err(|_| endpoint.unreachable("bad URL"))?;
         if let Some(origin) = origin.and_then(|origin| origin.parse().ok()) {
             request.headers_mut().insert("Origin", origin);
@@ -55,8 +64,9 @@ impl Socket {
         // The library's own messages can quote the URL, so only their kind is passed on.
         let cause = match tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await {
             Ok(Ok((stream, _))) => {
-                let (link, to_write) = Link::new();
-                return Ok(Self { stream, link, to_write });
+                #[cfg(test)]
+                let stream = Transport::Left(stream);
+                return Ok(Self::over(stream));
             }
             Ok(Err(Error::Io(error))) => error.kind().to_string(),
             Ok(Err(Error::Http(response))) => format!("it answered {}", response.status()),
@@ -64,6 +74,11 @@ impl Socket {
             Err(_) => "it did not answer".into(),
         };
         Err(endpoint.unreachable(cause))
+    }
+
+    fn over(stream: Transport) -> Self {
+        let (link, to_write) = Link::new();
+        Self { stream, link, to_write }
     }
 
     pub fn link(&self) -> Link {
@@ -85,7 +100,7 @@ impl Socket {
     }
 }
 
-async fn read(mut source: SplitStream<Stream>, link: &Link, dispatcher: &mut Dispatcher) -> Ending {
+async fn read(mut source: SplitStream<Transport>, link: &Link, dispatcher: &mut Dispatcher) -> Ending {
     loop {
         // Frames that are already here travel together. The batch goes as soon as the socket has nothing more.
         let message = match source.next().now_or_never() {
@@ -108,7 +123,7 @@ async fn read(mut source: SplitStream<Stream>, link: &Link, dispatcher: &mut Dis
     }
 }
 
-async fn write(mut sink: SplitSink<Stream, Message>, mut to_write: mpsc::Receiver<String>) {
+async fn write(mut sink: SplitSink<Transport, Message>, mut to_write: mpsc::Receiver<String>) {
     while let Some(command) = to_write.recv().await {
         if sink.feed(Message::text(command)).await.is_err() || to_write.is_empty() && sink.flush().await.is_err() {
             break;

@@ -124,7 +124,10 @@ impl ReportedRequests {
                 findings.unexplained.push(at);
             }
         }
-        for entry in unmatched.into_values() {
+        // The keys begin with a random hash, which must not decide the order of entries of the same time.
+        let mut unmatched = Vec::from_iter(unmatched);
+        unmatched.sort_by_key(|((_, _, index), _)| *index);
+        for (_, entry) in unmatched {
             let at = segment.moment(entry.timestamp);
             match self.owner(&entry) {
                 Owner::Ours => findings.missed.push((at, entry)),

@@ -6,6 +6,7 @@ mod frames;
 mod metro;
 mod model;
 mod panics;
+mod simulation;
 mod socket_panics;
 
 use serde_json::{Value, json};

@@ -13,10 +13,10 @@ mod targets;
 mod tests;
 mod unannounced;
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
-use foldhash::HashMap;
 use serde_json::json;
 use tokio::sync::oneshot;
 
@@ -57,7 +57,7 @@ pub struct BrowserSupervisor {
     demand: Demand,
     retry: Option<SpawnHandle>,
     backoff: Backoff,
-    barriers: HashMap<u64, (oneshot::Sender<Vec<OpenGap>>, SpawnHandle)>,
+    barriers: BTreeMap<u64, (oneshot::Sender<Vec<OpenGap>>, SpawnHandle)>,
     barriers_begun: u64,
     shutdown: Option<oneshot::Sender<()>>,
 }
@@ -71,7 +71,7 @@ impl BrowserSupervisor {
             demand: Demand::JournalsOnly,
             retry: None,
             backoff: Backoff::default(),
-            barriers: HashMap::default(),
+            barriers: BTreeMap::default(),
             barriers_begun: 0,
             shutdown: None,
         }
@@ -263,7 +263,7 @@ impl Handler<Ended> for BrowserSupervisor {
         self.outputs.announce(false);
         self.outputs.report(Notice::Loss(OpenGap::new(Cause::Disconnected, None, clock::now())));
         self.handle_outage(self.source.endpoint.unreachable(ending).to_string(), context);
-        for (_, (reply, deadline)) in self.barriers.drain() {
+        for (_, (reply, deadline)) in std::mem::take(&mut self.barriers) {
             context.cancel_future(deadline);
             let _ = reply.send(vec![OpenGap::new(Cause::Disconnected, None, clock::now())]);
         }

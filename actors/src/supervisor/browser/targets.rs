@@ -3,10 +3,10 @@
 //! This file has the state, and hands each reply to its rule. The rules are in `attach` (taking a target in),
 //! `lifecycle` (what happens to it afterwards), `barrier`, `unannounced` and `journals`.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use compact_str::CompactString;
-use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::barrier::Barriers;
@@ -55,11 +55,12 @@ pub struct Targets {
     pub(super) phase: Phase,
     pub(super) usage: Usage,
     pub(super) capacity: Capacity,
-    pub(super) observed: HashMap<SessionId, TargetState>,
+    /// The maps are ordered, so that the same events always bring the same commands and gaps in the same order.
+    pub(super) observed: BTreeMap<SessionId, TargetState>,
     /// The `TargetInfo` of each page that is attached and that nobody needs yet.
-    pub(super) idle_pages: HashMap<SessionId, Value>,
+    pub(super) idle_pages: BTreeMap<SessionId, Value>,
     /// The workers that are listed and have no session, by target id.
-    pub(super) unannounced: HashMap<CompactString, UnannouncedWorker>,
+    pub(super) unannounced: BTreeMap<CompactString, UnannouncedWorker>,
     pub(super) barriers: Barriers,
     pub(super) outbox: Outbox,
     pub(super) hasher: foldhash::quality::RandomState,
@@ -74,9 +75,9 @@ impl Targets {
             demand,
             phase: Phase::Attaching,
             capacity: Capacity::Enough,
-            observed: HashMap::default(),
-            idle_pages: HashMap::default(),
-            unannounced: HashMap::default(),
+            observed: BTreeMap::default(),
+            idle_pages: BTreeMap::default(),
+            unannounced: BTreeMap::default(),
             barriers: Barriers::default(),
             outbox: Outbox::default(),
             hasher: Default::default(),
