@@ -22,7 +22,7 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Ordinary,
-    /// Sent by a document as it navigated away.
+    /// Sent by a document as it, or the page around it, navigated away.
     Unload,
     Download {
         answered: Option<Moment>,

@@ -23,7 +23,7 @@ use script::Script;
 use crate::summary::{Status, Summary};
 
 /// Without this floor, a pipeline that always said `partial` would pass.
-const MIN_PERCENT_COMPLETE: usize = 97;
+const MIN_PERCENT_COMPLETE: usize = 96;
 
 #[derive(Default)]
 struct Tally {

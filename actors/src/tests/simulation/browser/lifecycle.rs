@@ -91,7 +91,8 @@ impl Browser {
     pub(super) fn navigate(&mut self, id: TargetId, beacon: Option<Beacon>) {
         let (loader, takes) = (self.next_number(), self.latency() + self.rng.u64(..20));
         let url = format!("{}/d{loader}", self.targets[id].origin());
-        self.unload(id, beacon, takes, Purpose::Unload);
+        self.targets[id].navigates_until = Some(self.now() + takes);
+        self.unload(id, beacon, takes);
         let params = json!({"frameId": self.targets[id].name, "url": url, "navigationType": "differentDocument"});
         self.emit_on(id, "Page.frameStartedNavigating", params);
         self.load(id, &url, "main frame");
@@ -113,9 +114,9 @@ impl Browser {
             // Even its last fetch is reported.
             Kind::Worker => return self.remove(id),
             Kind::SharedWorker => {
-                self.unload(id, beacon.map(|beacon| Beacon { lateness: 0, ..beacon }), takes, Purpose::Ordinary);
+                self.unload(id, beacon.map(|beacon| Beacon { lateness: 0, ..beacon }), takes);
             }
-            _ => self.unload(id, beacon, takes, Purpose::Ordinary),
+            _ => self.unload(id, beacon, takes),
         }
         self.after(takes, move |this| {
             this.hand_over_events(id);
@@ -127,7 +128,7 @@ impl Browser {
     }
 
     /// Begins an unload whose sign in CDP comes in `takes`. Its last request keeps to what the manual assumes.
-    fn unload(&mut self, id: TargetId, beacon: Option<Beacon>, takes: Millis, purpose: Purpose) {
+    fn unload(&mut self, id: TargetId, beacon: Option<Beacon>, takes: Millis) {
         self.targets[id].life = Life::Silent;
         if self.targets[id].url.is_empty() {
             return;
@@ -141,7 +142,12 @@ impl Browser {
             request.initiator.clear();
             self.note_fault(takes + longest);
         }
+        let began = self.now();
         self.after(takes, move |this| {
+            // A frame that goes while its page navigates is part of that unload.
+            let navigates = |target: TargetId| this.targets[target].navigates_until >= Some(began);
+            let is_navigation = navigates(id) || this.targets[id].parent.is_some_and(navigates);
+            let purpose = if is_navigation { Purpose::Unload } else { Purpose::Ordinary };
             let send = move |this: &mut Self| this.send(&request, this.targets[id].is_owned, purpose);
             // Nothing can wait for an unload that was over before its page was observed, so that one sends at once.
             let is_observed = this.targets[id].session.as_ref().is_some_and(|session| session.reports_page);

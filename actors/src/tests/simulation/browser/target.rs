@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::commands::Command;
+use crate::tests::simulation::script::Millis;
 
 /// A place in the browser's list of targets.
 pub type TargetId = usize;
@@ -59,6 +60,8 @@ pub struct Target {
     pub url: String,
     /// It changes with each document.
     pub loader: u64,
+    /// When its latest navigation commits.
+    pub navigates_until: Option<Millis>,
     pub session: Option<Session>,
 }
 
@@ -76,6 +79,7 @@ impl Target {
             site,
             url: String::new(),
             loader: number,
+            navigates_until: None,
             session: None,
         };
         target.url = format!("{}/d{number}", target.origin());
