@@ -26,8 +26,8 @@ pub struct Profile {
     pub kind: TargetKind,
     /// The frames of a target that is not owned, and has no journal, are dropped unread.
     pub owned: bool,
-    /// Whether the target came into being after collection began on its device.
-    pub is_new: bool,
+    /// Whether the request for its document or script can have come after collection began, and before it was attached.
+    pub may_have_unseen_first_load: bool,
     /// From when every request of the target is reported.
     pub collecting_since: Option<Instant>,
     /// Where a body that is not in its frame can be fetched.
@@ -39,7 +39,15 @@ pub struct Profile {
 impl Profile {
     /// An owned target that was running before it was observed, and that no journal records.
     pub fn existing(session: SessionId, kind: TargetKind, collecting_since: Option<Instant>) -> Self {
-        Self { session, kind, owned: true, is_new: false, collecting_since, link: None, binding: None }
+        Self {
+            session,
+            kind,
+            owned: true,
+            may_have_unseen_first_load: false,
+            collecting_since,
+            link: None,
+            binding: None,
+        }
     }
 }
 

@@ -19,7 +19,7 @@ impl Dialect for Chromium {
 
     /// The browser makes a target's own navigation or script request, and can do so before anyone is attached.
     fn may_precede_attach(&self, params: &Params<'_>, profile: &Profile) -> bool {
-        profile.is_new && profile.kind != TargetKind::Worker && is_made_by_browser(params)
+        profile.may_have_unseen_first_load && profile.kind != TargetKind::Worker && is_made_by_browser(params)
     }
 }
 

@@ -177,6 +177,7 @@ impl Targets {
         let Some(target) = self.observed.get_mut(session) else { return };
         target.finish_step(step);
         match (step, result) {
+            (SetUpStep::EnableNetwork, Some(_)) if target.collection == Collection::Refused => {}
             (SetUpStep::EnableNetwork, Some(_)) => {
                 target.collection = Collection::Since(now);
                 if matches!(target.activity, Activity::Listed | Activity::Dormant) {
@@ -184,7 +185,9 @@ impl Targets {
                 }
                 self.publish(session, now);
             }
-            (SetUpStep::EnableNetwork, None) => {
+            // Not every kind of worker has the command, and one that lacks it has no children.
+            (SetUpStep::AttachChildren, None) if !target.has_documents() => {}
+            (SetUpStep::EnableNetwork | SetUpStep::AttachChildren, None) => {
                 target.collection = Collection::Refused;
                 // A dedicated worker that ends at once can answer with an error too, and its detach then follows.
                 if target.kind != TargetKind::Worker {
@@ -203,7 +206,7 @@ impl Targets {
                 }
                 self.handle_frame_tree(session, &result, now);
             }
-            (SetUpStep::AttachChildren, _) => {}
+            (SetUpStep::AttachChildren, Some(_)) => {}
         }
     }
 

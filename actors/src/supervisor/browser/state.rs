@@ -41,7 +41,7 @@ pub enum Activity {
     Dormant,
 }
 
-/// What came of `Network.enable`.
+/// Whether a target agreed to report its requests and its children.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Collection {
     Requested,
@@ -64,6 +64,7 @@ pub enum EarlyRun {
     NoneToReport,
     /// It becomes a gap as soon as the target is known to be owned.
     Unreported,
+    Reported,
 }
 
 pub struct TargetState {
@@ -117,6 +118,12 @@ impl TargetState {
 
     pub fn must_answer(&self, barrier: u64) -> bool {
         self.is_owned() && self.is_reporting() && self.passed_barrier < barrier
+    }
+
+    /// A service worker's script cannot be redirected, so the gap at its attach already covers that request. The response
+    /// can come long after, when a second gap might fall where the network log is blind.
+    pub fn may_have_unseen_first_load(&self) -> bool {
+        self.arrival.is_new() && !(self.kind == TargetKind::ServiceWorker && self.early_run == EarlyRun::Reported)
     }
 
     pub fn collecting_since(&self) -> Option<Instant> {

@@ -149,7 +149,7 @@ impl Targets {
         if target.early_run == EarlyRun::Unreported {
             target.report_miss();
             if target.is_owned() {
-                target.early_run = EarlyRun::NoneToReport;
+                target.early_run = EarlyRun::Reported;
                 self.outbox.gap(Cause::RanEarly, target.kind, now);
             }
         }
@@ -157,7 +157,7 @@ impl Targets {
             session: session.into(),
             kind: target.kind,
             owned: target.is_owned(),
-            is_new: target.arrival.is_new(),
+            may_have_unseen_first_load: target.may_have_unseen_first_load(),
             collecting_since: target.collecting_since(),
             link: None,
             binding: target.binding.clone(),

@@ -110,3 +110,23 @@ fn page_that_no_journal_needs_has_nothing_enabled_until_a_window_does() {
     assert_eq!(browser.take_actions().sent("tab")[0], "Network.enable");
     assert_eq!(browser.barrier().mark().answer("").results, ["|", "passed"]);
 }
+
+#[test]
+fn page_that_refuses_to_attach_its_children_fails_every_barrier() {
+    let mut browser = Browser::with_tab();
+    browser
+        .attach("", "new", "page", BLANK, true)
+        .refuse("new", "Target.setAutoAttach", -32000)
+        .answer("new")
+        .barrier();
+    assert_eq!(browser.results, ["Refused page", "failed: Refused page"]);
+}
+
+#[test]
+fn late_response_to_a_service_workers_script_is_no_second_gap_and_a_shared_workers_is() {
+    let mut browser = Browser::with_tab();
+    browser.attach("", "service", "service_worker", SITE, true).attach("", "shared", "shared_worker", SITE, true);
+    let newest = |session| browser.profiles.iter().rfind(|profile| profile.session == session).unwrap();
+    assert_eq!(["service", "shared"].map(|session| newest(session).may_have_unseen_first_load), [false, true]);
+    assert_eq!(browser.results, ["RanEarly service_worker"]);
+}
