@@ -20,6 +20,11 @@ pub fn extra_unload_wait(barrier_took: Duration) -> Duration {
     (barrier_took * 10).min(MAX_EXTRA_UNLOAD_WAIT)
 }
 
+/// A window that starts this long after an unload no longer names `slow_unload_handlers` as outside its claim.
+///
+/// Nothing in Chromium bounds a handler. This is five times the longest wait, and is not a measurement.
+pub const LONGEST_UNLOAD: Duration = Duration::from_secs(10);
+
 /// How long after a renderer makes a request the network process begins it, as a rule.
 ///
 /// A response whose request began within this time of the start of collection may be to a request from before it.

@@ -3,6 +3,7 @@
 mod cause;
 mod gap;
 mod log;
+mod unloads;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ pub use cause::Cause;
 pub use gap::{OpenGap, Slowness};
 use log::WindowLogCoverage;
 pub use log::{LogCoverage, LogFailure};
+pub use unloads::RecentUnloads;
 
 use crate::clock::millis_between;
 use crate::summary::{Gap, Status, Witness};

@@ -7,7 +7,7 @@ use std::time::Instant;
 use actix::{Actor, Addr};
 use tokio::sync::oneshot;
 
-use crate::coverage::{Notice, OpenGap, Presence};
+use crate::coverage::{Notice, OpenGap, Presence, RecentUnloads};
 use crate::message::{FieldId, RequestReader};
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
@@ -40,6 +40,7 @@ pub struct Windows {
     presence: Presence,
     /// The latest gap of each kind that the network log can close. It may reach into a window that has yet to open.
     recent_gaps: Vec<OpenGap>,
+    unloads: RecentUnloads,
     claim: DeviceClaim,
     limits: Limits,
     counters: SharedCounters,
@@ -54,6 +55,7 @@ impl Windows {
             expired: VecDeque::new(),
             presence: Presence::Unreachable("the device did not answer in time".into()),
             recent_gaps: Vec::new(),
+            unloads: RecentUnloads::default(),
             claim,
             limits,
             counters,
@@ -87,6 +89,7 @@ impl Windows {
         let field_ids = self.reader.add(slot, &spec);
         let mut contents =
             WindowContents::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
+        contents.unloads = self.unloads;
         contents.coverage.handle_notice(Notice::Presence(self.presence.clone(), now));
         for gap in gaps.into_iter().chain(self.recent_gaps.iter().copied().filter(|gap| gap.deadline() > now)) {
             contents.coverage.open(gap);
@@ -106,6 +109,7 @@ impl Windows {
     }
 
     pub fn notify(&mut self, notice: Notice) {
+        self.unloads.handle_notice(&notice);
         match &notice {
             Notice::Presence(presence, _) => self.presence = presence.clone(),
             Notice::Gap(gap) if gap.cause.can_be_witnessed() => {

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::claim::{Circumstances, DeviceClaim};
 use super::sockets::Sockets;
 use super::timeline::Timeline;
 use super::{Delivery, Mark};
 use crate::Limits;
 use crate::clock::millis_between;
-use crate::coverage::{Cause, Coverage, LogFailure, OpenGap};
+use crate::coverage::{Cause, Coverage, LogFailure, OpenGap, RecentUnloads};
 use crate::message::{BodyReading, FieldId, RedactedRequest, WindowSet, json_string_len};
 use crate::stats::Progress;
 use crate::summary::{Counts, SCHEMA_VERSION, Scope, Summary};
@@ -17,22 +18,6 @@ use crate::window_spec::{WindowSpec, redacted};
 
 /// Room in a summary for its fixed keys, and for the longest lists of gaps, reasons, sockets and blind intervals.
 const ENVELOPE_BYTES: usize = 32 << 10;
-
-/// What a device's summaries say about it in `scope`.
-#[derive(Clone, Copy)]
-pub struct DeviceClaim {
-    pub device: &'static str,
-    pub not_covered: &'static [&'static str],
-    /// The cases that leave no sign in CDP, and that an unbroken network log brings into the claim.
-    pub not_covered_unwitnessed: &'static [&'static str],
-    pub has_witness: bool,
-}
-
-impl DeviceClaim {
-    pub const fn new(device: &'static str, not_covered: &'static [&'static str]) -> Self {
-        Self { device, not_covered, not_covered_unwitnessed: &[], has_witness: false }
-    }
-}
 
 pub struct WindowContents {
     claim: DeviceClaim,
@@ -55,6 +40,7 @@ pub struct WindowContents {
     /// The most that a node's id adds to a record.
     node_bytes: usize,
     pub coverage: Coverage,
+    pub unloads: RecentUnloads,
     pub progress: Arc<Progress>,
 }
 
@@ -76,7 +62,7 @@ impl WindowContents {
             type_field: spec.type_path().into(),
             ignore_unload: spec.ignore_unload,
             witnessed: false,
-            not_covered: claim.not_covered.iter().map(ToString::to_string).collect(),
+            not_covered: Vec::new(),
         };
         let fields: Vec<_> = field_ids.iter().copied().zip(spec.body_json_fields.iter().cloned()).collect();
         let in_scope = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
@@ -100,6 +86,7 @@ impl WindowContents {
             node_bytes: 0,
             coverage: Coverage::new(start.0, spec.ignore_unload, claim.has_witness),
             claim,
+            unloads: RecentUnloads::default(),
             progress: Arc::default(),
             scope,
             spec,
@@ -129,6 +116,7 @@ impl WindowContents {
             self.sockets.count_message(*key, host.as_ref());
         }
         for notice in &delivery.notices {
+            self.unloads.handle_notice(notice);
             self.coverage.handle_notice(notice.clone());
         }
         self.progress.kept.store(self.records.len() as u64, Relaxed);
@@ -199,10 +187,13 @@ impl WindowContents {
         let counts = Counts::of(&requests, type_field);
         let verdict = self.coverage.finish(now);
         self.scope.witnessed = verdict.is_witnessed;
-        let is_unbroken = verdict.witness.as_ref().is_some_and(|witness| witness.blind_intervals.is_empty());
-        if !(verdict.is_witnessed && is_unbroken) || self.spec.ignore_unload {
-            self.scope.not_covered.extend(self.claim.not_covered_unwitnessed.iter().map(ToString::to_string));
-        }
+        let has_unbroken_log =
+            verdict.is_witnessed && verdict.witness.as_ref().is_some_and(|witness| witness.blind_intervals.is_empty());
+        self.scope.not_covered = self.claim.not_covered_in(&Circumstances {
+            has_unbroken_log,
+            ignores_unloads: self.spec.ignore_unload,
+            is_near_an_unload: self.unloads.may_matter(self.start, has_unbroken_log),
+        });
         let started_at_epoch_ms = self.started_at_epoch.as_millis() as u64;
         Summary {
             schema_version: SCHEMA_VERSION,

@@ -1,6 +1,7 @@
 //! The window actor: keeps one window's records and gaps, and gives its summary.
 
 mod bounds;
+mod claim;
 mod contents;
 mod error;
 mod sockets;
@@ -13,7 +14,8 @@ use actix::{Actor, ActorContext, Context, Handler, Message};
 use compact_str::CompactString;
 use tokio::sync::oneshot;
 
-pub use contents::{DeviceClaim, WindowContents};
+pub use claim::DeviceClaim;
+pub use contents::WindowContents;
 pub use error::{WindowError, window_not_open};
 pub use timeline::{Mark, NodeStatus};
 

@@ -30,7 +30,7 @@ impl BrowserSource {
             // A content script's requests are its host page's, and here every page is owned.
             None => DeviceClaim::new("browser", &NOT_COVERED[..NOT_COVERED.len() - 1]),
         };
-        DeviceClaim { not_covered_unwitnessed: SIGNLESS, has_witness: self.witness, ..claim }
+        DeviceClaim { not_covered_unwitnessed: SIGNLESS, has_witness: self.witness, has_documents: true, ..claim }
     }
 
     pub(super) fn scope(&self) -> Scope<'_> {

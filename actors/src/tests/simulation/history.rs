@@ -24,6 +24,10 @@ pub enum Purpose {
     Ordinary,
     /// Sent by a document as it, or the page around it, navigated away.
     Unload,
+    /// The last request of a document that went before its target was observed, which nothing can wait for.
+    UnseenUnload {
+        is_navigation: bool,
+    },
     Download {
         answered: Option<Moment>,
     },

@@ -44,6 +44,9 @@ fn is_outside_the_claim(sent: &Sent, window: &PlayedWindow) -> bool {
     match sent.purpose {
         Purpose::Ordinary => false,
         Purpose::Unload => scope.ignore_unload,
+        Purpose::UnseenUnload { is_navigation } => {
+            is_navigation && scope.ignore_unload || scope.not_covered.iter().any(|name| name == "slow_unload_handlers")
+        }
         Purpose::Download { answered } => {
             answered.is_none_or(|answered| answered > window.end.made)
                 && scope.not_covered.iter().any(|name| name == "downloads_awaiting_a_response")

@@ -147,11 +147,14 @@ impl Browser {
             // A frame that goes while its page navigates is part of that unload.
             let navigates = |target: TargetId| this.targets[target].navigates_until >= Some(began);
             let is_navigation = navigates(id) || this.targets[id].parent.is_some_and(navigates);
-            let purpose = if is_navigation { Purpose::Unload } else { Purpose::Ordinary };
-            let send = move |this: &mut Self| this.send(&request, this.targets[id].is_owned, purpose);
-            // Nothing can wait for an unload that was over before its page was observed, so that one sends at once.
             let is_observed = this.targets[id].session.as_ref().is_some_and(|session| session.reports_page);
-            if lateness > 0 && is_observed { this.after(longest * lateness / 100, send) } else { send(this) }
+            let purpose = match (is_navigation, is_observed || lateness == 0) {
+                (is_navigation, false) => Purpose::UnseenUnload { is_navigation },
+                (true, true) => Purpose::Unload,
+                (false, true) => Purpose::Ordinary,
+            };
+            let send = move |this: &mut Self| this.send(&request, this.targets[id].is_owned, purpose);
+            if lateness > 0 { this.after(longest * lateness / 100, send) } else { send(this) }
         });
     }
 

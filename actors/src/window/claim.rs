@@ -1,0 +1,38 @@
+//! What a summary's claim leaves out, from what its sources cover.
+
+/// What a device's summaries say about it in `scope`.
+#[derive(Clone, Copy)]
+pub struct DeviceClaim {
+    pub device: &'static str,
+    /// What none of the device's sources covers.
+    pub not_covered: &'static [&'static str],
+    /// What only an unbroken network log covers.
+    pub not_covered_unwitnessed: &'static [&'static str],
+    pub has_witness: bool,
+    pub has_documents: bool,
+}
+
+/// How a window went, as far as that decides its claim.
+pub struct Circumstances {
+    pub has_unbroken_log: bool,
+    pub ignores_unloads: bool,
+    pub is_near_an_unload: bool,
+}
+
+impl DeviceClaim {
+    pub const fn new(device: &'static str, not_covered: &'static [&'static str]) -> Self {
+        Self { device, not_covered, not_covered_unwitnessed: &[], has_witness: false, has_documents: false }
+    }
+
+    pub fn not_covered_in(&self, window: &Circumstances) -> Vec<String> {
+        let mut names = self.not_covered.to_vec();
+        // A window that ignores unloads leaves out what the log has near them, whatever sent it.
+        if !window.has_unbroken_log || window.ignores_unloads {
+            names.extend(self.not_covered_unwitnessed);
+        }
+        if self.has_documents && window.is_near_an_unload {
+            names.push("slow_unload_handlers");
+        }
+        names.into_iter().map(Into::into).collect()
+    }
+}
