@@ -127,9 +127,31 @@ pub struct Record {
     /// Why the request failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// `cache` or `service_worker`, if the request was answered without the network.
+    /// Whether the request went to the network. Absent if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent: Option<bool>,
+    /// What answered a request that was not sent: `cache`, `service_worker`, `browser` for a redirect that the browser
+    /// made up, or `interception` for a driver's mock.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub served_by: Option<String>,
+    /// Why the browser refused to send the request, such as `csp`, `mixed_content` or `client`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocked: Option<String>,
+    /// The index of the record that this one repeats, as a resend or as a service worker passing a request on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat_of: Option<u64>,
+    /// `http`, `https`, `ws` or `wss`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scheme: Option<String>,
+    /// The port, also if the URL left it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
+    /// The size of the request's body on the wire.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request_bytes: Option<u64>,
+    /// The size of the response on the wire, with its headers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub response_bytes: Option<u64>,
     /// `witness`, if only the browser's network log had the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
@@ -219,6 +241,9 @@ pub struct Socket {
 pub struct Scope {
     /// `browser`, `extension`, `mobile` or `feed`.
     pub device: String,
+    /// The browser's product and version, such as `Chrome/156.0.8078.73`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub browser: Option<String>,
     /// The window's `url_includes`, redacted.
     pub url_includes: Vec<String>,
     /// The window's `url_excludes`, redacted.

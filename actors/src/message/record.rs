@@ -137,6 +137,13 @@ impl RedactedRequest {
                 .map(|by| if by == ServedBy::Cache { "cache" } else { "service_worker" }.into()),
             source: self.is_witnessed().then(|| "witness".into()),
             node: None,
+            sent: None,
+            blocked: None,
+            repeat_of: None,
+            scheme: None,
+            port: None,
+            request_bytes: None,
+            response_bytes: None,
         }
     }
 }

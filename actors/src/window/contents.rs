@@ -56,6 +56,7 @@ impl WindowContents {
     ) -> Self {
         let scope = Scope {
             device: claim.device.into(),
+            browser: None,
             url_includes: redacted(&spec.url_includes),
             url_excludes: redacted(&spec.url_excludes),
             methods: spec.methods.iter().map(|method| method.to_ascii_uppercase()).collect(),
