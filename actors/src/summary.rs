@@ -71,6 +71,9 @@ pub struct Summary {
     /// The recipe nodes of a run, on the same time axis as the requests. Only in a run summary.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub node_events: Option<Vec<NodeEvent>>,
+    /// Node events that did not fit. They are the last of the run, and the records of their nodes have no `node`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped_node_events: Option<u64>,
 }
 
 impl Summary {
@@ -258,6 +261,20 @@ pub struct Scope {
     pub witnessed: bool,
     /// What this device cannot show.
     pub not_covered: Vec<String>,
+    /// The `url_includes` that look like a glob or a regular expression, and that no request matched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmatched_globs: Vec<UnmatchedGlob>,
+}
+
+/// A filter that was probably meant as a pattern. Filters are plain text, so the requests that it meant are not listed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct UnmatchedGlob {
+    /// The filter, redacted.
+    pub filter: String,
+    /// The plain text to use in its place, redacted. Empty if the filter has none.
+    pub substring: String,
 }
 
 /// What the check against the browser's network log found.

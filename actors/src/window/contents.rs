@@ -64,6 +64,7 @@ impl WindowContents {
             ignore_unload: spec.ignore_unload,
             witnessed: false,
             not_covered: Vec::new(),
+            unmatched_globs: Vec::new(),
         };
         let fields: Vec<_> = field_ids.iter().copied().zip(spec.body_json_fields.iter().cloned()).collect();
         let in_scope = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
@@ -219,6 +220,7 @@ impl WindowContents {
             sockets: self.sockets.into_list(),
             scope: Some(self.scope),
             witness: verdict.witness,
+            dropped_node_events: None,
             node_events: self.spec.spans_a_run.then(|| self.timeline.into_events()),
         }
     }
