@@ -1,6 +1,7 @@
 //! Behaviour through the public API and the real binary. One test binary, so that it is linked once.
 
 mod support;
+mod test_server;
 
 mod bad_input;
 mod bodies;

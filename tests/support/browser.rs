@@ -9,8 +9,9 @@ use tempfile::TempDir;
 
 use super::{Cdp, Tab, fixture, wait_for, wait_until};
 
-/// Every test browser gets these, whoever starts it. They keep all traffic on loopback.
-pub const BROWSER_ARGS: [&str; 3] = [
+/// Every test browser gets these, whoever starts it. They keep all traffic on loopback, and trust the server's key.
+pub const BROWSER_ARGS: [&str; 4] = [
+    "--ignore-certificate-errors-spki-list=YwJeCW+AuDZctv8eG81PD6E9tQMBeqB91XCcxxMCNiY=",
     "--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND",
     "--no-proxy-server",
     "--no-sandbox",

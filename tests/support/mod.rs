@@ -23,6 +23,7 @@ mod scripted;
 mod server;
 pub mod summaries;
 mod tap;
+mod transport;
 mod wait;
 
 use std::path::{Path, PathBuf};
@@ -39,7 +40,7 @@ pub use phone::Phone;
 pub use proxy::Proxy;
 pub use rig::{Rig, capture, observe, window};
 pub use scripted::Scripted;
-pub use server::{Hit, Server};
+pub use server::{Hit, Server, SocketMessage};
 pub use tap::Tap;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};

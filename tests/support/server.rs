@@ -1,19 +1,16 @@
 //! A loopback server whose own log is the truth that summaries are compared with.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::Router;
-use axum::body::{Bytes, to_bytes};
-use axum::extract::{Request, State};
-use axum::http::{self, HeaderMap, Method, StatusCode};
+use axum::body::Bytes;
+use axum::http::{self, HeaderMap, HeaderValue, StatusCode, Version};
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use futures_util::StreamExt;
 use parking_lot::Mutex;
-use tokio::net::TcpListener;
 use tokio::task::JoinSet;
-use tokio_tungstenite::tungstenite::handshake::server as handshake;
 
+use super::transport::{Scheme, serve};
 use super::{BACKGROUND, listen, wait_for};
 
 /// The icon keeps the browser from asking for /favicon.ico.
@@ -28,11 +25,12 @@ pub struct Hit {
     pub query: String,
     pub headers: HeaderMap,
     pub body: Bytes,
+    pub version: Version,
 }
 
 impl Hit {
-    fn of<T>(request: &http::Request<T>, body: Bytes) -> Self {
-        let authority = request.headers()["host"].to_str().unwrap();
+    pub(super) fn of<T>(request: &http::Request<T>, body: Bytes) -> Self {
+        let authority = request.uri().host().unwrap_or_else(|| request.headers()["host"].to_str().unwrap());
         Self {
             method: request.method().to_string(),
             host: authority.split(':').next().unwrap().into(),
@@ -40,19 +38,36 @@ impl Hit {
             query: request.uri().query().unwrap_or_default().into(),
             headers: request.headers().clone(),
             body,
+            version: request.version(),
         }
     }
+
+    fn place(&self) -> String {
+        format!("{}{}", self.host, self.path)
+    }
+}
+
+/// A text or binary WebSocket message as the server received it.
+#[derive(Clone, Debug)]
+pub struct SocketMessage {
+    pub host: String,
+    pub path: String,
+    pub bytes: Bytes,
 }
 
 type Responder = Box<dyn Fn(&Hit) -> Response + Send>;
 
 #[derive(Default)]
-struct Site {
+pub(super) struct Site {
     log: Mutex<Vec<Hit>>,
+    messages: Mutex<Vec<SocketMessage>>,
+    early_hints: Mutex<HashMap<String, HeaderValue>>,
+    delays: Mutex<HashMap<String, Duration>>,
+    drops: Mutex<HashSet<String>>,
     routes: Mutex<HashMap<String, Responder>>,
 }
 
-/// Answers under every `*.test` name, and allows every origin.
+/// Answers under every `*.test` name, with and without TLS, and allows every origin.
 ///
 /// | Path | Answer |
 /// |---|---|
@@ -64,29 +79,57 @@ struct Site {
 pub struct Server {
     site: Arc<Site>,
     port: u16,
+    secure_port: u16,
     socket_port: u16,
+    secure_socket_port: u16,
     _tasks: JoinSet<()>,
 }
 
 impl Server {
     pub fn start() -> Self {
         let site = Arc::<Site>::default();
-        let ((listener, port), (socket_listener, socket_port)) = (listen(), listen());
-        let app = Router::new().fallback(answer).with_state(site.clone());
         let mut tasks = JoinSet::new();
-        tasks.spawn_on(async { axum::serve(listener, app).await.unwrap() }, BACKGROUND.handle());
-        tasks.spawn_on(echo_sockets(socket_listener, site.clone()), BACKGROUND.handle());
-        Self { site, port, socket_port, _tasks: tasks }
+        let [port, secure_port, socket_port, secure_socket_port] =
+            [Scheme::Http, Scheme::Https, Scheme::Ws, Scheme::Wss].map(|scheme| {
+                let (listener, port) = listen();
+                tasks.spawn_on(serve(listener, scheme, site.clone()), BACKGROUND.handle());
+                port
+            });
+        Self { site, port, secure_port, socket_port, secure_socket_port, _tasks: tasks }
     }
 
     /// `api.test/info` becomes `http://api.test:PORT/info`.
     pub fn url(&self, place: &str) -> String {
-        format!("http://{}", place.replacen('/', &format!(":{}/", self.port), 1))
+        url("http", self.port, place)
+    }
+
+    /// The same with TLS and HTTP/2. A host that starts with `h1.` gets HTTP/1.1.
+    pub fn secure_url(&self, place: &str) -> String {
+        url("https", self.secure_port, place)
     }
 
     /// The same for a WebSocket that echoes its messages.
     pub fn socket_url(&self, place: &str) -> String {
-        format!("ws://{}", place.replacen('/', &format!(":{}/", self.socket_port), 1))
+        url("ws", self.socket_port, place)
+    }
+
+    pub fn secure_socket_url(&self, place: &str) -> String {
+        url("wss", self.secure_socket_port, place)
+    }
+
+    /// Over HTTP/2, sends a 103 with this `Link` header before each answer for `place`.
+    pub fn early_hint(&self, place: &str, link: &str) {
+        self.site.early_hints.lock().insert(place.into(), link.parse().unwrap());
+    }
+
+    /// Logs each request for `place` at once, and answers it after `delay`.
+    pub fn delay(&self, place: &str, delay: Duration) {
+        self.site.delays.lock().insert(place.into(), delay);
+    }
+
+    /// Logs the next request for `place`, and closes its connection. A browser sends it again if that was a reused one.
+    pub fn drop_once(&self, place: &str) {
+        self.site.drops.lock().insert(place.into());
     }
 
     /// Answers `place` with `respond`, and returns its URL.
@@ -109,6 +152,10 @@ impl Server {
         self.site.log.lock().clone()
     }
 
+    pub fn messages(&self) -> Vec<SocketMessage> {
+        self.site.messages.lock().clone()
+    }
+
     /// The log as sorted lines such as `GET api.test/info`.
     pub fn listed(&self) -> Vec<String> {
         let mut lines: Vec<_> =
@@ -119,6 +166,7 @@ impl Server {
 
     pub fn clear_log(&self) {
         self.site.log.lock().clear();
+        self.site.messages.lock().clear();
     }
 
     #[track_caller]
@@ -127,44 +175,58 @@ impl Server {
     }
 }
 
-async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
-    let (head, body) = request.into_parts();
-    let request = http::Request::from_parts(head, ());
-    let hit = Hit::of(&request, to_bytes(body, usize::MAX).await.unwrap_or_default());
-    site.log.lock().push(hit.clone());
-    let routed = site.routes.lock().get(&format!("{}{}", hit.host, hit.path)).map(|respond| respond(&hit));
-    let mut response = match (routed, hit.path.as_str()) {
-        _ if request.method() == Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
-        (Some(response), _) => response,
-        (_, "/hang") => std::future::pending().await,
-        (_, path) if path.starts_with("/redirect/") => Redirect::temporary(&path["/redirect".len()..]).into_response(),
-        (_, path) if path.ends_with(".html") => Html(HTML_HEAD).into_response(),
-        _ => ([("content-type", "application/json")], "{}").into_response(),
-    };
-    for (name, value) in [
-        ("access-control-allow-origin", "*"),
-        ("access-control-allow-headers", "*"),
-        ("access-control-allow-methods", "*"),
-        ("access-control-max-age", "0"),
-        ("cache-control", "no-store"),
-    ] {
-        response.headers_mut().entry(name).or_insert(http::HeaderValue::from_static(value));
+impl Site {
+    pub(super) fn log(&self, hit: Hit) {
+        self.log.lock().push(hit);
     }
-    response
+
+    pub(super) fn log_message(&self, handshake: &Hit, bytes: Bytes) {
+        self.messages.lock().push(SocketMessage { host: handshake.host.clone(), path: handshake.path.clone(), bytes });
+    }
+
+    pub(super) fn early_hint(&self, hit: &Hit) -> Option<HeaderValue> {
+        self.early_hints.lock().get(&hit.place()).cloned()
+    }
+
+    /// Logs the request and answers it. `None` asks for the connection to be dropped.
+    pub(super) async fn answer(&self, hit: Hit) -> Option<Response> {
+        self.log(hit.clone());
+        let mut response =
+            if hit.method == "OPTIONS" { StatusCode::NO_CONTENT.into_response() } else { self.respond(&hit).await? };
+        for (name, value) in [
+            ("access-control-allow-origin", "*"),
+            ("access-control-allow-headers", "*"),
+            ("access-control-allow-methods", "*"),
+            ("access-control-max-age", "0"),
+            ("cache-control", "no-store"),
+        ] {
+            response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        }
+        Some(response)
+    }
+
+    async fn respond(&self, hit: &Hit) -> Option<Response> {
+        let place = hit.place();
+        if self.drops.lock().remove(&place) {
+            return None;
+        }
+        let delay = self.delays.lock().get(&place).copied();
+        if let Some(delay) = delay {
+            tokio::time::sleep(delay).await;
+        }
+        let routed = self.routes.lock().get(&place).map(|respond| respond(hit));
+        Some(match (routed, hit.path.as_str()) {
+            (Some(response), _) => response,
+            (_, "/hang") => std::future::pending().await,
+            (_, path) if path.starts_with("/redirect/") => {
+                Redirect::temporary(&path["/redirect".len()..]).into_response()
+            }
+            (_, path) if path.ends_with(".html") => Html(HTML_HEAD).into_response(),
+            _ => ([("content-type", "application/json")], "{}").into_response(),
+        })
+    }
 }
 
-#[allow(clippy::result_large_err, reason = "tungstenite sets the type of the callback")]
-async fn echo_sockets(listener: TcpListener, site: Arc<Site>) {
-    let mut sockets = JoinSet::new();
-    while let Ok((stream, _)) = listener.accept().await {
-        let site = site.clone();
-        sockets.spawn(async move {
-            let log = |request: &handshake::Request, response| {
-                site.log.lock().push(Hit::of(request, Bytes::new()));
-                Ok(response)
-            };
-            let (sink, messages) = tokio_tungstenite::accept_hdr_async(stream, log).await?.split();
-            messages.forward(sink).await
-        });
-    }
+fn url(scheme: &str, port: u16, place: &str) -> String {
+    format!("{scheme}://{}", place.replacen('/', &format!(":{port}/"), 1))
 }
