@@ -35,6 +35,7 @@ impl<T: AsyncRead + AsyncWrite + Unpin + Send + 'static> Connection for T {}
 static TLS: LazyLock<ServerConfig> = LazyLock::new(|| {
     let certificate = CertificateDer::from_pem_file(fixture("tls/certificate.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(fixture("tls/key.pem")).unwrap();
+    #[allow(deprecated, reason = "ring has no post-quantum algorithms, but it needs no more than a C compiler")]
     let builder = ServerConfig::builder_with_provider(ring::default_provider().into());
     builder
         .with_safe_default_protocol_versions()
