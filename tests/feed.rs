@@ -78,6 +78,20 @@ fn lost_target_is_a_gap_and_a_later_window_is_complete() {
 }
 
 #[test]
+fn frame_of_a_session_that_was_not_announced_or_was_lost_means_lost_events() {
+    let (observer, feed) = fed_observer(Settings::default());
+    feed.target_attached("lost", TargetKind::Page);
+    feed.target_lost("lost");
+    for session in ["unannounced", "lost"] {
+        let summary = capture(&observer, window(), || feed.frame(&get("1", URL).replace(SESSION, session)));
+        assert_partial(&summary, GapReason::EventsLost);
+        assert!(summary.coverage_gap_reasons[0].contains("target_attached"));
+        let other_domain = event("Page.loadEventFired", json!({})).replace(SESSION, session);
+        assert_complete(&capture(&observer, window(), || feed.frame(&other_domain)));
+    }
+}
+
+#[test]
 fn unreadable_frame_means_lost_events() {
     let (observer, feed) = fed_observer(Settings::default());
     for frame in ["not JSON".into(), event("Network.requestWillBeSent", json!(7))] {

@@ -1,9 +1,9 @@
 //! A target that is born inside a window is held until it is observed, so its first request is on the list.
 
-use netproof::WindowSpec;
+use netproof::{GapReason, WindowSpec};
 use serde_json::json;
 
-use crate::support::{Rig, capture, record, window};
+use crate::support::{Rig, capture, listed, record, window};
 
 /// Opens a popup that redirects to a page whose first statement is a fetch.
 fn assert_popup_is_exact(features: &str) {
@@ -13,7 +13,13 @@ fn assert_popup_is_exact(features: &str) {
         rig.tab.run(&format!("open({:?}, '_blank', {features:?})", rig.url("popup.test/redirect/popup.html")));
         rig.server.wait_for("/first");
     });
-    rig.assert_exact(&summary, 3);
+    if features == "noopener" {
+        rig.assert_exact(&summary, 3);
+    } else {
+        // The opener can give the popup's first document a beacon that Chromium does not report.
+        assert_eq!(summary.gaps.iter().map(|gap| gap.reason).collect::<Vec<_>>(), [GapReason::DocumentUnloaded]);
+        assert_eq!((listed(&summary), summary.total_requests), (rig.server.listed(), 3));
+    }
     assert_eq!(record(&summary, "/redirect/popup.html").status, Some(307));
 }
 

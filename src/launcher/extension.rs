@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use netproof_actors::ExtensionId;
-use netproof_actors::cdp::{CallError, Endpoint, Link, connect_for_calls};
+use netproof_actors::cdp::{CallError, Endpoint, Link, Product, connect_for_calls};
 use regex::Regex;
 use serde_json::{Value, json};
 use tokio::time::{Duration, Instant, sleep, timeout_at};
@@ -12,6 +12,8 @@ use super::{LaunchError, POLL_INTERVAL};
 use crate::attach::attach_to_target;
 use crate::text_file::read_text;
 
+/// The first Chromium that takes `Extensions.loadUnpacked` over a WebSocket.
+const OLDEST_BROWSER: u32 = 149;
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 /// A worker that stops while it is being asked never answers.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -45,8 +47,13 @@ impl Unpacked {
 
     async fn load_over(&self, link: &Link, deadline: Instant) -> Result<ExtensionId, LaunchError> {
         let params = json!({"path": self.directory});
-        let loaded =
-            link.call("", "Extensions.loadUnpacked", params, deadline - Instant::now()).await.map_err(failed)?;
+        let loaded = match link.call("", "Extensions.loadUnpacked", params, deadline - Instant::now()).await {
+            Ok(loaded) => loaded,
+            Err(error) => {
+                let version = link.call("", "Browser.getVersion", json!({}), PROBE_TIMEOUT).await;
+                return Err(refusal(&error, &version.unwrap_or_default()));
+            }
+        };
         let id =
             loaded["id"].as_str().and_then(ExtensionId::parse).ok_or_else(|| failed("the browser gave it no id"))?;
         if self.has_service_worker {
@@ -59,6 +66,17 @@ impl Unpacked {
 
 fn failed(problem: impl ToString) -> LaunchError {
     LaunchError::Extension { problem: problem.to_string() }
+}
+
+/// `version` is the result of `Browser.getVersion`.
+fn refusal(error: &CallError, version: &Value) -> LaunchError {
+    match Product::in_reply(version).filter(|product| product.is_older_than(OLDEST_BROWSER)) {
+        Some(product) => failed(format!(
+            "--load-extension needs Chromium {OLDEST_BROWSER} or later, and this is {product} ({error}). \
+             Name a newer one with --browser, or install the extension yourself and use --cdp with --extension-id"
+        )),
+        None => failed(error),
+    }
 }
 
 /// Chromium allows comments in a manifest.
@@ -96,6 +114,14 @@ async fn worker_has_run(link: &Link, id: &ExtensionId) -> Result<bool, CallError
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn refusal_names_the_version_needed_only_to_an_older_browser() {
+        let error = CallError::Refused { code: -32000, message: "Method not available".into() };
+        let message = |product| refusal(&error, &json!({"product": product})).to_string();
+        assert!(message("Chrome/148.0.1").contains("needs Chromium 149 or later, and this is Chrome/148.0.1"));
+        assert_eq!(message("Chrome/149.0.1"), "the extension did not load: Method not available");
+    }
 
     #[test]
     fn comments_in_a_manifest_are_skipped_and_urls_are_not() {

@@ -84,11 +84,12 @@ pub struct Dispatcher {
     lifecycle: &'static [&'static str],
     taps: Taps,
     batch: Option<Batch>,
+    has_unrouted: bool,
 }
 
 impl Dispatcher {
     pub fn new(routes: Routes, supervisor: Recipient<Control>, lifecycle: &'static [&'static str], taps: Taps) -> Self {
-        Self { routes, supervisor, lifecycle, taps, batch: None }
+        Self { routes, supervisor, lifecycle, taps, batch: None, has_unrouted: false }
     }
 
     pub async fn dispatch(&mut self, frame: &str, link: Option<&Link>) {
@@ -109,8 +110,9 @@ impl Dispatcher {
                 self.flush().await;
                 self.batch = self.new_batch(&envelope.session, follows_full);
             }
-            if let Some(batch) = &mut self.batch {
-                batch.push(topic, frame);
+            match &mut self.batch {
+                Some(batch) => batch.push(topic, frame),
+                None => self.has_unrouted = true,
             }
         } else if let Some(&method) = self.lifecycle.iter().find(|wanted| **wanted == envelope.method) {
             let event = super::parse(frame).map_or(Control::Unreadable, |mut event| Control::Event {
@@ -120,6 +122,12 @@ impl Dispatcher {
             });
             self.tell_supervisor(event).await;
         }
+    }
+
+    /// Whether a Network frame had no target actor, since this was last asked. That is a loss only for a feed: on
+    /// netproof's own connection a session has its actor before it is enabled, and any other is the page driver's.
+    pub fn take_unrouted(&mut self) -> bool {
+        std::mem::take(&mut self.has_unrouted)
     }
 
     fn new_batch(&self, session: &str, follows_full: bool) -> Option<Batch> {

@@ -9,6 +9,7 @@ mod link;
 #[cfg(test)]
 pub(crate) mod memory;
 pub(crate) mod network;
+mod product;
 mod request_key;
 pub(crate) mod socket;
 
@@ -18,6 +19,7 @@ pub use frame::{Envelope, parse};
 pub(crate) use frames::Frames;
 pub use link::{CallError, Link};
 pub(crate) use link::{Command, CommandIds, reply_result};
+pub use product::Product;
 pub(crate) use request_key::{RequestKey, hash};
 pub use socket::connect_for_calls;
 

@@ -19,6 +19,7 @@ pub enum Cause {
     NoBarrier,
     UnreadableFrame,
     UnseenRequest,
+    UnknownSession,
     ExpoRelay,
     QueueFull,
     TooManyTargets,
@@ -43,6 +44,7 @@ impl Cause {
             Self::NoAnswer | Self::Navigating | Self::Refused | Self::NoBarrier => GapReason::TargetUnresponsive,
             Self::UnreadableFrame
             | Self::UnseenRequest
+            | Self::UnknownSession
             | Self::ExpoRelay
             | Self::QueueFull
             | Self::TooManyTargets
@@ -89,6 +91,10 @@ impl Cause {
             Self::NoBarrier => ("the feed has no barrier, so events may be on their way", "give the feed a barrier"),
             Self::UnreadableFrame => ("a frame from the {} could not be read", RERUN),
             Self::UnseenRequest => ("the {} got a response to a request that it never reported", RERUN),
+            Self::UnknownSession => (
+                "the feed got frames of a session that was not announced, or was reported lost",
+                "call target_attached before feeding a session's frames",
+            ),
             Self::QueueFull => ("frames came faster than they could be read", "feed fewer frames, or more slowly"),
             Self::TooManyTargets => ("the device has more targets than can be observed", "close some and reconnect"),
             Self::ActorPanicked => ("netproof had an internal fault", "please report it"),

@@ -14,6 +14,7 @@ use log::WindowLogCoverage;
 pub use log::{LogCoverage, LogFailure};
 pub use unloads::RecentUnloads;
 
+use crate::cdp::Product;
 use crate::clock::millis_between;
 use crate::summary::{Gap, Status, Witness};
 use crate::timing::UNLOAD_WAIT;
@@ -40,6 +41,7 @@ pub enum Notice {
     /// A gap that also counts in `reconnects`.
     Loss(OpenGap),
     Presence(Presence, Instant),
+    Product(Product),
     Slowness(Slowness),
     LogCoverage(Result<Arc<LogCoverage>, LogFailure>),
 }
@@ -99,6 +101,7 @@ impl Coverage {
                 self.open(gap);
             }
             Notice::Presence(presence, at) => self.handle_presence(presence, at),
+            Notice::Product(_) => {}
             Notice::Slowness(slowness) => self.gaps.iter_mut().for_each(|gap| gap.lengthen(slowness)),
             Notice::LogCoverage(coverage) => {
                 if let Some(log) = &mut self.log {

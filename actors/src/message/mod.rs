@@ -7,6 +7,7 @@ mod reader;
 mod record;
 
 pub(crate) use fields::FieldId;
+pub use filter::Globs;
 pub(crate) use projection::Unreadable;
 pub(crate) use reader::WindowSet;
 pub use reader::{Body, RawRequest, RequestReader};

@@ -6,7 +6,7 @@ use std::time::Instant;
 use compact_str::CompactString;
 
 use super::fields::{FieldId, Fields};
-use super::filter::Filter;
+use super::filter::{Filter, Globs};
 use super::projection::{Projection, Unreadable};
 use super::record::{BodyReading, RedactedRequest};
 use crate::{TargetKind, WindowSpec};
@@ -68,6 +68,11 @@ impl RequestReader {
         self.unfiltered &= !window;
         self.reading_bodies &= !window;
         self.fields.release(fields);
+    }
+
+    pub fn globs_of(&self, slot: usize) -> Globs {
+        let filter = self.filters.iter().find(|(owner, _)| *owner == 1 << slot);
+        filter.map(|(_, filter)| filter.globs.clone()).unwrap_or_default()
     }
 
     pub fn reads_bodies(&self) -> bool {

@@ -19,7 +19,7 @@ use crate::stats::SharedCounters;
 use crate::summary::{DEFAULT_TYPE_FIELD, Summary};
 use crate::supervisor::absent::AbsentSupervisor;
 use crate::supervisor::browser::BrowserSupervisor;
-use crate::supervisor::feed::FeedSupervisor;
+use crate::supervisor::feed::{self, FeedSupervisor};
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
 use crate::supervisor::{Ask, Attachment, Edge, Outputs};
 use crate::window::{DeviceClaim, Mark, window_not_open};
@@ -42,7 +42,7 @@ impl Source {
         match self {
             Self::Browser(browser) => browser.claim(),
             Self::Metro(_) => metro::CLAIM,
-            Self::Feed(_) => DeviceClaim::new("feed", &["websocket_messages", "unreported_by_the_host"]),
+            Self::Feed(_) => feed::CLAIM,
             Self::Absent { device, .. } => DeviceClaim::new(device, &[]),
         }
     }

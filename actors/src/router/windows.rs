@@ -7,6 +7,7 @@ use std::time::Instant;
 use actix::{Actor, Addr};
 use tokio::sync::oneshot;
 
+use crate::cdp::Product;
 use crate::coverage::{Notice, OpenGap, Presence, RecentUnloads};
 use crate::message::{FieldId, RequestReader};
 use crate::stats::SharedCounters;
@@ -38,6 +39,7 @@ pub struct Windows {
     open: Vec<Option<Open>>,
     expired: VecDeque<(String, Addr<Window>)>,
     presence: Presence,
+    product: Option<Product>,
     /// The latest gap of each kind that the network log can close. It may reach into a window that has yet to open.
     recent_gaps: Vec<OpenGap>,
     unloads: RecentUnloads,
@@ -54,6 +56,7 @@ impl Windows {
             open: (0..limits.max_open_windows).map(|_| None).collect(),
             expired: VecDeque::new(),
             presence: Presence::Unreachable("the device did not answer in time".into()),
+            product: None,
             recent_gaps: Vec::new(),
             unloads: RecentUnloads::default(),
             claim,
@@ -90,6 +93,8 @@ impl Windows {
         let mut contents =
             WindowContents::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
         contents.unloads = self.unloads;
+        contents.product = self.product.clone();
+        contents.watch_globs(self.reader.globs_of(slot));
         contents.coverage.handle_notice(Notice::Presence(self.presence.clone(), now));
         for gap in gaps.into_iter().chain(self.recent_gaps.iter().copied().filter(|gap| gap.deadline() > now)) {
             contents.coverage.open(gap);
@@ -119,6 +124,7 @@ impl Windows {
                     None => self.recent_gaps.push(*gap),
                 }
             }
+            Notice::Product(product) => self.product = Some(product.clone()),
             Notice::Slowness(slowness) => self.recent_gaps.iter_mut().for_each(|gap| gap.lengthen(*slowness)),
             Notice::Gap(_) | Notice::Loss(_) | Notice::LogCoverage(_) => {}
         }

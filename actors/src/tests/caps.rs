@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::summary::Status;
-use crate::{WindowError, WindowSpec};
+use crate::{Mark, NodeStatus, WindowError, WindowSpec};
 
 #[test]
 fn summary_stays_under_its_size_cap_with_the_costliest_records_and_filters() {
@@ -19,6 +19,44 @@ fn summary_stays_under_its_size_cap_with_the_costliest_records_and_filters() {
         assert_eq!(summary.total_requests + summary.dropped_requests, 6_000);
         let bytes = serde_json::to_vec(&summary).unwrap().len();
         assert!((2 << 20..=4 << 20).contains(&bytes), "{bytes} bytes");
+    });
+}
+
+#[test]
+fn small_size_cap_keeps_the_records_that_fit() {
+    for (limit, sockets) in [(4_096, 0), (8_192, 0), (8_192, 70), (40_000, 0)] {
+        with_pipeline(Limits { max_summary_bytes: limit, ..Limits::HARD }, async |pipeline, feed| {
+            for (requests, expected) in [(3, vec![]), (500, vec![GapReason::MaxBytes])] {
+                pipeline.start(WindowSpec::new("w")).await.unwrap();
+                (0..requests).for_each(|id| {
+                    feed.frame(&request(SESSION, id, &format!("http://a.test{}", "/ab".repeat(60)), None))
+                });
+                for id in 0..sockets {
+                    feed.frame(&frame(SESSION, "Network.webSocketFrameSent", json!({"requestId": format!("s{id}")})));
+                }
+                let summary = pipeline.end("w").await.unwrap();
+                assert_eq!(reasons(&summary), expected);
+                assert!(summary.total_requests >= 3 && serde_json::to_vec(&summary).unwrap().len() <= limit);
+                assert_eq!(summary.requests_by_host["a.test"] + summary.dropped_requests, requests as u64);
+            }
+        });
+    }
+}
+
+#[test]
+fn node_events_count_against_the_size_cap_and_leave_room_for_records() {
+    with_pipeline(Limits::HARD, async |pipeline, feed| {
+        pipeline.start_run("run".into()).await.unwrap();
+        for id in 0..9_000 {
+            let mark = Mark { node_id: format!("{id:0>256}"), action: "a".repeat(256), status: NodeStatus::Passed };
+            pipeline.mark("run".into(), mark).await;
+        }
+        (0..2_000)
+            .for_each(|id| feed.frame(&request(SESSION, id, &format!("http://a.test{}", "/ab".repeat(300)), None)));
+        let summary = pipeline.end("run").await.unwrap();
+        assert!(serde_json::to_vec(&summary).unwrap().len() <= 4 << 20);
+        assert!(summary.total_requests > 500, "{}", summary.total_requests);
+        assert_eq!(summary.node_events.unwrap().len() as u64 + summary.dropped_node_events.unwrap(), 9_000);
     });
 }
 

@@ -1,5 +1,14 @@
 //! What a summary's claim leaves out, from what its sources cover.
 
+/// What Chromium's Network domain leaves out with no sign, and its network log has.
+const ONLY_IN_THE_LOG: &[&str] = &[
+    "browser_initiated_requests",
+    "connection_retries",
+    "service_worker_update_checks",
+    "popups_released_by_another_debugger",
+    "downloads_awaiting_a_response",
+];
+
 /// What a device's summaries say about it in `scope`.
 #[derive(Clone, Copy)]
 pub struct DeviceClaim {
@@ -22,6 +31,11 @@ pub struct Circumstances {
 impl DeviceClaim {
     pub const fn new(device: &'static str, not_covered: &'static [&'static str]) -> Self {
         Self { device, not_covered, not_covered_unwitnessed: &[], has_witness: false, has_documents: false }
+    }
+
+    /// A device whose frames come from Chromium's Network domain.
+    pub const fn of_chromium(device: &'static str, not_covered: &'static [&'static str]) -> Self {
+        Self { not_covered_unwitnessed: ONLY_IN_THE_LOG, ..Self::new(device, not_covered) }
     }
 
     pub fn not_covered_in(&self, window: &Circumstances) -> Vec<String> {

@@ -5,19 +5,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::claim::{Circumstances, DeviceClaim};
+use super::size::{reserved_bytes, shrink};
 use super::sockets::Sockets;
 use super::timeline::Timeline;
 use super::{Delivery, Mark};
 use crate::Limits;
+use crate::cdp::Product;
 use crate::clock::millis_between;
-use crate::coverage::{Cause, Coverage, LogFailure, OpenGap, RecentUnloads};
-use crate::message::{BodyReading, FieldId, RedactedRequest, WindowSet, json_string_len};
+use crate::coverage::{Cause, Coverage, LogFailure, Notice, OpenGap, RecentUnloads};
+use crate::message::{BodyReading, FieldId, Globs, RedactedRequest, WindowSet, json_string_len};
 use crate::stats::Progress;
 use crate::summary::{Counts, SCHEMA_VERSION, Scope, Summary};
 use crate::window_spec::{WindowSpec, redacted};
-
-/// Room in a summary for its fixed keys, and for the longest lists of gaps, reasons, sockets and blind intervals.
-const ENVELOPE_BYTES: usize = 32 << 10;
 
 pub struct WindowContents {
     claim: DeviceClaim,
@@ -31,6 +30,7 @@ pub struct WindowContents {
     max_requests: u64,
     max_duration_ms: u64,
     bytes_left: usize,
+    max_bytes: usize,
     records: Vec<Arc<RedactedRequest>>,
     filtered: u64,
     dropped: u64,
@@ -41,6 +41,8 @@ pub struct WindowContents {
     node_bytes: usize,
     pub coverage: Coverage,
     pub unloads: RecentUnloads,
+    pub product: Option<Product>,
+    globs: Globs,
     pub progress: Arc<Progress>,
 }
 
@@ -78,21 +80,31 @@ impl WindowContents {
             started_at_epoch: start.1,
             max_requests: spec.max_requests.unwrap_or(limits.default_max_requests),
             max_duration_ms: spec.max_duration_ms.unwrap_or(limits.default_max_duration_ms),
-            bytes_left: limits.max_summary_bytes.saturating_sub(ENVELOPE_BYTES + scope_bytes),
+            bytes_left: limits.max_summary_bytes.saturating_sub(reserved_bytes(limits.max_summary_bytes) + scope_bytes),
+            max_bytes: limits.max_summary_bytes,
             records: Vec::new(),
             filtered: 0,
             dropped: 0,
             uninspectable: 0,
             sockets: Sockets::default(),
-            timeline: Timeline::default(),
+            timeline: Timeline::within(limits.max_summary_bytes),
             node_bytes: 0,
             coverage: Coverage::new(start.0, spec.ignore_unload, claim.has_witness),
             claim,
             unloads: RecentUnloads::default(),
+            product: None,
+            globs: Globs::default(),
             progress: Arc::default(),
             scope,
             spec,
         }
+    }
+
+    /// Sets room aside for the case that none of them matches.
+    pub fn watch_globs(&mut self, globs: Globs) {
+        let bytes = serde_json::to_vec(&globs.unmatched()).map_or(0, |json| json.len());
+        self.bytes_left = self.bytes_left.saturating_sub(bytes);
+        self.globs = globs;
     }
 
     pub fn id(&self) -> &str {
@@ -118,6 +130,9 @@ impl WindowContents {
             self.sockets.count_message(*key, host.as_ref());
         }
         for notice in &delivery.notices {
+            if let Notice::Product(product) = notice {
+                self.product = Some(product.clone());
+            }
             self.unloads.handle_notice(notice);
             self.coverage.handle_notice(notice.clone());
         }
@@ -158,7 +173,7 @@ impl WindowContents {
 
     pub fn mark(&mut self, mark: Mark, now: Instant) {
         if self.spec.spans_a_run {
-            self.timeline.mark(mark, millis_between(self.start, now), self.records.len());
+            self.timeline.mark(mark, millis_between(self.start, now), self.records.len(), &mut self.bytes_left);
             let node = self.timeline.node_of(self.records.len());
             self.node_bytes = self.node_bytes.max(node.map_or(0, |node| json_string_len(node) + r#","node":"#.len()));
         }
@@ -188,6 +203,8 @@ impl WindowContents {
         requests.sort_by_key(|request| request.elapsed_ms);
         let counts = Counts::of(&requests, type_field);
         let verdict = self.coverage.finish(now);
+        self.scope.browser = self.product.as_ref().map(Product::to_string);
+        self.scope.unmatched_globs = self.globs.unmatched();
         self.scope.witnessed = verdict.is_witnessed;
         let has_unbroken_log =
             verdict.is_witnessed && verdict.witness.as_ref().is_some_and(|witness| witness.blind_intervals.is_empty());
@@ -197,7 +214,7 @@ impl WindowContents {
             is_near_an_unload: self.unloads.may_matter(self.start, has_unbroken_log),
         });
         let started_at_epoch_ms = self.started_at_epoch.as_millis() as u64;
-        Summary {
+        let summary = Summary {
             schema_version: SCHEMA_VERSION,
             id: self.spec.id,
             status: verdict.status,
@@ -220,8 +237,9 @@ impl WindowContents {
             sockets: self.sockets.into_list(),
             scope: Some(self.scope),
             witness: verdict.witness,
-            dropped_node_events: None,
+            dropped_node_events: self.timeline.dropped(),
             node_events: self.spec.spans_a_run.then(|| self.timeline.into_events()),
-        }
+        };
+        shrink(summary, self.max_bytes)
     }
 }

@@ -4,6 +4,7 @@ mod bounds;
 mod claim;
 mod contents;
 mod error;
+mod size;
 mod sockets;
 mod timeline;
 

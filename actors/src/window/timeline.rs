@@ -26,29 +26,53 @@ pub struct Mark {
     pub status: NodeStatus,
 }
 
-#[derive(Default)]
 pub struct Timeline {
     events: Vec<NodeEvent>,
     /// From which record on each node was running, by the index of its event.
     spans: Vec<(usize, Option<usize>)>,
+    /// How much more of the summary the events may take.
+    share_left: usize,
+    dropped: u64,
+    /// Once one event is left out all later ones are, so that the list has no hole.
+    full_since_ms: Option<u64>,
 }
 
 impl Timeline {
-    /// `records` is how many the window has so far.
-    pub fn mark(&mut self, Mark { node_id, action, status }: Mark, elapsed_ms: u64, records: usize) {
-        let has_room = self.events.len() < MAX_EVENTS;
-        let running = (has_room && status == NodeStatus::Running).then_some(self.events.len());
+    /// A quarter of the summary stays free for records, however many nodes there are.
+    pub fn within(summary_bytes: usize) -> Self {
+        let share_left = summary_bytes / 4 * 3;
+        Self { events: Vec::new(), spans: Vec::new(), share_left, dropped: 0, full_since_ms: None }
+    }
+
+    /// `records` is how many the window has so far. An event that is kept is paid for from `bytes_left`.
+    pub fn mark(&mut self, mark: Mark, elapsed_ms: u64, records: usize, bytes_left: &mut usize) {
+        let status = match mark.status {
+            NodeStatus::Running => "running",
+            NodeStatus::Passed => "passed",
+            NodeStatus::Failed => "failed",
+        };
+        let cut = |name: String| format!("{name:.MAX_NAME_CHARS$}");
+        let event =
+            NodeEvent { action: cut(mark.action), elapsed_ms, node_id: cut(mark.node_id), status: status.into() };
+        let bytes = serde_json::to_vec(&event).map_or(usize::MAX, |json| json.len() + 1);
+        let has_room =
+            self.full_since_ms.is_none() && self.events.len() < MAX_EVENTS && bytes <= self.share_left.min(*bytes_left);
+        let running = (has_room && mark.status == NodeStatus::Running).then_some(self.events.len());
         self.spans.pop_if(|(first, _)| *first == records);
         self.spans.push((records, running));
         if has_room {
-            let status = match status {
-                NodeStatus::Running => "running",
-                NodeStatus::Passed => "passed",
-                NodeStatus::Failed => "failed",
-            };
-            let (node_id, action) = (format!("{node_id:.MAX_NAME_CHARS$}"), format!("{action:.MAX_NAME_CHARS$}"));
-            self.events.push(NodeEvent { action, elapsed_ms, node_id, status: status.into() });
+            self.share_left -= bytes;
+            *bytes_left -= bytes;
+            self.events.push(event);
+        } else {
+            self.dropped += 1;
+            self.full_since_ms.get_or_insert(elapsed_ms);
         }
+    }
+
+    /// How many events were left out, if any were.
+    pub fn dropped(&self) -> Option<u64> {
+        self.full_since_ms.map(|_| self.dropped)
     }
 
     /// The node that was running when the record with this index came.
@@ -60,7 +84,7 @@ impl Timeline {
     /// The node that was running at a time, for a record that came out of turn.
     pub fn node_at(&self, elapsed_ms: u64) -> Option<&str> {
         let event = &self.events[self.events.partition_point(|event| event.elapsed_ms <= elapsed_ms).checked_sub(1)?];
-        (event.status == "running").then_some(&event.node_id)
+        (event.status == "running" && self.full_since_ms.is_none_or(|full| elapsed_ms < full)).then_some(&event.node_id)
     }
 
     pub fn into_events(self) -> Vec<NodeEvent> {

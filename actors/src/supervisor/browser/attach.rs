@@ -29,6 +29,7 @@ fn attach_children(hold: bool) -> Value {
 impl Targets {
     /// Attaches to every target, and has each new one held until it is observed.
     pub fn begin(&mut self) {
+        self.outbox.ask("", "Browser.getVersion", json!({}), Purpose::Identify);
         self.outbox.tell("", "Target.setDiscoverTargets", json!({"discover": true}));
         self.outbox.ask("", "Target.setAutoAttach", self.attach_top_level(true), Purpose::AttachAll);
     }
@@ -147,7 +148,9 @@ impl Targets {
             failed_pings: 0,
         };
         if target.has_documents() {
-            target.documents.add(id, if arrival.is_new() { "" } else { url }, target.is_owned());
+            // An older popup may have cut its own tie, while its opener still holds it.
+            let is_in_reach = described.can_access_opener || described.opener.is_some() && !arrival.is_new();
+            target.documents.add_top(id, if arrival.is_new() { "" } else { url }, target.is_owned(), is_in_reach);
         }
         Some(target)
     }

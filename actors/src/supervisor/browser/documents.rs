@@ -13,10 +13,21 @@ use crate::ownership::is_blank;
 /// Past this many frames, any frame that is not known counts as one with an owned document.
 const MAX_FRAMES: usize = 1_024;
 
+/// Whether a script can have given a document something to send as it goes.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Scripts {
+    /// A fresh tab, or a frame that waits for its `src`. What the latter sends on its way out is reported.
+    None,
+    /// A new popup's first document, which its opener can write to. `open('')` replaces it at once with a blank one.
+    OfOpener,
+    #[default]
+    Possible,
+}
+
 #[derive(Clone, Default)]
 struct Document {
     loader: CompactString,
-    blank: bool,
+    scripts: Scripts,
     owned: bool,
 }
 
@@ -34,25 +45,60 @@ pub enum Navigation {
 pub struct Documents {
     by_frame: HashMap<CompactString, Document>,
     overflowed: bool,
+    is_in_reach_of_opener: bool,
     pub navigation: Navigation,
 }
 
 impl Documents {
-    pub fn add(&mut self, frame_id: &str, url: &str, owned: bool) {
-        self.replace(frame_id, Document { loader: CompactString::default(), blank: is_blank(url), owned });
+    /// The first document of a target. `url` is empty if the target is new.
+    pub fn add_top(&mut self, frame_id: &str, url: &str, owned: bool, is_in_reach_of_opener: bool) {
+        self.is_in_reach_of_opener = is_in_reach_of_opener;
+        let scripts =
+            if is_in_reach_of_opener && url.is_empty() { Scripts::OfOpener } else { self.scripts_at(url, true) };
+        self.replace(frame_id, Document { loader: CompactString::default(), scripts, owned });
+    }
+
+    /// A frame that has no document of its own yet.
+    pub fn add_empty(&mut self, frame_id: &str, owned: bool) {
+        self.replace(frame_id, Document { loader: CompactString::default(), scripts: Scripts::None, owned });
+    }
+
+    /// The document was written to, or was given a frame.
+    pub fn note_written(&mut self, frame_id: &str) {
+        if let Some(document) = self.by_frame.get_mut(frame_id) {
+            document.scripts = Scripts::Possible;
+        }
     }
 
     /// Takes in a CDP `FrameTree`.
-    pub fn add_tree(&mut self, tree: &Value, owned: bool) {
-        self.navigate(&tree["frame"], owned);
-        tree["childFrames"].as_array().into_iter().flatten().for_each(|child| self.add_tree(child, owned));
+    pub fn add_tree(&mut self, tree: &Value, owned: bool, is_top: bool) {
+        let (id, url) = (text(&tree["frame"]["id"]), text(&tree["frame"]["url"]));
+        let children = tree["childFrames"].as_array().map_or(&[][..], Vec::as_slice);
+        let scripts = match self.by_frame.get(id) {
+            _ if !children.is_empty() => Scripts::Possible,
+            Some(known) if is_top && is_blank(url) => known.scripts,
+            _ => self.scripts_at(url, is_top),
+        };
+        self.replace(id, Document { loader: text(&tree["frame"]["loaderId"]).into(), scripts, owned });
+        children.iter().for_each(|child| self.add_tree(child, owned, false));
     }
 
-    /// Takes in the CDP `Frame` of a new document, and says whether an owned one made way for it.
-    pub fn navigate(&mut self, frame: &Value, owned: bool) -> bool {
-        let loader = CompactString::from(text(&frame["loaderId"]));
-        let document = Document { loader: loader.clone(), blank: is_blank(text(&frame["url"])), owned };
-        self.replace(text(&frame["id"]), document).is_some_and(|old| old.owned && !old.blank && old.loader != loader)
+    /// Takes in the CDP `Frame` of a new document, and says whether an owned one with scripts made way for it.
+    pub fn navigate(&mut self, frame: &Value, owned: bool, is_top: bool) -> bool {
+        let (loader, url) = (CompactString::from(text(&frame["loaderId"])), text(&frame["url"]));
+        let document = Document { loader: loader.clone(), scripts: self.scripts_at(url, is_top), owned };
+        let had_scripts = |old: &Document| match old.scripts {
+            Scripts::None => false,
+            Scripts::OfOpener => !is_blank(url),
+            Scripts::Possible => old.loader != loader,
+        };
+        self.replace(text(&frame["id"]), document).is_some_and(|old| old.owned && had_scripts(&old))
+    }
+
+    /// A blank document is in reach of its parent or its opener.
+    fn scripts_at(&self, url: &str, is_top: bool) -> Scripts {
+        let is_in_reach = if is_top { self.is_in_reach_of_opener } else { url.starts_with("about:") };
+        if is_in_reach || !is_blank(url) { Scripts::Possible } else { Scripts::None }
     }
 
     /// A frame was removed, or moved to another process.
@@ -61,8 +107,8 @@ impl Documents {
         if !swapped {
             return Some(Cause::Closed);
         }
-        self.add(frame_id, "", true);
-        (!document.blank).then_some(Cause::Unloaded)
+        self.add_empty(frame_id, true);
+        (document.scripts != Scripts::None).then_some(Cause::Unloaded)
     }
 
     pub fn keep_only(&mut self, frame_id: &str) {

@@ -23,6 +23,7 @@ pub const EVENTS: &[&str] = &[
     "Target.targetInfoChanged",
     "Inspector.targetCrashed",
     "Inspector.targetReloadedAfterCrash",
+    "Page.documentOpened",
     "Page.frameAttached",
     "Page.frameDetached",
     "Page.frameStartedNavigating",
@@ -72,7 +73,7 @@ impl Targets {
         let tree = &result["frameTree"];
         target.set_ownership(self.source.scope().after_report(target.ownership, text(&tree["frame"]["url"])), now);
         if tree.is_object() {
-            target.documents.add_tree(tree, target.is_owned());
+            target.documents.add_tree(tree, target.is_owned(), true);
         }
         self.publish(session, now);
     }
@@ -166,10 +167,14 @@ impl Targets {
         if target.is_owned() && (is_of_an_app(url) || url.starts_with("chrome-")) {
             self.usage = Usage::InUse;
         }
-        if target.documents.navigate(frame, target.is_owned()) {
+        if target.documents.navigate(frame, target.is_owned(), is_top) {
             self.outbox.gap(Cause::Unloaded, if is_top { target.kind } else { TargetKind::Frame }, now);
         }
         if params["type"] == "BackForwardCacheRestore" {
+            // The page now gets the responses to what it sent as it left. The gap of that unload stands for those.
+            if let Collection::Since(since) = &mut target.collection {
+                *since = now;
+            }
             self.outbox.ask(session, "Page.getFrameTree", json!({}), Purpose::RereadDocuments);
         }
         if is_top {
@@ -182,7 +187,11 @@ impl Targets {
         let (frame_id, is_owned) = (text(&params["frameId"]), target.is_owned());
         let (is_top, documents) = (frame_id == target.target_id, &mut target.documents);
         match method {
-            "Page.frameAttached" => documents.add(frame_id, "", is_owned),
+            "Page.frameAttached" => {
+                documents.note_written(text(&params["parentFrameId"]));
+                documents.add_empty(frame_id, is_owned);
+            }
+            "Page.documentOpened" => documents.note_written(text(&params["frame"]["id"])),
             "Page.frameDetached" => match documents.detach(frame_id, params["reason"] == "swap") {
                 Some(Cause::Closed) => self.report_frame_closed(session, now),
                 Some(cause) => self.outbox.gap(cause, TargetKind::Frame, now),

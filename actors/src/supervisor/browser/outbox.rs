@@ -37,6 +37,7 @@ pub enum SetUpStep {
 /// Why a command was sent.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
+    Identify,
     AttachAll,
     AttachUnannounced,
     SetUp(SetUpStep),

@@ -21,16 +21,18 @@ pub struct BrowserSource {
 
 impl BrowserSource {
     pub(crate) fn claim(&self) -> DeviceClaim {
-        const NOT_COVERED: &[&str] =
-            &["websocket_messages", "webrtc_and_webtransport", "connection_retries", "content_scripts"];
-        const SIGNLESS: &[&str] =
-            &["service_worker_update_checks", "popups_released_by_another_debugger", "downloads_awaiting_a_response"];
         let claim = match self.extension {
-            Some(_) => DeviceClaim::new("extension", NOT_COVERED),
+            Some(_) => DeviceClaim::of_chromium(
+                "extension",
+                &["websocket_messages", "webrtc_and_webtransport", "content_scripts", "idle_worker_restarts"],
+            ),
             // A content script's requests are its host page's, and here every page is owned.
-            None => DeviceClaim::new("browser", &NOT_COVERED[..NOT_COVERED.len() - 1]),
+            None => DeviceClaim::of_chromium(
+                "browser",
+                &["websocket_messages", "webrtc_and_webtransport", "prerendered_pages"],
+            ),
         };
-        DeviceClaim { not_covered_unwitnessed: SIGNLESS, has_witness: self.witness, has_documents: true, ..claim }
+        DeviceClaim { has_witness: self.witness, has_documents: true, ..claim }
     }
 
     pub(super) fn scope(&self) -> Scope<'_> {
@@ -56,6 +58,7 @@ pub struct Description<'a> {
     pub kind: Option<TargetKind>,
     pub url: &'a str,
     pub opener: Option<&'a str>,
+    pub can_access_opener: bool,
 }
 
 impl<'a> Description<'a> {
@@ -70,7 +73,13 @@ impl<'a> Description<'a> {
             "browser" | "browser_ui" | "tab" => None,
             _ => Some(TargetKind::Other),
         };
-        Self { id: text(&info["targetId"]), kind, url: text(&info["url"]), opener: info["openerId"].as_str() }
+        Self {
+            id: text(&info["targetId"]),
+            kind,
+            url: text(&info["url"]),
+            opener: info["openerId"].as_str(),
+            can_access_opener: info["canAccessOpener"] == true,
+        }
     }
 
     pub fn all_in(reply: &'a Value) -> impl Iterator<Item = Self> {

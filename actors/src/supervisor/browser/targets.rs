@@ -14,7 +14,7 @@ use super::outbox::{Action, Outbox, Purpose};
 use super::source::BrowserSource;
 use super::state::{EarlyRun, TargetState};
 use super::unannounced::UnannouncedWorker;
-use crate::cdp::{SessionId, reply_result};
+use crate::cdp::{Product, SessionId, reply_result};
 use crate::coverage::{Cause, Notice, Presence};
 use crate::session::Profile;
 
@@ -92,6 +92,12 @@ impl Targets {
     pub fn handle_reply(&mut self, id: i64, frame: Value, now: Instant) {
         let Some((session, purpose)) = self.outbox.take_unanswered(id) else { return };
         match (purpose, reply_result(frame)) {
+            (Purpose::Identify, reply) => {
+                if let Some(product) = Product::in_reply(&reply.unwrap_or_default()) {
+                    product.warning().inspect(|warning| tracing::warn!("{warning}"));
+                    self.outbox.push(Action::Report(Notice::Product(product)));
+                }
+            }
             (Purpose::AttachAll, Ok(_)) if self.phase == Phase::Attaching => self.phase = Phase::Attached,
             (Purpose::ListTargets(barrier), Ok(reply)) => self.handle_listing(barrier, &reply, now),
             (Purpose::AttachAll | Purpose::ListTargets(_), Err(_)) => self.outbox.push(Action::Reconnect),

@@ -21,7 +21,13 @@ use crate::containment::contain;
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::session::Profile;
 use crate::stats::SharedCounters;
+use crate::window::DeviceClaim;
 use crate::{TargetKind, clock};
+
+pub const CLAIM: DeviceClaim = DeviceClaim::of_chromium(
+    "feed",
+    &["websocket_messages", "unreported_by_the_host", "webrtc_and_webtransport", "prerendered_pages"],
+);
 
 const NO_TARGET: &str = "the host has attached no target to the feed";
 
@@ -31,6 +37,7 @@ enum Report {
     Attached(SessionId, TargetKind),
     Lost(SessionId),
     Dropped(u64),
+    UnknownSession,
 }
 
 pub struct FeedSupervisor {
@@ -98,6 +105,9 @@ async fn pump(
             Some(Item::Frame(frame)) => {
                 shared.queued_bytes.fetch_sub(frame.len(), SeqCst);
                 dispatcher.dispatch(&frame, None).await;
+                if dispatcher.take_unrouted() {
+                    let _ = supervisor.send(Report::UnknownSession).await;
+                }
                 tokio::task::coop::consume_budget().await;
             }
             Some(Item::Attached(session, kind)) => drop(supervisor.send(Report::Attached(session, kind)).await),
@@ -146,6 +156,7 @@ impl Handler<Report> for FeedSupervisor {
                 )));
                 self.report_presence();
             }
+            Report::UnknownSession => self.outputs.report(Notice::Gap(OpenGap::new(Cause::UnknownSession, None, now))),
             Report::Dropped(count) => {
                 self.counters.lock().dropped_frames += count;
                 self.outputs.report(Notice::Gap(OpenGap::new(Cause::QueueFull, None, now)));

@@ -37,6 +37,8 @@ pub const CLAIM: DeviceClaim = DeviceClaim::new(
         "redirect_hops",
         "websocket_messages",
         "websockets_before_react_native_0_89",
+        "connection_retries",
+        "late_native_requests",
     ],
 );
 

@@ -83,6 +83,42 @@ fn document_that_goes_is_a_gap() {
 }
 
 #[test]
+fn blank_document_that_goes_is_a_gap_if_a_script_could_reach_it() {
+    fn popup(browser: &mut Browser) -> &mut Browser {
+        let info = json!({"targetId": "it", "type": "page", "url": "", "openerId": "tab", "canAccessOpener": true});
+        let params = json!({"sessionId": "it", "targetInfo": info, "waitingForDebugger": true});
+        browser.event("", "Target.attachedToTarget", params).answer("it")
+    }
+    fn frame<'a>(browser: &'a mut Browser, tab: &str, urls: &[&str]) -> &'a mut Browser {
+        browser.event(tab, "Page.frameAttached", json!({"frameId": "f", "parentFrameId": tab}));
+        for url in urls {
+            let frame = json!({"id": "f", "parentId": tab, "url": url, "loaderId": url});
+            browser.event(tab, "Page.frameNavigated", json!({"frame": frame}));
+        }
+        browser
+    }
+    fn fresh_tab(browser: &mut Browser) -> &mut Browser {
+        browser.attach("", "it", "page", BLANK, true).answer("it")
+    }
+    let cases: &[Case] = &[
+        ("blank popup", |b| _ = popup(b).navigate("it", BLANK).mark().navigate("it", SITE), &["|", "Unloaded page"]),
+        ("popup opened at a URL", |b| _ = popup(b).navigate("it", SITE), &["Unloaded page"]),
+        ("blank frame", |b| _ = frame(b, "tab", &[BLANK, SITE]), &["Unloaded frame"]),
+        ("frame with a source", |b| _ = frame(b, "tab", &[SITE]), &[]),
+        ("fresh tab", |b| _ = fresh_tab(b).navigate("it", BLANK).navigate("it", SITE), &[]),
+        ("tab that was given a frame", |b| _ = frame(fresh_tab(b), "it", &[]).navigate("it", SITE), &["Unloaded page"]),
+        (
+            "tab that was written to",
+            |b| {
+                _ = fresh_tab(b).event("it", "Page.documentOpened", json!({"frame": {"id": "it"}})).navigate("it", SITE)
+            },
+            &["Unloaded page"],
+        ),
+    ];
+    check(Browser::with_tab, cases);
+}
+
+#[test]
 fn stopped_worker_is_still_in_view_and_a_crashed_page_is_not() {
     let mut browser = Browser::with_tab();
     assert!(matches!(browser.crash("tab").presence, Some(Presence::Empty(_))));

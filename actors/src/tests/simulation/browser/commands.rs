@@ -53,6 +53,7 @@ impl Browser {
 
     fn execute_in_browser(&mut self, command: Command) {
         let result = match command.method.as_str() {
+            "Browser.getVersion" => Ok(json!({"product": "Chrome/156.0.0.0"})),
             "Target.setDiscoverTargets" => Ok(json!({})),
             "Target.setAutoAttach" => {
                 self.client.iter_mut().for_each(|client| client.auto_attaches = true);
