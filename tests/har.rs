@@ -32,7 +32,9 @@ fn recorded_page_is_valid_and_holds_only_its_summary() {
     let entries = log["entries"].as_array().unwrap();
     assert_eq!(entries.iter().map(|entry| entry["_netproof"].clone()).collect::<Value>(), json!(summary.requests));
     assert_eq!(entries[0]["response"]["status"], 200);
-    assert!(entries.iter().any(|entry| entry["request"]["url"] == "unknown://app.test/app.js"), "{log}");
+    let script = url::Url::parse(entries[1]["request"]["url"].as_str().unwrap()).unwrap();
+    assert_eq!((script.host_str(), script.path(), script.query()), (Some("app.test"), "/app.js", None));
+    assert_eq!(script.port(), summary.requests[1].port);
     assert!(log["comment"].as_str().unwrap().starts_with(&format!("Coverage: {}.", summary.status)), "{log}");
     assert!(!log.to_string().contains("hunter2"));
 }
@@ -52,6 +54,29 @@ fn summary_of_another_host_with_odd_urls_is_valid() {
 
     sandbox.write("out.har", sandbox.read("out.har").replace("%20", " "));
     validate(&sandbox).exits(1).says("uri");
+}
+
+#[test]
+fn entries_have_real_urls_sizes_and_the_keys_of_devtools() {
+    let sandbox = Sandbox::new();
+    let requests = [
+        json!({"scheme": "https", "port": 443, "requestBytes": 12, "responseBytes": 340, "resourceType": "fetch"}),
+        json!({"scheme": "http", "port": 443, "sent": false, "servedBy": "cache", "status": 200, "durationMs": 1}),
+        json!({"scheme": "ws", "port": 80, "status": 204, "error": "net::ERR_ABORTED", "durationMs": 1}),
+        json!({"scheme": "javascript", "error": "failed", "sent": false, "blocked": "csp"}),
+    ];
+    sandbox.write("in.json", plain_summary(requests.map(|it| with(request(1, "a.test", "/p"), it)).into()).to_string());
+    let log = valid_log(&sandbox);
+    let column = |key: &str| (0..4).map(|row| log["entries"][row].pointer(key).cloned()).collect::<Value>();
+
+    let urls = ["https://a.test/p", "http://a.test:443/p", "ws://a.test/p", "unknown://a.test/p"];
+    assert_eq!(column("/request/url"), json!(urls));
+    assert_eq!(column("/request/bodySize"), json!([12, -1, -1, -1]));
+    assert_eq!(column("/response/_transferSize"), json!([340, null, null, null]));
+    assert_eq!(column("/_resourceType"), json!(["fetch", null, null, null]));
+    assert_eq!(column("/_fromCache"), json!([null, "disk", null, null]));
+    let comments = json!(["not sent, served by cache", null, "Failed: failed (not sent, blocked by csp)"]);
+    assert_eq!(json!(column("/comment").as_array().unwrap()[1..]), comments);
 }
 
 #[test]

@@ -48,6 +48,8 @@ fn window_and_assertion_pass() {
     assert_eq!(evidence.summary["status"], "pass");
     assert_eq!(evidence.ran(), ["start", "buy", "bought", "stop", "check"]);
     assert!(evidence.ran().iter().all(|node| output.contains(node)), "{output}");
+    let not_covered = "not covered: webrtc_and_webtransport (anything sent over";
+    assert!(output.contains(not_covered) && sandbox.read("out/report.html").contains(not_covered), "{output}");
     let window = evidence.network(WINDOW_FILE);
     assert_complete(&window);
     assert_eq!(listed(&window), ["POST app.test/orders"]);

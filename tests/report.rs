@@ -166,3 +166,21 @@ fn manifest_cannot_lead_out_of_its_folder() {
     }
     assert_eq!(sandbox.files(), ["outside.json", "run"]);
 }
+
+#[test]
+fn rows_say_what_was_not_sent_and_what_is_a_repeat() {
+    let requests = [
+        json!({"sent": false, "servedBy": "service_worker", "status": 200}),
+        json!({"sent": true, "repeatOf": 0, "status": 204, "error": "net::ERR_ABORTED"}),
+        json!({"sent": false, "blocked": "csp", "error": "failed"}),
+        json!({"sent": true, "status": 200}),
+    ];
+    let sandbox = page_of(&plain_summary(requests.map(|it| with(request(1, "a.test", "/p"), it)).into()));
+    let (_browser, tab) = open(&sandbox, "out.html");
+    assert_eq!(texts(&tab, ".row em"), ["not sent", "repeat", "not sent"]);
+    assert_eq!(texts(&tab, ".row > :nth-child(6)"), ["200", "204", "blocked", "200"]);
+    assert_eq!(texts(&tab, ".row.failed").len(), 1);
+    for words in ["served by service_worker", "repeat of requests[0]", "blocked by csp"] {
+        assert_eq!(texts(&tab, &format!(".row[title*='{words}']")).len(), 1, "{words}");
+    }
+}

@@ -1,7 +1,7 @@
 //! Writing a file privately and in one step.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -24,19 +24,28 @@ impl Destination {
         Ok(destination)
     }
 
-    /// Replaces the file in one step, so that a reader never sees a part of it.
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<(), ArtifactError> {
-        let mut draft = self.draft()?;
-        let file = draft.as_file_mut();
-        file.write_all(bytes).and_then(|()| file.sync_all()).map_err(|cause| self.unwritable(cause))?;
-        draft.persist(&self.path).map_err(|refusal| self.unwritable(refusal.error))?;
-        Ok(())
+        self.write_with(|file| file.write_all(bytes))
     }
 
     pub(crate) fn write_json<T: Serialize>(&self, value: &T) -> Result<(), ArtifactError> {
-        let mut json = serde_json::to_vec_pretty(value).map_err(|cause| self.unwritable(cause.into()))?;
-        json.push(b'\n');
-        self.write(&json)
+        self.write_with(|file| {
+            serde_json::to_writer_pretty(&mut *file, value)?;
+            file.write_all(b"\n")
+        })
+    }
+
+    /// Replaces the file in one step, so that a reader never sees a part of it.
+    pub(crate) fn write_with(
+        &self,
+        fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<(), ArtifactError> {
+        let draft = self.draft()?;
+        let mut file = BufWriter::new(draft.as_file());
+        let written = fill(&mut file).and_then(|()| file.into_inner()?.sync_all());
+        written.map_err(|cause| self.unwritable(cause))?;
+        draft.persist(&self.path).map_err(|refusal| self.unwritable(refusal.error))?;
+        Ok(())
     }
 
     /// A private file beside the destination, removed when it is dropped.

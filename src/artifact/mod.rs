@@ -1,17 +1,20 @@
 //! The files that netproof writes, and reading a summary back.
 
 mod destination;
+mod size;
 #[cfg(test)]
 pub(crate) mod tests;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use netproof_actors::summary::{Counts, SCHEMA_VERSION, Status, Summary};
+use netproof_actors::summary::{Counts, Record, SCHEMA_VERSION, Status, Summary};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::destination::Destination;
+pub(crate) use self::size::check_size;
+use self::size::{MAX_VALUES, SizeError};
 use crate::text_file::read_text;
 
 /// Room for the largest summary once it is indented and has a run's node events.
@@ -70,8 +73,8 @@ pub enum ArtifactError {
 
 /// Reads a summary that netproof or another Recipe v1 host wrote.
 ///
-/// A file is refused if it is over 64 MiB, is damaged or has a newer `schemaVersion`, if its counts disagree with its
-/// records, or if it says `complete` beside a gap.
+/// A file is refused if it is over 64 MiB or a million values, is damaged or has a newer `schemaVersion`, if its counts
+/// disagree with its records, if a `repeatOf` leads to no original, or if it says `complete` beside a gap.
 pub fn read_summary(path: impl AsRef<Path>) -> Result<Summary, ArtifactError> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase", expecting = "a JSON object")]
@@ -83,12 +86,20 @@ pub fn read_summary(path: impl AsRef<Path>) -> Result<Summary, ArtifactError> {
     let damaged = |problem| ArtifactError::Damaged { path: path.into(), problem };
     let text = read_text(path, MAX_SUMMARY_FILE_BYTES)
         .map_err(|cause| ArtifactError::Unreadable { path: path.into(), cause })?;
+    let size = check_size(&text);
+    if let Err(SizeError::TooManyValues) = size {
+        return Err(damaged(format!("it has more than {MAX_VALUES} records, list entries and body fields")));
+    }
     // The version goes first, because a later format may have another shape.
     let version = parse::<Versioned>(&text).map_err(damaged)?.schema_version.get();
     if version > SCHEMA_VERSION.into() {
         return Err(ArtifactError::NewerVersion { path: path.into(), version });
     }
-    let summary = parse(&text).map_err(damaged)?;
+    if let Err(SizeError::Unreadable(error)) = size {
+        return Err(damaged(error.to_string()));
+    }
+    let summary: Summary = parse(&text).map_err(damaged)?;
+    check_repeats(&summary.requests).map_err(damaged)?;
     check_counts(&summary).and_then(|()| check_status(&summary)).map_err(damaged)?;
     Ok(summary)
 }
@@ -121,6 +132,24 @@ fn check_counts(summary: &Summary) -> Result<(), String> {
         Some((key, ..)) => Err(format!("{key} disagrees with the records in requests")),
         None => Ok(()),
     }
+}
+
+/// Checks that count leave repeats out, so a repeat without an original would be a request that none of them sees.
+fn check_repeats(records: &[Record]) -> Result<(), String> {
+    let mut reached_from = vec![None; records.len()];
+    for start in 0..records.len() {
+        let mut at = start;
+        while reached_from[at].is_none() {
+            reached_from[at] = Some(start);
+            let Some(next) = records[at].repeat_of else { break };
+            let index = usize::try_from(next).ok().filter(|index| *index < records.len());
+            at = index.ok_or_else(|| format!("requests[{at}].repeatOf is {next}, and there is no such record"))?;
+            if reached_from[at] == Some(start) {
+                return Err(format!("requests[{at}].repeatOf leads back to the same record"));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn check_status(summary: &Summary) -> Result<(), String> {

@@ -78,6 +78,36 @@ fn complete_beside_a_doubt_is_refused() {
 }
 
 #[test]
+fn repeat_must_lead_to_an_original() {
+    let check = |links: &[Option<u64>]| {
+        let record = |link| json!({"elapsedMs": 5, "host": "a.test", "path": "/", "method": "GET", "repeatOf": link});
+        check_repeats(&serde_json::from_value::<Vec<_>>(links.iter().map(record).collect()).unwrap())
+    };
+    assert_eq!(check(&[Some(2), None, Some(1), Some(0), Some(1)]), Ok(()));
+    assert!(check(&[None, Some(2)]).unwrap_err().contains("requests[1].repeatOf is 2"));
+    assert!(check(&[None, Some(2), Some(3), Some(2)]).unwrap_err().contains("leads back"));
+
+    let mut requests = other_hosts_summary()["requests"].take();
+    requests[0]["repeatOf"] = 0.into();
+    assert!(refusal_with("requests", requests).contains("not a valid summary: requests[0].repeatOf leads back"));
+}
+
+#[test]
+fn too_many_values_are_refused_wherever_they_are() {
+    let list = |entry: &str| format!("[{}{entry}]", format!("{entry},").repeat(MAX_VALUES));
+    let keys = r#""a":0,"#.repeat(MAX_VALUES);
+    for text in [
+        format!(r#"{{"unavailableReasons": {}}}"#, list(r#""""#)),
+        format!(r#"{{"requests": [{{"body": {{"type": {}}}}}]}}"#, list("0")),
+        format!(r#"{{"requests": [{{"body": {{{keys}"b":0}}}}]}}"#),
+    ] {
+        assert!(read(&text).unwrap_err().to_string().contains("more than 1000000"));
+    }
+    let uncounted = format!(r#"{{"schemaVersion": 1, "x": {}{}}}"#, "[".repeat(200), "]".repeat(200));
+    assert!(read(&uncounted).unwrap_err().to_string().contains("recursion limit"));
+}
+
+#[test]
 fn newer_format_is_named_whatever_its_shape() {
     let error = read(r#"{"requests": 7, "schemaVersion": 2}"#).unwrap_err();
     assert!(matches!(error, ArtifactError::NewerVersion { version: 2, .. }), "{error}");

@@ -1,8 +1,7 @@
 //! What a summary can and cannot show.
 
-use netproof_actors::summary::{Record, Status, Summary, UNKNOWN_TYPE};
+use netproof_actors::summary::{Record, Scope, Status, Summary, UNKNOWN_TYPE};
 
-use super::verdict::narrowings;
 use crate::text::counted;
 
 /// Something that a check needs and the summary lacks, in words that say what to do about it.
@@ -15,6 +14,18 @@ pub(super) struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub fn new(summary: &'a Summary) -> Self {
         Self { summary }
+    }
+
+    /// One record for each call of the app.
+    pub fn calls(&self) -> Vec<&'a Record> {
+        self.calls_by(|_, _| true).collect()
+    }
+
+    /// The records, less each repeat that `is_alike` to its original. Any other is all that shows its path or type.
+    pub fn calls_by(&self, is_alike: impl Fn(&Record, &Record) -> bool) -> impl Iterator<Item = &'a Record> {
+        let records = &self.summary.requests;
+        let original = |record: &Record| records.get(usize::try_from(record.repeat_of?).ok()?);
+        records.iter().filter(move |record| !original(record).is_some_and(|original| is_alike(record, original)))
     }
 
     /// The records that have one of `types`, in any element if they are a batch.
@@ -30,6 +41,25 @@ impl<'a> Evidence<'a> {
     pub fn list_not_whole(&self) -> Doubt {
         let status = self.summary.status;
         (status != Status::Complete).then(|| format!("the summary is {status}, so requests may be missing from it"))
+    }
+
+    /// A filter is a substring, so one that was meant as a glob keeps out the very requests that it was to let in.
+    pub fn glob_matched_nothing(&self) -> Doubt {
+        let scope = self.summary.scope.as_ref()?;
+        let advice = |filter: &str, substring: &str| match substring {
+            "" => format!("the filter {filter:?} is read as plain text and matched nothing: record without it"),
+            _ => format!(
+                "the filter {filter:?} is read as plain text and matched nothing: use the substring {substring:?}"
+            ),
+        };
+        let mut advices: Vec<_> = scope.unmatched_globs.iter().map(|it| advice(&it.filter, &it.substring)).collect();
+        // Older summaries do not list such filters, and only an empty list shows that none matched.
+        if advices.is_empty() && self.summary.requests.is_empty() {
+            let longest_part = |glob: &'a str| glob.split('*').max_by_key(|part| part.len()).unwrap_or_default();
+            let globs = scope.url_includes.iter().filter(|filter| filter.contains('*'));
+            advices.extend(globs.map(|glob| advice(glob, longest_part(glob))));
+        }
+        (!advices.is_empty()).then(|| advices.join("; and "))
     }
 
     /// A filter sees whole URLs and is echoed redacted, so none can be shown to have let every host through.
@@ -71,6 +101,15 @@ impl<'a> Evidence<'a> {
         (any_body && !any_type)
             .then(|| format!("no request body had the field {field:?}: check the window's type_field"))
     }
+}
+
+/// The choices of the window that make its claim smaller than "every request".
+pub(super) fn narrowings(scope: &Scope) -> Vec<String> {
+    let filters =
+        [("url_includes", &scope.url_includes), ("url_excludes", &scope.url_excludes), ("methods", &scope.methods)];
+    let used = filters.into_iter().filter(|(_, list)| !list.is_empty());
+    let described = used.map(|(name, list)| format!("{name} {}", list.join(", ")));
+    described.chain(scope.ignore_unload.then(|| "ignore_unload".into())).collect()
 }
 
 /// Other hosts do not say which requests had a body.

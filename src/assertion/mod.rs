@@ -2,8 +2,10 @@
 //!
 //! A kind of check is a field of [`Assertion`], an entry in [`Assertion::rules`] and a [`Rule`].
 
+mod ending;
 mod evidence;
 mod hosts;
+mod not_covered;
 mod repeats;
 mod rules;
 mod statuses;
@@ -23,6 +25,11 @@ use self::repeats::{MaxPerPath, MaxPerType};
 use self::rules::{ForbiddenTypes, MaxRequests, MinRequests, RequiredStatus, RequiredTypes, Rule};
 use self::statuses::ForbiddenStatuses;
 pub use self::verdict::{Check, Outcome, Verdict};
+#[cfg(feature = "report")]
+pub(crate) use self::{
+    ending::{delivery, describe_record, has_failed},
+    not_covered::explained,
+};
 use crate::artifact::{ArtifactError, read_summary};
 
 /// What a summary must show. Build it here, or deserialize it from the fields of a recipe node.
@@ -124,7 +131,7 @@ impl Assertion {
         self
     }
 
-    /// At least this many requests were made.
+    /// At least this many requests were made. Here and in every count, a record that repeats another is left out.
     pub fn required_min_requests(mut self, count: u64) -> Self {
         self.required_min_requests = Some(count);
         self

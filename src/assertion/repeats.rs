@@ -112,8 +112,13 @@ impl Rule for MaxPerType<'_> {
         // Pages, scripts and images have no type, and are no repeats of each other. They count only if asked for by name.
         let counts_untyped = matches!(self.0, MaxCount::Named(_)) && evidence.type_field_not_captured().is_none();
         let mut groups = Groups::new();
-        for record in &evidence.summary.requests {
-            let types = record.types(evidence.summary.type_field()).into_iter();
+        let field = evidence.summary.type_field();
+        let adds_no_type = |repeat: &Record, original: &Record| {
+            let types = repeat.types(field);
+            types == [None] || types == original.types(field)
+        };
+        for record in evidence.calls_by(adds_no_type) {
+            let types = record.types(field).into_iter();
             for name in types.filter_map(|name| name.or_else(|| counts_untyped.then(|| UNKNOWN_TYPE.into()))) {
                 groups.entry(name).or_default().push(record);
             }
@@ -138,7 +143,7 @@ impl Rule for MaxPerPath<'_> {
     }
 
     fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let records = &evidence.summary.requests;
+        let records: Vec<_> = evidence.calls_by(|repeat, original| repeat.path == original.path).collect();
         let mut groups = Groups::new();
         records.iter().for_each(|record| groups.entry(decoded(&record.path).into()).or_default().push(record));
 

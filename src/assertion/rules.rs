@@ -5,6 +5,7 @@ use std::fmt::Display;
 use netproof_actors::summary::{Record, Status};
 
 use super::evidence::{Doubt, Evidence};
+use super::not_covered;
 use super::verdict::{Check, MAX_DECIDING_RECORDS, Outcome};
 use crate::text::counted;
 
@@ -25,7 +26,8 @@ pub(super) trait Rule {
 
     /// The finding, with the records or gaps that decide it.
     fn check(&self, evidence: &Evidence<'_>) -> Check {
-        let Finding { outcome, message, records } = self.find(evidence);
+        let glob = self.claims_absence().then(|| evidence.glob_matched_nothing());
+        let Finding { outcome, message, records } = self.find(evidence).passing_unless(glob);
         let summary = evidence.summary;
         let proved_absence = outcome == Outcome::Passed && self.claims_absence();
         Check {
@@ -35,7 +37,11 @@ pub(super) trait Rule {
             omitted_requests: records.len().saturating_sub(MAX_DECIDING_RECORDS) as u64,
             requests: records.into_iter().take(MAX_DECIDING_RECORDS).cloned().collect(),
             gaps: if outcome == Outcome::Unproven { summary.gaps.clone() } else { Vec::new() },
-            not_covered: summary.scope.iter().filter(|_| proved_absence).flat_map(|s| s.not_covered.clone()).collect(),
+            not_covered: if proved_absence {
+                not_covered::that_could_matter(self.field(), summary)
+            } else {
+                Vec::new()
+            },
         }
     }
 }
@@ -96,12 +102,13 @@ impl Rule for MinRequests {
     }
 
     fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let (min, total) = (self.0, evidence.summary.total_requests);
+        let calls = evidence.calls();
+        let (min, total) = (self.0, calls.len() as u64);
         if total >= min {
             return Finding::new(Outcome::Passed, format!("saw {}, at least {min}", counted(total, "request")));
         }
         Finding::new(Outcome::Failed, format!("saw {}, fewer than {min}", counted(total, "request")))
-            .decided_by(&evidence.summary.requests)
+            .decided_by(calls)
             .unless([evidence.list_not_whole()])
     }
 }
@@ -118,10 +125,11 @@ impl Rule for MaxRequests {
     }
 
     fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let (max, total) = (self.0, evidence.summary.total_requests);
+        let calls = evidence.calls();
+        let (max, total) = (self.0, calls.len() as u64);
         if total > max {
             return Finding::new(Outcome::Failed, format!("saw {}, more than {max}", counted(total, "request")))
-                .decided_by(&evidence.summary.requests);
+                .decided_by(calls);
         }
         Finding::new(Outcome::Passed, format!("saw {}, at most {max}", counted(total, "request")))
             .unless([evidence.list_not_whole()])

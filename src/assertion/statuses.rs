@@ -6,10 +6,13 @@ use std::ops::RangeInclusive;
 use netproof_actors::summary::Record;
 use serde::{Deserialize, Deserializer};
 
+use super::ending::has_failed;
 use super::evidence::Evidence;
 use super::rules::{Finding, Rule, listed, validate_each};
 use super::verdict::Outcome;
 use crate::text::counted;
+
+pub(super) const FIELD: &str = "forbidden_statuses";
 
 /// Errors behind which a server may have answered, as with a 500 that lacks CORS headers. `failed` is an error whose
 /// text was not kept.
@@ -25,7 +28,7 @@ pub(super) struct ForbiddenStatuses<'t>(pub &'t [String]);
 
 impl Rule for ForbiddenStatuses<'_> {
     fn field(&self) -> &'static str {
-        "forbidden_statuses"
+        FIELD
     }
 
     fn claims_absence(&self) -> bool {
@@ -60,7 +63,14 @@ impl Rule for ForbiddenStatuses<'_> {
 }
 
 fn ending(record: &Record) -> String {
-    record.status.iter().map(u16::to_string).chain(record.error.clone()).collect::<Vec<_>>().join(" then ")
+    let error = record.blocked.as_ref().map(|reason| format!("a block ({reason})")).or_else(|| record.error.clone());
+    record
+        .status
+        .iter()
+        .map(u16::to_string)
+        .chain(error.filter(|_| has_failed(record)))
+        .collect::<Vec<_>>()
+        .join(" then ")
 }
 
 fn why_unknown(record: &Record) -> String {
@@ -94,8 +104,11 @@ impl StatusPattern {
     fn matches(&self, record: &Record) -> Option<bool> {
         match (self, record.status.filter(|code| *code >= 100), record.error.as_deref()) {
             (Self::Codes(codes), Some(code), _) => Some(codes.contains(&code)),
+            // No server can have answered what was never sent.
+            (Self::Codes(_), None, _) if record.blocked.is_some() && record.sent != Some(true) => Some(false),
             (Self::Codes(_), None, Some(error)) => (!ERRORS_THAT_HIDE_A_STATUS.contains(&error)).then_some(false),
-            (Self::Failed, _, Some(_)) => Some(true),
+            (Self::Failed, ..) if has_failed(record) => Some(true),
+            (Self::Failed, _, Some(_)) => Some(false),
             // A response can still break off after its headers.
             (Self::Failed, Some(_), None) => record.duration_ms.map(|_| false),
             (_, None, None) => None,

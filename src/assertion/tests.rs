@@ -1,3 +1,4 @@
+mod sends;
 mod traffic;
 
 use netproof_actors::summary::Counts;

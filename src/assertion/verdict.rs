@@ -1,10 +1,14 @@
 //! The result of an assertion, as data and as text.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use netproof_actors::summary::{Gap, Record, Scope, Status, Summary};
 use serde::{Deserialize, Serialize};
 
+use super::ending::describe_record;
+use super::evidence::narrowings;
+use super::not_covered::explained;
 use crate::text::printable;
 
 /// The summary has the rest.
@@ -61,7 +65,7 @@ pub struct Check {
     pub omitted_requests: u64,
     /// The summary's gaps, if the check is unproven.
     pub gaps: Vec<Gap>,
-    /// What the device cannot show, if this is an absence check that passed.
+    /// If this is an absence check that passed: the names in `scope.notCovered` that could matter to it.
     pub not_covered: Vec<String>,
 }
 
@@ -88,7 +92,15 @@ impl Verdict {
         lines.extend(gaps.into_iter().flatten().map(|gap| format!("  gap: {}", describe_gap(gap))));
         lines.extend(self.reasons.iter().map(|reason| format!("  why: {reason}")));
         lines.extend(self.scope.iter().flat_map(narrowings).map(|narrowing| format!("  scope: {narrowing}")));
+        lines.extend(self.not_covered_lines().iter().map(|line| format!("  {line}")));
         lines
+    }
+
+    /// What the passed checks say nothing about, each name once.
+    pub(crate) fn not_covered_lines(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let names = self.checks.iter().flat_map(|check| &check.not_covered).filter(|name| seen.insert(*name));
+        names.map(|name| format!("not covered: {}", explained(name))).collect()
     }
 }
 
@@ -99,29 +111,13 @@ impl Check {
             details.extend(self.requests.iter().map(describe_record));
             details.extend((self.omitted_requests > 0).then(|| format!("and {} more", self.omitted_requests)));
         }
-        details.extend((!self.not_covered.is_empty()).then(|| format!("not covered: {}", self.not_covered.join(", "))));
         details
     }
-}
-
-fn describe_record(record: &Record) -> String {
-    let Record { elapsed_ms, method, host, path, .. } = record;
-    let origin = record.target.as_ref().map(|target| format!(" from {target}")).unwrap_or_default();
-    format!("at {elapsed_ms} ms: {method} {host}{path}{origin}")
 }
 
 fn describe_gap(gap: &Gap) -> String {
     let target = gap.target.as_ref().map(|target| format!(" ({target})")).unwrap_or_default();
     format!("{}{target} from {} to {} ms", gap.reason, gap.from_ms, gap.to_ms)
-}
-
-/// The choices of the window that make its claim smaller than "every request".
-pub(super) fn narrowings(scope: &Scope) -> Vec<String> {
-    let filters =
-        [("url_includes", &scope.url_includes), ("url_excludes", &scope.url_excludes), ("methods", &scope.methods)];
-    let used = filters.into_iter().filter(|(_, list)| !list.is_empty());
-    let described = used.map(|(name, list)| format!("{name} {}", list.join(", ")));
-    described.chain(scope.ignore_unload.then(|| "ignore_unload".into())).collect()
 }
 
 impl fmt::Display for Outcome {

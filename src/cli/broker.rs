@@ -17,7 +17,7 @@ Examples:
   netproof broker --metro http://localhost:8081 --console-log console.log
   netproof broker --socket netproof.sock --load-extension dist/chrome
 
-Prints one line that starts with \"listening\" when it is ready, and runs until SIGINT or SIGTERM.";
+Prints one line that starts with \"listening\" when it is ready, and runs until SIGINT, SIGTERM or SIGHUP.";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP, mut_arg("broker", |flag| flag.hide(true)))]

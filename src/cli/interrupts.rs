@@ -1,4 +1,4 @@
-//! SIGINT and SIGTERM as something to wait for, so that a command can clean up.
+//! SIGINT, SIGTERM and SIGHUP as something to wait for, so that a command can clean up.
 
 use std::io;
 
@@ -10,12 +10,15 @@ pub const INTERRUPTED_EARLY: &str = "netproof was interrupted before the device 
 pub struct Interrupts {
     interrupt: Signal,
     terminate: Signal,
+    /// Gone once it has come: a terminal that closes can send it twice, and that is one request to stop.
+    hangup: Option<Signal>,
 }
 
 impl Interrupts {
-    /// From here on neither signal ends the process, and one that comes while nobody waits is remembered.
+    /// From here on none of them ends the process, and one that comes while nobody waits is remembered.
     pub fn catch() -> io::Result<Self> {
-        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
+        let hangup = (!is_hangup_ignored()).then(|| signal(SignalKind::hangup())).transpose()?;
+        Ok(Self { hangup, interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
     }
 
     /// The result of `work`, or `None` if a signal came first. Then `work` is dropped.
@@ -24,7 +27,18 @@ impl Interrupts {
             biased;
             _ = self.interrupt.recv() => None,
             _ = self.terminate.recv() => None,
+            Some(()) = async { self.hangup.as_mut()?.recv().await } => {
+                self.hangup = None;
+                None
+            }
             result = work => Some(result),
         }
     }
+}
+
+/// Whether `nohup` started this process, which a handler would undo. Only Linux tells that to safe code.
+fn is_hangup_ignored() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|signals| signals & 1 == 1)
 }

@@ -13,7 +13,7 @@ Examples:
   netproof mcp --capture-network
   netproof mcp --capture-network --cdp http://localhost:9222 --secret-config secrets.json
 
-An MCP client starts this command. It runs until its input closes, or until SIGINT or SIGTERM.";
+An MCP client starts this command. It runs until its input closes, or until SIGINT, SIGTERM or SIGHUP.";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]

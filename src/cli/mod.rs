@@ -2,6 +2,7 @@
 
 #[cfg(feature = "recipes")]
 mod actions;
+mod arguments;
 mod assert;
 mod broker;
 mod device_flags;
@@ -95,7 +96,21 @@ enum Command {
 
 /// Does what the process's arguments say.
 pub fn main() -> ExitCode {
-    run(Cli::parse()).unwrap_or_else(CliError::report).into()
+    match Cli::try_parse() {
+        Ok(cli) => run(cli).unwrap_or_else(CliError::report).into(),
+        Err(usage) => report_usage(&usage).into(),
+    }
+}
+
+/// clap quotes what it refuses, and that can be a URL with a password.
+fn report_usage(usage: &clap::Error) -> Exit {
+    let message = usage.to_string();
+    let redacted = arguments::without_secrets(&message);
+    if redacted == message {
+        usage.exit();
+    }
+    redacted.lines().for_each(terminal::note);
+    Exit::Invalid
 }
 
 fn run(cli: Cli) -> Result<Exit, CliError> {

@@ -11,7 +11,7 @@ Examples:
   netproof report evidence --out run.html";
 
 const HAR_HELP: &str = "\
-The file holds only what the summary does: no schemes, ports, queries, headers or response bodies.
+The file holds only what the summary does: no queries, headers or response bodies.
 
 Examples:
   netproof har home.json --out home.har";

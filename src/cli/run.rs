@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::watch;
 
@@ -11,12 +12,12 @@ use super::page_url::{parse_page_url, refuse_page_on_mobile};
 use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, RunSetup};
-use crate::run::Folder;
+use crate::run::{ASSERT, Folder};
 use crate::text::counted;
-use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings};
+use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings, Verdict};
 
 const AFTER_HELP: &str = "\
-Ctrl-C or SIGTERM stops the node that is running, runs the teardown and writes the evidence. A second one also stops \
+Ctrl-C, SIGTERM or SIGHUP stops the node that is running, runs the teardown and writes the evidence. A second one also stops \
 the teardown.
 
 Examples:
@@ -167,8 +168,14 @@ fn node_lines(entry: &Entry) -> Vec<String> {
     let Entry { node_id, action, intent, span, .. } = entry;
     let outcome = entry.failure.as_ref().map_or("passed", |it| if it.unproven { "unproven" } else { "failed" });
     let head = format!("{outcome:<8}  {node_id}  {action}  {} ms  {intent}", span.duration_ms);
-    let error = entry.failure.iter().flat_map(|failure| failure.error.lines()).map(|line| format!("{:10}{line}", ""));
-    [head.trim_end().into()].into_iter().chain(error).collect()
+    let details = match &entry.failure {
+        Some(failure) => failure.error.lines().map(Into::into).collect(),
+        None if action == ASSERT => {
+            Verdict::deserialize(&entry.output).map(|it| it.not_covered_lines()).unwrap_or_default()
+        }
+        None => Vec::new(),
+    };
+    [head.trim_end().into()].into_iter().chain(details.iter().map(|line| format!("{:10}{line}", ""))).collect()
 }
 
 fn exit_of(report: &Report) -> Exit {

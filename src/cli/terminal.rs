@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use super::arguments::without_secrets;
 use crate::text::printable;
 
 /// Writes a command's result to standard output. A reader that has left, as `head` does, is no error.
@@ -19,7 +20,8 @@ pub fn print_line(line: impl Display) -> io::Result<()> {
     print(&(printable(&line.to_string()) + "\n"))
 }
 
-/// Writes one [`printable`] line to standard error.
+/// Writes one [`printable`] line to standard error. A URL that it quotes from the arguments is redacted.
 pub fn note(line: impl Display) {
-    let _ = io::stderr().write_all(format!("{}\n", printable(&line.to_string())).as_bytes());
+    let line = printable(&without_secrets(&line.to_string())) + "\n";
+    let _ = io::stderr().write_all(line.as_bytes());
 }

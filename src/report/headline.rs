@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::run_folder::{RunFolder, Step};
+use crate::assertion::explained;
 use crate::text::counted;
 use crate::{Outcome, RunStatus, Status, Summary};
 
@@ -99,9 +100,9 @@ pub fn limits(summary: &Summary) -> Vec<String> {
         ("Only URLs with", &scope.url_includes),
         ("No URLs with", &scope.url_excludes),
         ("Only the methods", &scope.methods),
-        ("Not covered", &scope.not_covered),
     ];
     let used = lists.into_iter().filter(|(_, list)| !list.is_empty());
     let unload = scope.ignore_unload.then(|| "Not covered: what a document sends as it navigates away.".into());
-    used.map(|(name, list)| format!("{name}: {}.", list.join(", "))).chain(unload).collect()
+    let not_covered = scope.not_covered.iter().map(|name| format!("Not covered: {}.", explained(name)));
+    used.map(|(name, list)| format!("{name}: {}.", list.join(", "))).chain(not_covered).chain(unload).collect()
 }

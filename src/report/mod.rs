@@ -28,8 +28,6 @@ pub enum ReportError {
     HarOfFolder(PathBuf),
     #[error("the summary has a time after the year 9999, which HAR cannot hold. Record it again")]
     TimeOutOfRange,
-    #[error("cannot draw the report: {0}")]
-    Template(#[from] minijinja::Error),
     #[error(transparent)]
     Artifact(#[from] ArtifactError),
     #[error(transparent)]
@@ -38,22 +36,21 @@ pub enum ReportError {
 
 /// Writes the page for a summary file or a run's folder.
 pub fn write_page(input: &Path, out: &Path) -> Result<(), ReportError> {
-    let (html, inputs) = if input.is_dir() {
+    if input.is_dir() {
         let run = RunFolder::read(&Folder::existing(input)?)?;
-        (page::of_run(&run)?, run.files)
-    } else {
-        (page::of_summary(&read_summary(input)?)?, vec![input.into()])
-    };
-    Ok(apart_from(&inputs, out)?.write(html.as_bytes())?)
+        return Ok(apart_from(&run.files, out)?.write_with(|file| page::write_run(&run, file))?);
+    }
+    let summary = read_summary(input)?;
+    Ok(apart_from(&[input.into()], out)?.write_with(|file| page::write_summary(summary, file))?)
 }
 
 /// Writes the page of a finished run into its folder, and indexes it.
 pub fn add_to_run(folder: &Path) -> Result<Artifact, ReportError> {
     let folder = Folder::existing(folder)?;
-    let html = page::of_run(&RunFolder::read(&folder)?)?;
+    let run = RunFolder::read(&folder)?;
     let (label, category) = (Some("Network report".into()), Some("diagnostic".into()));
     let artifact = Artifact { label, category, ..Artifact::new(REPORT, "report") };
-    folder.write(REPORT, html.as_bytes())?;
+    folder.reserve(REPORT)?.write_with(|file| page::write_run(&run, file))?;
     folder.index(&artifact)?;
     Ok(artifact)
 }
@@ -62,7 +59,8 @@ pub fn write_har(input: &Path, out: &Path) -> Result<(), ReportError> {
     if input.is_dir() {
         return Err(ReportError::HarOfFolder(input.into()));
     }
-    let har = har::of_summary(&read_summary(input)?)?;
+    let summary = read_summary(input)?;
+    let har = har::of_summary(&summary)?;
     Ok(apart_from(&[input.into()], out)?.write_json(&har)?)
 }
 

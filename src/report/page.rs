@@ -2,33 +2,45 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::value::Serde;
-use minijinja::{Environment, Error, Value, context, escape_formatter};
+use minijinja::{Environment, Value, context, escape_formatter};
 use sha2::{Digest, Sha256};
 
 use super::headline::{self, Headline};
 use super::run_folder::{RunFolder, Step};
 use super::timestamp;
-use super::waterfall::{NodeSpan, Waterfall, node_spans};
+use super::waterfall::{NodeSpan, Waterfall, node_spans, rows};
 use crate::Summary;
+use crate::assertion::describe_record;
 use crate::text::{counted, printable};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("filter.js");
+/// A browser lays out only the chunks that are near the screen.
+const ROWS_PER_CHUNK: usize = 100;
 
-pub fn of_summary(summary: &Summary) -> Result<String, Error> {
-    render(&summary.id, Headline::of_summary(summary), std::slice::from_ref(summary), &[])
+pub fn write_summary(summary: Summary, out: impl Write) -> io::Result<()> {
+    let summary = Arc::new(summary);
+    render(&summary.id, Headline::of_summary(&summary), std::slice::from_ref(&summary), &[], out)
 }
 
-pub fn of_run(run: &RunFolder) -> Result<String, Error> {
-    render(run.title.as_deref().unwrap_or("Recipe run"), Headline::of_run(run), &run.windows, &run.steps)
+pub fn write_run(run: &RunFolder, out: impl Write) -> io::Result<()> {
+    render(run.title.as_deref().unwrap_or("Recipe run"), Headline::of_run(run), &run.windows, &run.steps, out)
 }
 
-fn render(title: &str, headline: Headline, windows: &[Summary], steps: &[Step]) -> Result<String, Error> {
-    let nodes = windows.first().map(node_spans).unwrap_or_default();
+fn render(
+    title: &str,
+    headline: Headline,
+    windows: &[Arc<Summary>],
+    steps: &[Step],
+    out: impl Write,
+) -> io::Result<()> {
+    let nodes = windows.first().map(|first| node_spans(first)).unwrap_or_default();
     // A browser turns CRLF into LF before it checks the hash.
     let script = SCRIPT.replace("\r\n", "\n");
     let page = context! {
@@ -37,13 +49,16 @@ fn render(title: &str, headline: Headline, windows: &[Summary], steps: &[Step]) 
         started => windows.first().and_then(|first| timestamp(first.started_at_epoch_ms)).map(|at| format!("{at:.0}")),
         windows => windows.iter().map(|summary| window(summary, &nodes)).collect::<Value>(),
         steps => Value::from(Serde(steps)),
+        assertions => steps.iter().filter_map(assertion).collect::<Value>(),
         version => env!("CARGO_PKG_VERSION"),
         style => Value::from_safe_string(STYLE.into()),
         script_hash => Value::from_safe_string(BASE64_STANDARD.encode(Sha256::digest(&script))),
         script => Value::from_safe_string(script),
     };
     // The name's extension turns on escaping.
-    environment().render_named_str("page.html", TEMPLATE, page)
+    let environment = environment();
+    let template = environment.template_from_named_str("page.html", TEMPLATE);
+    template.and_then(|template| template.render_captured_to(page, out).map(drop)).map_err(io::Error::other)
 }
 
 fn environment() -> Environment<'static> {
@@ -58,7 +73,30 @@ fn environment() -> Environment<'static> {
     environment
 }
 
-fn window<'a>(summary: &'a Summary, nodes: &[NodeSpan<'a>]) -> Value {
+fn assertion(step: &Step) -> Option<Value> {
+    let verdict = step.verdict.as_ref()?;
+    let checks = verdict.checks.iter().map(|check| {
+        let requests: Value = check.requests.iter().map(describe_record).collect();
+        Value::from(vec![Value::from(Serde(check)), requests])
+    });
+    Some(context! {
+        node => step.node_id.as_str(),
+        window => verdict.id.as_str(),
+        checks => checks.collect::<Value>(),
+        not_covered => Value::from(Serde(verdict.not_covered_lines())),
+    })
+}
+
+/// Each chunk of rows is made as the template comes to it, since all of them would take many times the summary's memory.
+fn chunks(summary: &Arc<Summary>, length_ms: u64) -> Value {
+    Value::make_object_iterable(summary.clone(), move |summary| {
+        let chunks = summary.requests.chunks(ROWS_PER_CHUNK);
+        Box::new(chunks.map(move |records| Value::from(Serde(rows(records, summary.type_field(), length_ms)))))
+    })
+}
+
+fn window<'a>(summary: &'a Arc<Summary>, nodes: &[NodeSpan<'a>]) -> Value {
+    let waterfall = Waterfall::new(summary, nodes);
     context! {
         id => summary.id.as_str(),
         status => summary.status.to_string(),
@@ -71,7 +109,8 @@ fn window<'a>(summary: &'a Summary, nodes: &[NodeSpan<'a>]) -> Value {
         uninspectable => summary.uninspectable_body_requests,
         hosts => ranked(&summary.requests_by_host),
         types => ranked(&summary.requests_by_type),
-        waterfall => Value::from(Serde(Waterfall::new(summary, nodes))),
+        chunks => chunks(summary, waterfall.length_ms),
+        waterfall => Value::from(Serde(&waterfall)),
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::ReportError;
+use crate::artifact::check_size;
 use crate::run::{ASSERT, Artifact, ArtifactPath, CAPTURE, Folder, MANIFEST, REPORT, RESERVED, RunStatus};
 use crate::text_file::read_text;
 use crate::{Summary, Verdict, read_summary};
@@ -20,7 +22,7 @@ pub struct RunFolder {
     pub status: RunStatus,
     pub steps: Vec<Step>,
     /// The window over the whole run comes first.
-    pub windows: Vec<Summary>,
+    pub windows: Vec<Arc<Summary>>,
     /// All of the run's evidence, which a report must not replace.
     pub files: Vec<PathBuf>,
 }
@@ -61,6 +63,7 @@ impl RunFolder {
         let mut steps: Vec<Step> = read_json(folder, "trace.json")?.unwrap_or_default();
         for step in &mut steps {
             let output = step.output.take().filter(|_| step.action == ASSERT);
+            let output = output.filter(|output| check_size(output.get()).is_ok());
             step.verdict = output.and_then(|output| serde_json::from_str(output.get()).ok());
         }
         let windows = read_windows(folder, &index.artifacts, &steps)?;
@@ -71,7 +74,7 @@ impl RunFolder {
     }
 }
 
-fn read_windows(folder: &Folder, artifacts: &[Artifact], steps: &[Step]) -> Result<Vec<Summary>, ReportError> {
+fn read_windows(folder: &Folder, artifacts: &[Artifact], steps: &[Step]) -> Result<Vec<Arc<Summary>>, ReportError> {
     let captures: HashSet<_> = steps.iter().filter(|step| step.action == CAPTURE).map(|step| &step.node_id).collect();
     let is_summary = |artifact: &&Artifact| {
         let is_captured = artifact.node_id.as_ref().is_some_and(|id| captures.contains(id));
@@ -86,7 +89,7 @@ fn read_windows(folder: &Folder, artifacts: &[Artifact], steps: &[Step]) -> Resu
                 let problem = format!("its summaries pass the limit of {} MiB", MAX_BYTES >> 20);
                 return Err(ReportError::UnusableRun { path: folder.path().into(), problem });
             }
-            windows.push(read_summary(path)?);
+            windows.push(Arc::new(read_summary(path)?));
         }
     }
     windows.sort_by_key(|window| (window.node_events.is_none(), window.started_at_epoch_ms));

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::assertion::{delivery, has_failed};
 use crate::{Record, Summary};
 
 /// In percent of the axis. Narrower bands cannot be told apart, and a run can have 15,000.
@@ -10,11 +11,11 @@ const MAX_TICKS: u64 = 6;
 
 #[derive(Serialize)]
 pub struct Waterfall<'a> {
-    length_ms: u64,
+    pub length_ms: u64,
     ticks: Vec<Stretch<'a>>,
     bands: Vec<Stretch<'a>>,
     gaps: Vec<Stretch<'a>>,
-    rows: Vec<Row<'a>>,
+    has_nodes: bool,
 }
 
 /// A stretch of the axis, in percent.
@@ -28,10 +29,13 @@ struct Stretch<'a> {
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+pub struct Row<'a> {
     record: &'a Record,
     bar: Stretch<'a>,
     types: String,
+    has_failed: bool,
+    /// That it was not sent and why, or that it is a repeat.
+    delivery: Option<String>,
     /// What has no column, for the tooltip and the filter.
     details: String,
 }
@@ -91,15 +95,27 @@ impl Axis {
 
     fn row<'a>(&self, record: &'a Record, type_field: &str) -> Row<'a> {
         let end = record.duration_ms.map_or(record.elapsed_ms, |duration| record.elapsed_ms.saturating_add(duration));
-        let failed = record.error.is_some() || record.status.is_some_and(|status| status >= 400);
+        let failed = has_failed(record) || record.status.is_some_and(|status| status >= 400);
         let types: Vec<_> = record.types(type_field).into_iter().flatten().collect();
-        let notes = [&record.target, &record.resource_type, &record.error, &record.served_by, &record.source];
+        let notes = [&record.target, &record.resource_type, &record.error, &record.source];
         let fields = record.body.iter().chain(record.batch.iter().flatten()).flatten();
         let fields = fields.map(|(name, value)| format!("{name}={value}"));
-        let details: Vec<_> = notes.into_iter().flatten().cloned().chain(fields).collect();
+        let details: Vec<_> =
+            delivery(record).into_iter().chain(notes.into_iter().flatten().cloned()).chain(fields).collect();
         let bar = Stretch { failed, ..self.mark(record.elapsed_ms, end) };
-        Row { record, bar, types: types.join(", "), details: details.join(" · ") }
+        Row {
+            record,
+            bar,
+            has_failed: has_failed(record),
+            delivery: delivery(record),
+            types: types.join(", "),
+            details: details.join(" · "),
+        }
     }
+}
+
+pub fn rows<'a>(records: &'a [Record], type_field: &str, length_ms: u64) -> Vec<Row<'a>> {
+    records.iter().map(|record| Axis(length_ms.max(1)).row(record, type_field)).collect()
 }
 
 impl<'a> Waterfall<'a> {
@@ -112,7 +128,7 @@ impl<'a> Waterfall<'a> {
             ticks: axis.ticks(),
             bands: axis.bands(nodes, summary.started_at_epoch_ms),
             gaps: summary.gaps.iter().map(|gap| axis.mark(gap.from_ms, gap.to_ms)).collect(),
-            rows: summary.requests.iter().map(|record| axis.row(record, summary.type_field())).collect(),
+            has_nodes: summary.requests.iter().any(|record| record.node.is_some()),
         }
     }
 }

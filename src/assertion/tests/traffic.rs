@@ -8,13 +8,13 @@ fn to(host: &str) -> Value {
     with(json!({"host": host}))
 }
 
-fn with(changes: Value) -> Value {
+pub(super) fn with(changes: Value) -> Value {
     let mut record = get();
     record.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     record
 }
 
-fn unfiltered() -> Value {
+pub(super) fn unfiltered() -> Value {
     let mut changes = scoped("type");
     changes["scope"]["urlIncludes"] = json!([]);
     changes
@@ -114,7 +114,13 @@ fn status_passes_only_if_the_record_rules_it_out() {
         (json!({"status": 500, "durationMs": 1}), [Failed, Failed, Passed]),
         (json!({"status": 599, "durationMs": 1}), [Passed, Failed, Passed]),
         (json!({"status": 200}), [Passed, Passed, Unproven]),
-        (json!({"status": 200, "error": "net::ERR_ABORTED"}), [Passed, Passed, Failed]),
+        (json!({"status": 200, "error": "net::ERR_CONNECTION_RESET"}), [Passed, Passed, Failed]),
+        (json!({"status": 204, "error": "net::ERR_ABORTED"}), [Passed, Passed, Passed]),
+        (json!({"error": "net::ERR_ABORTED"}), [Passed, Passed, Failed]),
+        (json!({"error": "connection_dropped"}), [Passed, Passed, Failed]),
+        (json!({"error": "failed", "sent": false, "blocked": "csp"}), [Passed, Passed, Failed]),
+        (json!({"sent": false, "blocked": "client"}), [Passed, Passed, Failed]),
+        (json!({"error": "failed", "sent": true, "blocked": "other"}), [Unproven, Unproven, Failed]),
         (json!({"error": "net::ERR_CONNECTION_REFUSED"}), [Passed, Passed, Failed]),
         (json!({"error": "net::ERR_FAILED"}), [Unproven, Unproven, Failed]),
         (json!({"status": 0, "durationMs": 1}), [Unproven; 3]),

@@ -18,8 +18,8 @@ use crate::artifact::Destination;
 use crate::{Error, Observer, Settings, Status, WindowSpec};
 
 const AFTER_HELP: &str = "\
-The window ends when COMMAND exits, when --for-ms passes, or on Ctrl-C or SIGTERM. With --url alone it ends once the \
-page has loaded and gone quiet. The summary is written in every case, even if the device cannot be reached.
+The window ends when COMMAND exits, when --for-ms passes, or on Ctrl-C, SIGTERM or SIGHUP. With --url alone it ends \
+once the page has loaded and gone quiet. The summary is written in every case, even if the device cannot be reached.
 
 Examples:
   netproof record --url http://localhost:3000 --out home.json

@@ -4,6 +4,7 @@ mod command;
 mod mobile;
 mod output;
 mod page;
+mod pattern;
 
 use std::time::Duration;
 

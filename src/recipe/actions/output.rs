@@ -1,10 +1,10 @@
 //! The `assert_output` action.
 
 use netproof_actors::redact::redact_url;
-use regex::Regex;
 use serde_json::Value;
 
 use super::command::MAX_STREAM_BYTES;
+use super::pattern::Pattern;
 use super::unproven;
 use crate::recipe::document::{Fields, unknown_fields};
 use crate::recipe::path;
@@ -56,7 +56,7 @@ impl<'a> OutputCheck<'a> {
                 Err(format!("unknown operator {other:?}{}", nearest(other, OPERATORS)))
             }
             _ if !is_known(check.expected) => Ok(()),
-            "matches" => pattern(check.expected).map(drop),
+            "matches" => Pattern::parse(&as_text(check.expected)).map(drop),
             "gt" | "gte" | "lt" | "lte" if !check.expected.is_number() => Err("assert.value must be a number".into()),
             "exists" if !(check.expected.is_null() || check.expected.is_boolean()) => {
                 Err("the operator exists takes true, false or no value".into())
@@ -116,7 +116,7 @@ impl<'a> OutputCheck<'a> {
             ("lte", _) => order().is_some_and(|order| order.is_le()),
             ("contains", Some(Value::Array(items))) => items.iter().any(|item| equal(item, expected)),
             ("contains", Some(actual)) => as_text(actual).contains(&*as_text(expected)),
-            (_, Some(actual)) => pattern(expected)?.is_match(&as_text(actual)),
+            (_, Some(actual)) => Pattern::parse(&as_text(expected))?.is_match(&as_text(actual))?,
         })
     }
 }
@@ -133,14 +133,6 @@ pub fn equal(left: &Value, right: &Value) -> bool {
 
 fn steps(path: &str) -> Result<Vec<&str>, String> {
     path.strip_prefix('$').and_then(path::parse).ok_or_else(|| format!("{path:?} is not a path such as $.a[0]"))
-}
-
-fn pattern(value: &Value) -> Result<Regex, String> {
-    Regex::new(&as_text(value)).map_err(|error| {
-        // The lines before the last quote the pattern.
-        let cause = error.to_string().lines().next_back().unwrap_or_default().replace("error: ", "");
-        format!("the regular expression is not valid: {cause}")
-    })
 }
 
 /// Short, and with no whole URL. Lists and objects are in the trace.

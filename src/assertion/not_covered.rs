@@ -1,0 +1,52 @@
+//! The names in `scope.notCovered`: what each means, and when it could matter.
+
+use netproof_actors::summary::{Record, Scope, Summary};
+
+use super::evidence::narrowings;
+use super::statuses;
+
+const WORDS: [(&str, &str); 18] = [
+    ("websocket_messages", "what is sent on an open WebSocket"),
+    ("webrtc_and_webtransport", "anything sent over WebRTC or WebTransport"),
+    ("connection_retries", "a request that the browser sends again, as after a 401 or a dropped connection"),
+    ("content_scripts", "what the extension's content scripts send"),
+    ("unreported_by_the_host", "whatever the program that fed netproof did not hand over"),
+    ("service_worker_update_checks", "the browser checking a service worker's script for changes"),
+    ("popups_released_by_another_debugger", "a popup's first requests, if another debugger let it run"),
+    ("downloads_awaiting_a_response", "a download that had no answer when the window ended"),
+    ("browser_initiated_requests", "what the browser itself sends for a page, such as reports and Early Hints"),
+    ("slow_unload_handlers", "what a page sends long after it was left"),
+    ("prerendered_pages", "pages that the browser would load ahead of time if it were not observed"),
+    ("idle_worker_restarts", "what the extension's worker sends on waking, since observing keeps it awake"),
+    ("late_native_requests", "a request that React Native reported only after the window ended"),
+    ("native_sdks", "what native code sends with its own HTTP client"),
+    ("webviews", "what a WebView loads or sends"),
+    ("images", "what an Image component loads"),
+    ("redirect_hops", "the requests that follow a redirect"),
+    ("websockets_before_react_native_0_89", "WebSocket handshakes, on those versions"),
+];
+
+/// The name with its meaning. One that a later version wrote stands alone.
+pub(crate) fn explained(name: &str) -> String {
+    let words = WORDS.iter().find(|(known, _)| *known == name);
+    words.map_or_else(|| name.into(), |(_, words)| format!("{name} ({words})"))
+}
+
+/// The names that could hide something from the check `field`. A name is left out only where it cannot.
+pub(super) fn that_could_matter(field: &str, summary: &Summary) -> Vec<String> {
+    let Some(scope) = &summary.scope else { return Vec::new() };
+    let could_matter = |name: &&String| match name.as_str() {
+        "websocket_messages" => may_have_had_a_socket(summary, scope),
+        // A resend has the host, path and type of a listed request, and is not counted.
+        "connection_retries" => field == statuses::FIELD,
+        _ => true,
+    };
+    scope.not_covered.iter().filter(could_matter).cloned().collect()
+}
+
+/// Only a browser's unfiltered window is sure to list every socket that sent.
+fn may_have_had_a_socket(summary: &Summary, scope: &Scope) -> bool {
+    let lists_all = matches!(scope.device.as_str(), "browser" | "extension") && narrowings(scope).is_empty();
+    let is_handshake = |record: &Record| record.resource_type.as_deref() == Some("websocket");
+    !lists_all || !summary.sockets.is_empty() || summary.requests.iter().any(is_handshake)
+}
