@@ -35,6 +35,18 @@ pub const HANDOVER: Duration = Duration::from_millis(50);
 /// that is matched with a later entry leaves that entry unexplained. The measurement is that of [`HANDOVER`].
 pub const PROMPT_ENTRY: Duration = Duration::from_millis(250);
 
+/// How long after the `requestTime` of a response the request's entry is written. The two are one step in the network
+/// process, so this is how the entry of a request is found whose URL a driver changed.
+///
+/// Of 500 fetches on a busy machine, the slowest took MEASURE.
+pub const BEGIN_TO_ENTRY: Duration = Duration::from_millis(20);
+
+/// How long before a page's request is reported, or after it has finished, a service worker's equal request still counts
+/// as passing it on. The page's report can be the later one, since its renderer holds events until its task ends.
+///
+/// A worker's request came 3 to 10 ms after the page's (3 trials). One that falls outside counts as a call of its own.
+pub const PASS_ON: Duration = Duration::from_secs(2);
+
 /// How far apart a request's report and its entry can be, if the browser made the request and not a renderer.
 ///
 /// For 20 navigations on a busy machine, the entry lay between 33 ms before the report and 15 ms after it.

@@ -58,15 +58,20 @@ impl Wanted {
     const FROM_PREFETCH_CACHE: u16 = 1 << 7;
     const FROM_SERVICE_WORKER: u16 = 1 << 8;
     const REQUEST_TIME: u16 = 1 << 9;
+    const CONNECTION_ID: u16 = 1 << 10;
+    const REMOTE_ADDRESS: u16 = 1 << 11;
+    const WIRE_BYTES: u16 = 1 << 12;
     /// No key stands for this, so a reader that wants it reads the whole frame.
-    const THE_REST: u16 = 1 << 10;
+    const THE_REST: u16 = 1 << 13;
 
     fn of(topic: Topic) -> Self {
         const RESPONSE: u16 = Wanted::URL | Wanted::STATUS | Wanted::HEADERS | Wanted::REQUEST_TIME;
         const SERVED_BY: u16 = Wanted::FROM_DISK_CACHE | Wanted::FROM_PREFETCH_CACHE | Wanted::FROM_SERVICE_WORKER;
+        const CONNECTION: u16 = Wanted::CONNECTION_ID | Wanted::REMOTE_ADDRESS;
         Self(match topic {
-            Topic::Finished | Topic::SocketSent | Topic::SentHeaders => Self::REQUEST_ID,
-            Topic::Response => Self::REQUEST_ID | Self::TIMESTAMP | Self::TYPE | RESPONSE | SERVED_BY,
+            Topic::Finished => Self::REQUEST_ID | Self::WIRE_BYTES,
+            Topic::SocketSent | Topic::SentHeaders => Self::REQUEST_ID,
+            Topic::Response => Self::REQUEST_ID | Self::TIMESTAMP | Self::TYPE | RESPONSE | SERVED_BY | CONNECTION,
             _ => Self::THE_REST,
         })
     }
@@ -100,7 +105,12 @@ pub struct Params<'a> {
     /// `response`, or `redirectResponse` in the event of the next hop.
     pub response: Option<ResponseParams<'a>>,
     pub error_text: Text<'a>,
+    pub blocked_reason: Text<'a>,
+    /// The source text of the object.
+    pub cors_error: &'a str,
     pub data_length: u64,
+    /// The size of the whole response on the wire.
+    pub wire_bytes: Option<u64>,
 }
 
 #[derive(Default)]
@@ -116,7 +126,13 @@ pub struct RequestParams<'a> {
 pub struct ResponseParams<'a> {
     pub url: Text<'a>,
     pub status: u16,
-    pub from_cache: bool,
+    pub from_disk_cache: bool,
+    pub from_prefetch_cache: bool,
+    /// Zero if no connection carried it.
+    pub connection_id: Option<f64>,
+    pub remote_address: Text<'a>,
+    /// Its size on the wire so far, which for a redirect is all of it.
+    pub wire_bytes: Option<u64>,
     pub from_service_worker: bool,
     /// When the request began, on the clock of `timestamp`.
     pub request_time: Option<f64>,
@@ -143,8 +159,15 @@ impl<'a> Params<'a> {
                 "url" => self.url = Some(value.string()?),
                 "documentURL" => self.document_url = value.string()?,
                 "request" => self.read_request(value)?,
-                "response" | "redirectResponse" => self.response = Some(ResponseParams::read(value, wanted)?),
+                "response" | "redirectResponse" => {
+                    self.response = Some(ResponseParams::read(value, wanted, key != "response")?)
+                }
                 "errorText" | "errorMessage" => self.error_text = value.string()?,
+                "blockedReason" => self.blocked_reason = value.string()?,
+                "corsErrorStatus" => self.cors_error = value.raw()?,
+                "encodedDataLength" => {
+                    self.wire_bytes = size(wanted.take(Wanted::WIRE_BYTES, value, JsonReader::number)?)
+                }
                 "dataLength" => self.data_length = value.number()? as u64,
                 _ => value.skip()?,
             }
@@ -168,17 +191,24 @@ impl<'a> Params<'a> {
 }
 
 impl<'a> ResponseParams<'a> {
-    fn read(response: &mut JsonReader<'a>, wanted: &mut Wanted) -> Read<Self> {
+    fn read(response: &mut JsonReader<'a>, wanted: &mut Wanted, is_redirect: bool) -> Read<Self> {
         let mut this = Self::default();
         response.object(|key, value| {
             let mut flag = |key| wanted.take(key, value, JsonReader::boolean);
             match key {
-                "fromDiskCache" => this.from_cache |= flag(Wanted::FROM_DISK_CACHE)?,
-                "fromPrefetchCache" => this.from_cache |= flag(Wanted::FROM_PREFETCH_CACHE)?,
+                "fromDiskCache" => this.from_disk_cache = flag(Wanted::FROM_DISK_CACHE)?,
+                "fromPrefetchCache" => this.from_prefetch_cache = flag(Wanted::FROM_PREFETCH_CACHE)?,
                 "fromServiceWorker" => this.from_service_worker = flag(Wanted::FROM_SERVICE_WORKER)?,
                 "url" => this.url = wanted.take(Wanted::URL, value, JsonReader::string)?,
                 "status" => this.status = wanted.take(Wanted::STATUS, value, JsonReader::number)? as u16,
                 "headers" => this.headers = wanted.take(Wanted::HEADERS, value, JsonReader::raw)?,
+                "connectionId" => {
+                    this.connection_id = Some(wanted.take(Wanted::CONNECTION_ID, value, JsonReader::number)?)
+                }
+                "remoteIPAddress" => {
+                    this.remote_address = wanted.take(Wanted::REMOTE_ADDRESS, value, JsonReader::string)?
+                }
+                "encodedDataLength" if is_redirect => this.wire_bytes = size(value.number()?),
                 "timing" => value.object(|key, value| {
                     if key != "requestTime" {
                         return value.skip();
@@ -194,6 +224,11 @@ impl<'a> ResponseParams<'a> {
     }
 }
 
+/// An unknown size is given as -1.
+fn size(number: f64) -> Option<u64> {
+    (number >= 0.0).then_some(number as u64)
+}
+
 /// One value from the source text of a headers object.
 pub fn header(headers: &str, name: &str) -> Option<String> {
     let mut found = None;
@@ -204,18 +239,17 @@ pub fn header(headers: &str, name: &str) -> Option<String> {
     found
 }
 
-/// The request id and `Content-Length` in a `requestWillBeSentExtraInfo` frame.
+/// The `Content-Length` in a `requestWillBeSentExtraInfo` frame.
 ///
-/// The size only spares fetching a body that is too large, so the header is searched for as plain text. One that is
+/// No proof rests on the size, so the header is searched for as plain text. One that is
 /// written with spaces or escapes goes unread.
-pub fn sent_body_size(frame: &str) -> Option<(Text<'_>, usize)> {
+pub fn sent_body_size(frame: &str) -> Option<usize> {
     const KEY: &str = r#""content-length":""#;
     const KEY_END: &str = r#"ength":""#;
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEY_END));
-    let size = FINDER.find_iter(frame.as_bytes()).find_map(|at| {
+    FINDER.find_iter(frame.as_bytes()).find_map(|at| {
         let (before, value) = frame.split_at(at + KEY_END.len());
         let key = before.get(before.len().checked_sub(KEY.len())?..)?;
         key.eq_ignore_ascii_case(KEY).then(|| value.split_once('"')?.0.parse().ok())?
-    })?;
-    Some((Params::of(frame, Topic::SentHeaders).ok()?.request_id, size))
+    })
 }

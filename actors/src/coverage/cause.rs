@@ -20,6 +20,7 @@ pub enum Cause {
     UnreadableFrame,
     UnseenRequest,
     UnknownSession,
+    SourcesDisagree,
     ExpoRelay,
     QueueFull,
     TooManyTargets,
@@ -45,6 +46,7 @@ impl Cause {
             Self::UnreadableFrame
             | Self::UnseenRequest
             | Self::UnknownSession
+            | Self::SourcesDisagree
             | Self::ExpoRelay
             | Self::QueueFull
             | Self::TooManyTargets
@@ -94,6 +96,10 @@ impl Cause {
             Self::UnknownSession => (
                 "the feed got frames of a session that was not announced, or was reported lost",
                 "call target_attached before feeding a session's frames",
+            ),
+            Self::SourcesDisagree => (
+                "the browser's network log lacks a request that the browser reported as sent, or has a form that is not known",
+                "please report it with the browser's version, and pass --no-witness meanwhile",
             ),
             Self::QueueFull => ("frames came faster than they could be read", "feed fewer frames, or more slowly"),
             Self::TooManyTargets => ("the device has more targets than can be observed", "close some and reconnect"),

@@ -31,6 +31,8 @@ pub enum LogFailure {
     NoAnswer,
     #[error("the log has an entry that could not be attributed, or lacks one")]
     Unexplained,
+    #[error("the log lacks a request that the browser reported as sent, or is in a form that is not known")]
+    Disagrees,
     #[error("the window closed itself before the log was read")]
     Expired,
 }
@@ -84,12 +86,17 @@ impl WindowLogCoverage {
         });
     }
 
+    /// Where the log last had something to say.
+    pub fn covered_until(&self) -> Instant {
+        self.covered_until.unwrap_or(self.start).max(self.start)
+    }
+
     pub fn fail(&mut self, failure: LogFailure) {
         (self.failure, self.why_open) = (Some(failure), failure);
     }
 
     fn note_blind_until(&mut self, until: Instant) {
-        let from = self.covered_until.unwrap_or(self.start).max(self.start);
+        let from = self.covered_until();
         match self.blind.get_mut(MAX_BLIND_INTERVALS - 1) {
             _ if until <= from => {}
             Some(last) => last.1 = until,

@@ -106,6 +106,10 @@ impl Coverage {
             Notice::LogCoverage(coverage) => {
                 if let Some(log) = &mut self.log {
                     log.handle_log(&coverage, &mut self.gaps);
+                    if coverage == Err(LogFailure::Disagrees) {
+                        let since = log.covered_until();
+                        self.open(OpenGap::new(Cause::SourcesDisagree, None, since));
+                    }
                 }
             }
         }

@@ -2,15 +2,18 @@
 
 mod fields;
 mod filter;
+mod outcome;
 mod projection;
 mod reader;
 mod record;
+mod scheme;
 
 pub(crate) use fields::FieldId;
 pub use filter::Globs;
+pub(crate) use outcome::{Answerer, Failure};
 pub(crate) use projection::Unreadable;
 pub(crate) use reader::WindowSet;
 pub use reader::{Body, RawRequest, RequestReader};
 pub(crate) use record::{
-    BodyReading, RedactedRequest, ServedBy, WEBSOCKET, error_name, json_string_len, resource_type,
+    BodyReading, OUTCOME_BYTES, RedactedRequest, WEBSOCKET, json_string_len, outcome_bytes, resource_type,
 };

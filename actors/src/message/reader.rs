@@ -86,9 +86,17 @@ impl RequestReader {
     /// The request's record and the windows that want it, if any does.
     pub fn read(&self, request: &RawRequest<'_>) -> Option<(WindowSet, Arc<RedactedRequest>)> {
         let windows = self.matching(request.method, request.url);
-        if windows == 0 {
-            return None;
-        }
+        (windows != 0).then(|| (windows, self.redact(request, windows)))
+    }
+
+    /// For a request that a window may want because it has another that this one is about.
+    pub(crate) fn read_even_if_unwanted(&self, request: &RawRequest<'_>) -> (WindowSet, Arc<RedactedRequest>) {
+        let windows = self.matching(request.method, request.url);
+        (windows, self.redact(request, windows))
+    }
+
+    #[inline]
+    fn redact(&self, request: &RawRequest<'_>, windows: WindowSet) -> Arc<RedactedRequest> {
         let body = match request.body {
             Body::None => BodyReading::NoBody,
             _ if windows & self.reading_bodies == 0 => BodyReading::Unread,
@@ -98,7 +106,7 @@ impl RequestReader {
             Body::Withheld(_) => BodyReading::Unreadable(Unreadable::NotRetrievable),
             Body::Unreadable(why) => BodyReading::Unreadable(*why),
         };
-        Some((windows, Arc::new(RedactedRequest::redact(request, body))))
+        Arc::new(RedactedRequest::redact(request, body))
     }
 
     #[inline]

@@ -7,32 +7,23 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::fields::FieldId;
+use super::outcome::{Answerer, RequestOutcome};
 use super::projection::{FieldValue, Projection, Unreadable};
 use super::reader::RawRequest;
+use super::scheme::{Scheme, scheme_and_port};
+use crate::cdp::hash;
 use crate::clock::millis_between;
 use crate::redact::is_safe_segment;
 use crate::redact::{REDACTED, host_and_path};
 use crate::{TargetKind, summary};
 
-const MAX_ERROR_BYTES: usize = 48;
-/// All that a record can add to a summary besides its host, path, method and fields: the keys, the longest values
-/// of the other keys, and the punctuation of its entries in the count maps.
-const FIXED_BYTES: usize = r#"{"elapsedMs":3600000,"host":,"path":,"method":,"batch":[],"target":"service_worker","resourceType":"","status":65535,"durationMs":3600000,"error":"","servedBy":"service_worker"},:1,:1,"#.len() + MAX_ERROR_BYTES;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ServedBy {
-    Cache,
-    ServiceWorker,
-}
-
-/// What became of a request. The router fills it in after the windows have the record.
-#[derive(Debug, Default)]
-pub struct RequestOutcome {
-    pub status: Option<u16>,
-    pub served_by: Option<ServedBy>,
-    pub error: Option<Box<str>>,
-    pub finished_at: Option<Instant>,
-}
+/// What a record adds to a summary besides its host, path, method, fields and outcome: the keys, the longest values of
+/// the other keys, and the punctuation of its entries in the count maps.
+const FIXED_BYTES: usize =
+    r#"{"elapsedMs":3600000,"host":,"path":,"method":,"batch":[],"target":"service_worker","resourceType":""},:1,:1,"#
+        .len();
+/// The room that a record is given for its outcome, which is not known yet. An ordinary one takes less.
+pub const OUTCOME_BYTES: usize = 124;
 
 #[derive(Debug)]
 pub enum BodyReading {
@@ -44,9 +35,11 @@ pub enum BodyReading {
 }
 
 /// Only [`RequestReader`](super::RequestReader) can make one, so whatever holds a record holds nothing raw.
-#[derive(Debug)]
 pub struct RedactedRequest {
     pub at: Instant,
+    /// Tells equal requests apart from those that only look equal once redacted.
+    pub url_hash: u64,
+    scheme_and_port: Option<(Scheme, u16)>,
     host: CompactString,
     path: CompactString,
     method: CompactString,
@@ -55,7 +48,7 @@ pub struct RedactedRequest {
     resource_type: Option<&'static str>,
     pub body: BodyReading,
     /// An upper bound on its share of a summary, without its fields.
-    base_bytes: usize,
+    pub base_bytes: usize,
     pub outcome: Mutex<RequestOutcome>,
 }
 
@@ -67,7 +60,10 @@ impl RedactedRequest {
         let counted_twice = json_string_len(&host) + json_string_len(&method);
         Self {
             at: request.at,
+            url_hash: hash(request.url),
+            scheme_and_port: scheme_and_port(request.url),
             base_bytes: FIXED_BYTES
+                + OUTCOME_BYTES
                 + 2 * counted_twice
                 + json_string_len(&path)
                 + request.resource_type.map_or(0, str::len),
@@ -120,6 +116,8 @@ impl RedactedRequest {
             _ => (Some(Map::new()), None),
         };
         let outcome = self.outcome.lock();
+        let sent = outcome.was_sent();
+        let if_unsent = |name: Option<&str>| name.filter(|_| sent == Some(false)).map(Into::into);
         summary::Record {
             elapsed_ms: millis_between(window_start, self.at),
             host: self.host.to_string(),
@@ -131,21 +129,38 @@ impl RedactedRequest {
             resource_type: self.resource_type.map(Into::into),
             status: outcome.status,
             duration_ms: outcome.finished_at.map(|finished| millis_between(self.at, finished)),
-            error: outcome.error.as_deref().map(Into::into),
-            served_by: outcome
-                .served_by
-                .map(|by| if by == ServedBy::Cache { "cache" } else { "service_worker" }.into()),
+            error: outcome.error(&self.method).map(Into::into),
+            sent,
+            served_by: if_unsent(outcome.answerer.and_then(Answerer::name)),
+            blocked: if_unsent(outcome.blocked),
+            repeat_of: None,
+            scheme: self.scheme_and_port.map(|(scheme, _)| scheme.name().into()),
+            port: self.scheme_and_port.map(|(_, port)| port),
+            request_bytes: outcome.request_bytes.filter(|_| sent == Some(true)),
+            response_bytes: outcome.response_bytes.filter(|_| sent == Some(true)),
             source: self.is_witnessed().then(|| "witness".into()),
             node: None,
-            sent: None,
-            blocked: None,
-            repeat_of: None,
-            scheme: None,
-            port: None,
-            request_bytes: None,
-            response_bytes: None,
         }
     }
+}
+
+/// What the keys that are not known in advance take in a summary, at most.
+pub fn outcome_bytes(record: &summary::Record) -> usize {
+    let text = |key: &str, value: &Option<String>| value.as_ref().map_or(0, |value| key.len() + value.len() + 6);
+    let digits = |number: u64| number.checked_ilog10().unwrap_or_default() as usize + 1;
+    let number = |key: &str, value: Option<u64>| value.map_or(0, |value| key.len() + digits(value) + 4);
+    text("error", &record.error)
+        + text("servedBy", &record.served_by)
+        + text("blocked", &record.blocked)
+        + text("scheme", &record.scheme)
+        + text("source", &record.source)
+        + number("status", record.status.map(Into::into))
+        + number("durationMs", record.duration_ms)
+        + number("port", record.port.map(Into::into))
+        + number("requestBytes", record.request_bytes)
+        + number("responseBytes", record.response_bytes)
+        + record.repeat_of.map_or(0, |_| r#","repeatOf":9999"#.len())
+        + record.sent.map_or(0, |_| r#","sent":false"#.len())
 }
 
 fn own_fields(projection: &Projection, fields: &[(FieldId, String)]) -> Vec<Map<String, Value>> {
@@ -168,14 +183,6 @@ fn redact_method(method: &str) -> CompactString {
         _ if is_safe_segment(method) => method.to_ascii_uppercase().into(),
         _ => REDACTED.into(),
     }
-}
-
-/// Chromium's name for a network error. Other texts can quote a URL, and become `failed`.
-pub fn error_name(text: &str) -> Box<str> {
-    let name = text.find("net::ERR_").map(|at| &text[at..]).filter(|name| {
-        name.len() <= MAX_ERROR_BYTES && name[5..].bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
-    });
-    name.unwrap_or("failed").into()
 }
 
 /// At least the length of `text` as a JSON string.

@@ -3,50 +3,66 @@
 use foldhash::HashMap;
 use prost::Message;
 use prost::bytes::{Buf, BytesMut};
-use serde::Deserialize;
+use serde_json::Value;
 
-use super::perfetto::{Annotation, BUFFER_BYTES, MONOTONIC_CLOCK, Packet, TrackEvent};
+use super::entry::{Entry, Stage, WireSend};
+use super::perfetto::{Annotation, BUFFER_BYTES, MONOTONIC_CLOCK, Packet, SLICE_BEGIN, SLICE_END, TrackEvent};
 use crate::coverage::LogFailure;
 
-/// Each hop of each request is one such event.
-const REQUEST_EVENT: &str = "URL_REQUEST_START_JOB";
 /// A trace is a list of packets in field 1.
 const PACKET_TAG: u8 = 1 << 3 | 2;
 const INTERNING_WAS_RESET: u32 = 1;
-
-/// One request of the log. It holds a full URL, so it has no `Debug`.
-#[derive(Clone, Default, Deserialize)]
-pub struct Entry {
-    /// Nanoseconds on the browser's monotonic clock.
-    #[serde(skip)]
-    pub timestamp: u64,
-    pub url: String,
-    pub method: String,
-    #[serde(default)]
-    pub initiator: String,
-    #[serde(default)]
-    pub request_type: String,
-    #[serde(default)]
-    pub network_isolation_key: String,
-    /// Only a request with a body has one.
-    pub upload_id: Option<serde_json::Value>,
-}
 
 #[derive(Default)]
 pub struct Log {
     /// When the trace began, on the clock of its entries.
     pub began: u64,
     pub entries: Vec<Entry>,
+    /// The times of sends whose attempt is not in the log, as that of a request from before the trace is not.
+    pub stray_sends: Vec<u64>,
+    pub has_events: bool,
+}
+
+/// What an event's name says about a request.
+#[derive(Clone, Copy)]
+enum Step {
+    Attempt,
+    Connect,
+    Send,
+    Response,
+    Cancel,
+}
+
+impl Step {
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "URL_REQUEST_START_JOB" => Some(Self::Attempt),
+            "HTTP_STREAM_REQUEST" => Some(Self::Connect),
+            "HTTP_TRANSACTION_READ_RESPONSE_HEADERS" => Some(Self::Response),
+            "CANCELLED" => Some(Self::Cancel),
+            // The middle of the name is the version of HTTP.
+            _ => {
+                (name.starts_with("HTTP_TRANSACTION_") && name.ends_with("SEND_REQUEST_HEADERS")).then_some(Self::Send)
+            }
+        }
+    }
+}
+
+/// Each request has a track of its own. An event that ends a slice has no name, so slices are counted.
+struct Track {
+    entry: usize,
+    open_slices: u32,
 }
 
 #[derive(Default)]
 pub struct LogReader {
     unread: BytesMut,
     bytes: usize,
-    /// The id that each sequence of packets has given to the name of a request's event.
-    request_event_ids: HashMap<u32, u64>,
+    /// The ids that each sequence of packets has given to the names that matter.
+    steps: HashMap<(u32, u64), Step>,
+    tracks: HashMap<u64, Track>,
     began: Option<u64>,
-    entries: Vec<Entry>,
+    log: Log,
 }
 
 impl LogReader {
@@ -65,17 +81,17 @@ impl LogReader {
             let header = self.unread.len() - rest.len();
             self.unread.advance(header);
             let packet = Packet::decode(self.unread.split_to(length).freeze()).map_err(|_| LogFailure::Unreadable)?;
-            self.read(packet)?;
+            self.read_packet(packet)?;
         }
         Ok(())
     }
 
     pub fn finish(self) -> Result<Log, LogFailure> {
         let began = self.began.filter(|_| self.unread.is_empty()).ok_or(LogFailure::Unreadable)?;
-        Ok(Log { began, entries: self.entries })
+        Ok(Log { began, ..self.log })
     }
 
-    fn read(&mut self, packet: Packet) -> Result<(), LogFailure> {
+    fn read_packet(&mut self, packet: Packet) -> Result<(), LogFailure> {
         // The first packet of a sequence always says that one was dropped.
         if packet.previous_packet_dropped && !packet.first_on_sequence {
             return Err(LogFailure::Lossy);
@@ -84,31 +100,89 @@ impl LogReader {
         self.began =
             clocks.filter(|clock| clock.id == MONOTONIC_CLOCK).map(|clock| clock.timestamp).chain(self.began).min();
         if packet.sequence_flags & INTERNING_WAS_RESET != 0 {
-            self.request_event_ids.remove(&packet.sequence);
+            self.steps.retain(|(sequence, _), _| *sequence != packet.sequence);
         }
-        let names = packet.interned.iter().flat_map(|interned| &interned.event_names);
-        let ids =
-            names.filter(|interned| interned.name == REQUEST_EVENT).map(|interned| (packet.sequence, interned.id));
-        self.request_event_ids.extend(ids);
-        let is_request = |event: &TrackEvent| match event.name_id {
-            Some(id) => self.request_event_ids.get(&packet.sequence) == Some(&id),
-            None => event.name == REQUEST_EVENT,
+        for interned in packet.interned.iter().flat_map(|interned| &interned.event_names) {
+            self.steps.extend(Step::named(&interned.name).map(|step| ((packet.sequence, interned.id), step)));
+        }
+        let Some(event) = packet.event else { return Ok(()) };
+        let step = match event.name_id {
+            Some(id) => self.steps.get(&(packet.sequence, id)).copied(),
+            None => Step::named(&event.name),
         };
-        if let Some(event) = packet.event.filter(is_request) {
-            let entry = entry_in(event)?;
-            self.entries.extend(entry.map(|entry| Entry { timestamp: packet.timestamp, ..entry }));
+        self.log.has_events = true;
+        self.read_event(step, &event, packet.timestamp)
+    }
+
+    fn read_event(&mut self, step: Option<Step>, event: &TrackEvent, timestamp: u64) -> Result<(), LogFailure> {
+        match step {
+            Some(Step::Attempt) => {
+                if let Some(json) = params_with(event, r#""url""#)? {
+                    self.begin_entry(event.track, Entry::parse(&json, timestamp).ok_or(LogFailure::Unreadable)?);
+                    return Ok(());
+                }
+            }
+            // Only an attempt has an initiator, so this is one under a name that is not known.
+            None if params_with(event, r#""initiator":"#)?.is_some() => return Err(LogFailure::Disagrees),
+            _ => {}
+        }
+        let Some(track) = self.tracks.get_mut(&event.track) else {
+            self.log.stray_sends.extend(matches!(step, Some(Step::Send)).then_some(timestamp));
+            return Ok(());
+        };
+        let entry = &mut self.log.entries[track.entry];
+        match step {
+            Some(Step::Connect) if entry.stage == Stage::Begun => entry.stage = Stage::Connecting,
+            Some(Step::Send) => entry.sends.push(WireSend { timestamp, status: None }),
+            // A response to nothing means that sends have a name that is not known.
+            Some(Step::Response) => entry.sends.last_mut().ok_or(LogFailure::Disagrees)?.status = status_in(event)?,
+            Some(Step::Cancel) => entry.end(),
+            _ => {}
+        }
+        match event.kind {
+            SLICE_BEGIN if track.open_slices > 0 => track.open_slices += 1,
+            SLICE_END if track.open_slices > 0 => {
+                entry.upload_bytes = entry.upload_bytes.or(upload_size_in(event)?);
+                track.open_slices -= 1;
+                if track.open_slices == 0 {
+                    entry.end();
+                }
+            }
+            _ => {}
         }
         Ok(())
     }
+
+    fn begin_entry(&mut self, track: u64, entry: Entry) {
+        if let Some(earlier) = self.tracks.insert(track, Track { entry: self.log.entries.len(), open_slices: 1 }) {
+            self.log.entries[earlier.entry].end();
+        }
+        self.log.entries.push(entry);
+    }
 }
 
-/// `None` for the event that ends a hop, which has no URL.
-fn entry_in(event: TrackEvent) -> Result<Option<Entry>, LogFailure> {
-    for annotation in event.annotations {
-        let json = Annotation::decode(annotation).map_err(|_| LogFailure::Unreadable)?.json;
-        if json.contains(r#""url""#) {
-            return serde_json::from_str(&json).map(Some).map_err(|_| LogFailure::Unreadable);
-        }
-    }
-    Ok(None)
+/// The event's parameters as JSON, if they have `key`. Those of most events are never decoded.
+fn params_with(event: &TrackEvent, key: &str) -> Result<Option<String>, LogFailure> {
+    let found = event.annotations.iter().find(|bytes| memchr::memmem::find(bytes, key.as_bytes()).is_some());
+    let decoded =
+        found.map(|bytes| Annotation::decode(bytes.clone())).transpose().map_err(|_| LogFailure::Unreadable)?;
+    Ok(decoded.map(|annotation| annotation.json))
+}
+
+/// The first of the headers is a line such as `HTTP/1.1 200 OK`.
+fn status_in(event: &TrackEvent) -> Result<Option<u16>, LogFailure> {
+    let status = |json: String| {
+        let params: Value = serde_json::from_str(&json).ok()?;
+        params["headers"][0].as_str()?.split(' ').nth(1)?.parse().ok()
+    };
+    Ok(params_with(event, r#""headers":"#)?.and_then(status))
+}
+
+/// A streamed upload has no size in advance.
+fn upload_size_in(event: &TrackEvent) -> Result<Option<u64>, LogFailure> {
+    let size = |json: String| {
+        let params: Value = serde_json::from_str(&json).ok()?;
+        params["total_size"].as_u64().filter(|_| params["is_chunked"] == false)
+    };
+    Ok(params_with(event, r#""total_size":"#)?.and_then(size))
 }

@@ -5,6 +5,9 @@ use prost::Message;
 /// A trace that fills its buffer is lossy. Memory is only taken as it is used.
 pub const BUFFER_BYTES: usize = 64 << 20;
 pub const MONOTONIC_CLOCK: u32 = 3;
+pub const SLICE_BEGIN: u32 = 1;
+pub const SLICE_END: u32 = 2;
+pub const CATEGORY: &str = "netlog";
 
 /// Traces the network log of one process. A trace of all processes takes 5 s to end once a renderer has exited.
 pub fn config(network_process: u64) -> Vec<u8> {
@@ -13,7 +16,7 @@ pub fn config(network_process: u64) -> Vec<u8> {
         chrome: Some(ChromeConfig { json: r#"{"included_categories":["netlog"],"excluded_categories":["*"]}"#.into() }),
         track_event: Some(TrackEventConfig {
             disabled: "*".into(),
-            enabled: "netlog".into(),
+            enabled: CATEGORY.into(),
             absolute_timestamps: true,
         }),
     };
@@ -124,6 +127,10 @@ pub struct InternedName {
 pub struct TrackEvent {
     #[prost(bytes = "bytes", repeated, tag = "4")]
     pub annotations: Vec<prost::bytes::Bytes>,
+    #[prost(uint32, tag = "9")]
+    pub kind: u32,
+    #[prost(uint64, tag = "11")]
+    pub track: u64,
     #[prost(uint64, optional, tag = "10")]
     pub name_id: Option<u64>,
     #[prost(string, tag = "23")]

@@ -27,7 +27,7 @@ pub struct Segment {
 
 impl Segment {
     /// The latest that a time in the log can be on the pipeline's clock.
-    pub(super) fn moment(&self, timestamp: u64) -> Instant {
+    pub fn moment(&self, timestamp: u64) -> Instant {
         let elapsed = Duration::from_nanos(timestamp.saturating_sub(self.log.began));
         self.start.running_at + elapsed.min(Duration::from_secs(86_400))
     }

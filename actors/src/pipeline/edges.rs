@@ -96,7 +96,7 @@ impl EdgeActor {
             let began = clock::now();
             let silent = actors.barrier(if is_for_start { Edge::Start } else { Edge::End }).await;
             let took = clock::now() - began;
-            BarrierResult { began, took, silent, recent: actors.route(Input::RecentGaps).await.unwrap_or_default() }
+            BarrierResult { began, took, silent, unsettled: actors.route(Input::Unsettled).await.unwrap_or_default() }
         };
         context.spawn(passing.into_actor(self).map(move |result, this, context| {
             this.drive(context, |edges, now| edges.handle_barrier(number, result, now));

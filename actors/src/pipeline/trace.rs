@@ -121,9 +121,19 @@ impl StoppedTrace {
             let data = chunk["data"].as_str().unwrap_or_default();
             reader.push(&BASE64_STANDARD.decode(data).map_err(|_| LogFailure::Unreadable)?)?;
             if chunk["eof"] == true || data.is_empty() {
-                return reader.finish();
+                return self.unless_unsupported(reader.finish()?).await;
             }
         }
+    }
+
+    /// An empty log says that nothing was sent only if this browser has such a log.
+    async fn unless_unsupported(&self, log: Log) -> Result<Log, LogFailure> {
+        if log.has_events {
+            return Ok(log);
+        }
+        let listing = self.commands.call("Tracing.getCategories", json!({})).await?;
+        let mut categories = listing["categories"].as_array().into_iter().flatten();
+        if categories.any(|name| name == perfetto::CATEGORY) { Ok(log) } else { Err(LogFailure::Disagrees) }
     }
 }
 

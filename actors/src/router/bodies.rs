@@ -80,7 +80,7 @@ impl Bodies {
     #[inline]
     pub fn preview(&mut self, event: &Event) {
         match *event {
-            Event::BodySize(key, size) => {
+            Event::HeadersSent(key, Some(size)) => {
                 self.early_sizes[key.0 as usize % EARLY_SIZES] = (key, size);
                 self.stop_sizing(key, Some(size));
             }

@@ -5,6 +5,7 @@
 
 mod backlog;
 mod bodies;
+mod gaps;
 mod recent;
 mod tracker;
 mod windows;
@@ -48,8 +49,17 @@ pub enum Input {
     Mark { id: String, mark: Mark, at: Instant },
     Download(String, Instant),
     Cut(Box<Cut>),
-    RecentGaps(oneshot::Sender<Vec<OpenGap>>),
+    Unsettled(oneshot::Sender<Unsettled>),
     Expire(Instant),
+}
+
+/// What may still put a request on the network.
+#[derive(Default)]
+pub struct Unsettled {
+    /// The device's latest gap of each kind that the network log can close.
+    pub gaps: Vec<OpenGap>,
+    /// When the oldest request was reported that is likely to go out any moment now.
+    pub oldest_unsent: Option<Instant>,
 }
 
 /// What is answered out of turn.
@@ -128,8 +138,10 @@ impl Router {
                 self.windows.notify(notice);
                 return None;
             }
-            Input::RecentGaps(reply) => {
-                let _ = reply.send(self.windows.recent_gaps());
+            Input::Unsettled(reply) => {
+                let reported = self.tracker.reported.as_ref();
+                let oldest_unsent = reported.and_then(|reported| reported.oldest_about_to_be_sent(clock::now()));
+                let _ = reply.send(Unsettled { gaps: self.windows.recent_gaps.latest.clone(), oldest_unsent });
                 return None;
             }
             Input::Open { spec, gaps, opened } => {
@@ -144,7 +156,8 @@ impl Router {
             }
             Input::Cut(cut) => {
                 let reported = self.tracker.reported.as_mut()?;
-                match contain("router", || witnessed::delivery(*cut, reported, &self.windows.reader)) {
+                let gaps = self.windows.recent_gaps.take_for_segment(cut.segment.cut_at);
+                match contain("router", || witnessed::delivery(*cut, &gaps, reported, &self.windows.reader)) {
                     Some(delivery) => self.windows.deliver(delivery),
                     None => self.windows.notify(Notice::Gap(OpenGap::new(Cause::ActorPanicked, None, clock::now()))),
                 }

@@ -9,6 +9,8 @@ use crate::message::RedactedRequest;
 
 /// A request is remembered until between one and two times this many have come after it.
 const GENERATION: usize = 14_000;
+/// The event for a request's headers can come before its own. Past this many, all such events are forgotten.
+const MAX_EARLY_HEADERS: usize = 4_096;
 
 pub struct RecentRequest {
     /// Until the request finishes, if a window wanted it.
@@ -22,12 +24,17 @@ pub struct RecentRequest {
     /// Whether another session reports the same request.
     pub duplicated: bool,
     pub answered: bool,
+    pub is_from_memory: bool,
+    /// The events for sent headers so far, less one for each earlier hop that went out. They come in no order with the
+    /// hops, so only a count above zero shows that this hop has gone out.
+    pub sent_headers: i8,
 }
 
 #[derive(Default)]
 pub struct RecentRequests {
     newer: HashMap<RequestKey, RecentRequest>,
     older: HashMap<RequestKey, RecentRequest>,
+    early_headers: HashMap<RequestKey, Option<usize>>,
     unanswered: u64,
 }
 
@@ -54,6 +61,19 @@ impl RecentRequests {
         }
         let replaced = self.newer.insert(key, recent);
         self.unanswered += u64::from(replaced.is_none_or(|earlier| earlier.answered));
+    }
+
+    pub fn keep_early_headers(&mut self, key: RequestKey, body_size: Option<usize>) {
+        if self.early_headers.len() >= MAX_EARLY_HEADERS {
+            self.early_headers.clear();
+        }
+        self.early_headers.insert(key, body_size);
+    }
+
+    /// The body's size, if known, of a request whose headers were reported before it was.
+    #[inline]
+    pub fn take_early_headers(&mut self, key: RequestKey) -> Option<Option<usize>> {
+        self.early_headers.remove(&key)
     }
 
     pub fn unanswered(&self) -> u64 {

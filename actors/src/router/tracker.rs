@@ -1,5 +1,6 @@
 //! Follows a device's requests from event to event, and makes each one's record.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use compact_str::CompactString;
@@ -8,7 +9,7 @@ use foldhash::HashMap;
 use super::recent::{RecentRequest, RecentRequests};
 use crate::cdp::{RequestKey, hash};
 use crate::coverage::{Cause, Notice, OpenGap};
-use crate::message::{Body, RawRequest, RedactedRequest, RequestReader, ServedBy, WEBSOCKET};
+use crate::message::{Answerer, Body, Failure, RawRequest, RequestReader, WEBSOCKET};
 use crate::netlog::ReportedRequests;
 use crate::redact::host_of;
 use crate::session::{Event, Profile, Request, Response};
@@ -32,7 +33,7 @@ impl RequestTracker {
         Self { reported, ..Self::default() }
     }
 
-    /// Starts afresh. The witness would take what is forgotten for requests that CDP missed, so it keeps its reported requests.
+    /// Starts afresh, but for the reported requests: the witness would take those that it forgot for ones that CDP missed.
     pub fn reset(&mut self) {
         *self = Self::new(self.reported.take());
     }
@@ -57,31 +58,29 @@ impl RequestTracker {
         let mut gap = |cause: Cause| delivery.notices.push(Notice::Gap(OpenGap::new(cause, Some(from.kind), at)));
         match event {
             Event::Request(key, request) => self.handle_request(key, &request, from, at, reader, delivery),
-            Event::Response(key, response) => match self.recent.answer(key) {
-                Some(recent) => {
-                    recent.record.iter().for_each(|record| note_response(record, response));
-                    if let Some(reported) = &mut self.reported {
-                        reported.answer(recent.report, response.served_by != Some(ServedBy::ServiceWorker), at);
-                    }
-                    if response.script_url.is_some_and(|url| url != recent.first_hop) {
-                        gap(Cause::HiddenRedirect);
-                    }
+            Event::HeadersSent(key, body_size) => self.handle_headers_sent(key, body_size),
+            Event::Response(key, response) => match self.handle_response(key, response, at) {
+                Some(first_hop) if response.script_url.is_some_and(|url| url != first_hop) => {
+                    gap(Cause::HiddenRedirect)
                 }
+                Some(_) => {}
                 None => response.if_unseen.into_iter().for_each(gap),
             },
             Event::ServedFromMemory(key) => {
                 let Some(recent) = self.recent.get(key) else { return };
-                recent.record.iter().for_each(|record| record.outcome.lock().served_by = Some(ServedBy::Cache));
-                self.reported.iter_mut().for_each(|reported| reported.answer(recent.report, false, at));
+                recent.is_from_memory = true;
+                recent.record.iter().for_each(|record| record.outcome.lock().answerer = Some(Answerer::Memory));
+                if let Some(reported) = &mut self.reported {
+                    reported.handle_response(recent.report, Answerer::Memory, None, at);
+                }
             }
-            Event::Finished(key) => self.finish(key, None, at),
-            Event::Failed(key, error) => self.finish(key, Some(error), at),
+            Event::Finished(key, wire_bytes) => self.finish(key, wire_bytes, None, at),
+            Event::Failed(key, failure) => self.finish(key, None, Some(failure), at),
             Event::SocketSent(key) => delivery.socket_messages.push((key, self.socket_hosts.get(&key).cloned())),
             Event::SocketClosed(key) => {
                 self.socket_hosts.remove(&key);
                 self.recent.answer(key);
             }
-            Event::BodySize(..) => {}
             Event::Gap(cause) => gap(cause),
         }
     }
@@ -97,7 +96,7 @@ impl RequestTracker {
         delivery: &mut Delivery,
     ) {
         let (session, mut first_hop) = (hash(&from.session), fingerprint(request));
-        let mut duplicated = false;
+        let (mut duplicated, mut sent_headers) = (false, 0i8);
         if let Some(known) = self.recent.get(key) {
             let is_same = if request.redirected_by.is_some() { known.duplicated } else { known.first_hop == first_hop };
             if known.session != session && known.loss_generation == self.loss_generation && is_same {
@@ -106,8 +105,10 @@ impl RequestTracker {
             }
             if let Some(response) = request.redirected_by {
                 (first_hop, duplicated) = (known.first_hop, known.duplicated);
-                known.record.iter().for_each(|record| note_response(record, response));
-                self.finish(key, None, at);
+                let went_out = response.answerer == Answerer::Network && !known.is_from_memory;
+                sent_headers = known.sent_headers.saturating_sub(went_out.into());
+                self.handle_response(key, response, at);
+                self.finish(key, response.wire_bytes, None, at);
             }
         }
         if request.resource_type == Some(WEBSOCKET) && self.socket_hosts.len() < MAX_SOCKETS {
@@ -117,39 +118,76 @@ impl RequestTracker {
         let raw = RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type };
         let wanted = reader.read(&raw);
         let record = wanted.as_ref().map(|(_, record)| record.clone());
-        let report = self.reported.as_mut().map_or(0, |reported| reported.add(method, url, request.made, at));
-        self.recent.insert(
-            key,
-            RecentRequest {
-                record,
-                report,
-                loss_generation: self.loss_generation,
-                session,
-                first_hop,
-                duplicated,
-                answered: false,
-            },
-        );
+        let report = self.reported.as_mut().map_or(0, |reported| {
+            reported.add((method, url), request.made, at, record.as_ref().map(Arc::downgrade).unwrap_or_default())
+        });
+        let early_headers = self.recent.take_early_headers(key);
+        let recent = RecentRequest {
+            record,
+            report,
+            loss_generation: self.loss_generation,
+            session,
+            first_hop,
+            duplicated,
+            answered: false,
+            is_from_memory: false,
+            sent_headers: sent_headers.saturating_add(early_headers.is_some().into()),
+        };
+        if recent.sent_headers > 0 {
+            note_headers_sent(&recent, self.reported.as_mut(), early_headers.flatten());
+        }
+        self.recent.insert(key, recent);
         delivery.requests += 1;
         delivery.records.extend(wanted);
     }
 
     #[inline]
-    fn finish(&mut self, key: RequestKey, error: Option<Box<str>>, at: Instant) {
+    fn handle_headers_sent(&mut self, key: RequestKey, body_size: Option<usize>) {
+        let Some(recent) = self.recent.get(key) else { return self.recent.keep_early_headers(key, body_size) };
+        recent.sent_headers = recent.sent_headers.saturating_add(1);
+        if recent.sent_headers == 1 {
+            note_headers_sent(recent, self.reported.as_mut(), body_size);
+        }
+    }
+
+    /// Returns the hash of the request's first hop, or `None` if the request is not known.
+    #[inline]
+    fn handle_response(&mut self, key: RequestKey, response: Response, at: Instant) -> Option<u64> {
+        let recent = self.recent.answer(key)?;
+        // A response from memory is a copy of the one that came over the network.
+        let answerer = if recent.is_from_memory { Answerer::Memory } else { response.answerer };
+        if let Some(record) = &recent.record {
+            let mut outcome = record.outcome.lock();
+            (outcome.status, outcome.answerer) = (Some(response.status).filter(|status| *status != 0), Some(answerer));
+        }
+        if let Some(reported) = &mut self.reported {
+            reported.handle_response(recent.report, answerer, response.began, at);
+        }
+        Some(recent.first_hop)
+    }
+
+    #[inline]
+    fn finish(&mut self, key: RequestKey, wire_bytes: Option<u64>, failure: Option<Failure>, at: Instant) {
         let Some(recent) = self.recent.answer(key) else { return };
-        self.reported.iter_mut().for_each(|reported| reported.answer(recent.report, true, at));
+        self.reported.iter_mut().for_each(|reported| reported.handle_end(recent.report, at));
         if let Some(record) = recent.record.take() {
             let mut outcome = record.outcome.lock();
-            (outcome.error, outcome.finished_at) = (error, Some(at));
+            (outcome.finished_at, outcome.response_bytes) = (Some(at), wire_bytes);
+            if let Some(Failure { error, blocked }) = failure {
+                (outcome.error, outcome.blocked) = (Some(error), blocked);
+            }
         }
     }
 }
 
 #[inline]
-fn note_response(record: &RedactedRequest, response: Response) {
-    let mut outcome = record.outcome.lock();
-    outcome.status = Some(response.status).filter(|status| *status != 0);
-    outcome.served_by = response.served_by.or(outcome.served_by);
+fn note_headers_sent(recent: &RecentRequest, reported: Option<&mut ReportedRequests>, body_size: Option<usize>) {
+    if let Some(record) = &recent.record {
+        let mut outcome = record.outcome.lock();
+        outcome.has_sent_headers = true;
+        outcome.request_bytes = body_size.map(|size| size as u64).or(outcome.request_bytes);
+    }
+    reported.into_iter().for_each(|reported| reported.handle_headers_sent(recent.report));
 }
 
 /// For a request without a body, the hash of its URL.

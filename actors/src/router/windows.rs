@@ -7,6 +7,7 @@ use std::time::Instant;
 use actix::{Actor, Addr};
 use tokio::sync::oneshot;
 
+use super::gaps::RecentGaps;
 use crate::cdp::Product;
 use crate::coverage::{Notice, OpenGap, Presence, RecentUnloads};
 use crate::message::{FieldId, RequestReader};
@@ -40,8 +41,7 @@ pub struct Windows {
     expired: VecDeque<(String, Addr<Window>)>,
     presence: Presence,
     product: Option<Product>,
-    /// The latest gap of each kind that the network log can close. It may reach into a window that has yet to open.
-    recent_gaps: Vec<OpenGap>,
+    pub recent_gaps: RecentGaps,
     unloads: RecentUnloads,
     claim: DeviceClaim,
     limits: Limits,
@@ -57,7 +57,7 @@ impl Windows {
             expired: VecDeque::new(),
             presence: Presence::Unreachable("the device did not answer in time".into()),
             product: None,
-            recent_gaps: Vec::new(),
+            recent_gaps: RecentGaps::default(),
             unloads: RecentUnloads::default(),
             claim,
             limits,
@@ -96,16 +96,12 @@ impl Windows {
         contents.product = self.product.clone();
         contents.watch_globs(self.reader.globs_of(slot));
         contents.coverage.handle_notice(Notice::Presence(self.presence.clone(), now));
-        for gap in gaps.into_iter().chain(self.recent_gaps.iter().copied().filter(|gap| gap.deadline() > now)) {
+        for gap in gaps.into_iter().chain(self.recent_gaps.latest.iter().copied().filter(|gap| gap.deadline() > now)) {
             contents.coverage.open(gap);
         }
         self.counters.lock().open_windows.push((id.clone(), contents.progress.clone()));
         let expires = now + contents.max_duration();
         self.open[slot] = Some(Open { id, window: Window::new(contents).start(), field_ids, expires });
-    }
-
-    pub fn recent_gaps(&self) -> Vec<OpenGap> {
-        self.recent_gaps.clone()
     }
 
     pub fn state_of(&self, id: &str) -> Option<WindowState> {
@@ -114,24 +110,19 @@ impl Windows {
     }
 
     pub fn notify(&mut self, notice: Notice) {
-        self.unloads.handle_notice(&notice);
-        match &notice {
-            Notice::Presence(presence, _) => self.presence = presence.clone(),
-            Notice::Gap(gap) if gap.cause.can_be_witnessed() => {
-                self.recent_gaps.retain(|earlier| !earlier.is_like(gap) || earlier.deadline() > gap.deadline());
-                match self.recent_gaps.iter_mut().find(|longer| longer.is_like(gap)) {
-                    Some(longer) => longer.merge(gap),
-                    None => self.recent_gaps.push(*gap),
-                }
-            }
-            Notice::Product(product) => self.product = Some(product.clone()),
-            Notice::Slowness(slowness) => self.recent_gaps.iter_mut().for_each(|gap| gap.lengthen(*slowness)),
-            Notice::Gap(_) | Notice::Loss(_) | Notice::LogCoverage(_) => {}
-        }
         self.deliver(Delivery { notices: vec![notice], ..Delivery::default() });
     }
 
-    pub fn deliver(&self, delivery: Delivery) {
+    pub fn deliver(&mut self, delivery: Delivery) {
+        for notice in &delivery.notices {
+            self.unloads.handle_notice(notice);
+            self.recent_gaps.handle_notice(notice);
+            match notice {
+                Notice::Presence(presence, _) => self.presence = presence.clone(),
+                Notice::Product(product) => self.product = Some(product.clone()),
+                _ => {}
+            }
+        }
         if !delivery.is_empty() {
             let delivery = Arc::new(delivery);
             self.open.iter().flatten().for_each(|open| open.window.do_send(Update::Deliver(delivery.clone())));

@@ -1,26 +1,120 @@
-//! Turns a segment of the network log into records of what CDP missed, and says what it covers.
+//! Turns what a segment of the network log says into records, and into what it covers.
 
 use std::sync::Arc;
 
-use crate::coverage::{LogCoverage, Notice};
-use crate::message::{Body, RawRequest, RequestReader, Unreadable};
-use crate::netlog::{Cut, ReportedRequests};
-use crate::window::Delivery;
+use crate::coverage::{LogCoverage, Notice, OpenGap};
+use crate::message::{Answerer, Body, RawRequest, RedactedRequest, RequestReader, Unreadable, WindowSet};
+use crate::netlog::{Cut, Entry, Match, ReportedRequests, Segment, WireSend};
+use crate::window::{Delivery, Related, Relation};
 
-pub fn delivery(Cut { segment, trusted }: Cut, reported: &mut ReportedRequests, reader: &RequestReader) -> Delivery {
-    let mut delivery = Delivery::default();
-    let (from, until) = (segment.start.running_at, segment.cut_at);
-    let log = reported.compare(segment).map(|findings| {
-        for (at, entry) in &findings.missed {
-            let body = &entry.upload_id.as_ref().map_or(Body::None, |_| Body::Unreadable(Unreadable::OnlyWitnessed));
-            let resource_type = entry.request_type.ends_with("frame").then_some("document");
-            let request =
-                RawRequest { at: *at, method: &entry.method, url: &entry.url, body, target: None, resource_type };
-            delivery.requests += 1;
-            delivery.records.extend(reader.read(&request));
-        }
+/// The error of a send that got no response, and that the browser then repeated.
+const DROPPED: &str = "connection_dropped";
+
+pub fn delivery(cut: Cut, gaps: &[OpenGap], reported: &mut ReportedRequests, reader: &RequestReader) -> Delivery {
+    let Cut { mut segment, trusted } = cut;
+    let findings = reported.compare(&mut segment, gaps);
+    let mut records = Records { segment: &segment, reader, delivery: Delivery::default() };
+    let log = findings.map(|findings| {
+        findings.reported.into_iter().for_each(|(record, found)| records.add_match(record.upgrade(), found));
+        findings.missed.iter().for_each(|entry| records.add_missed(entry));
+        let (from, until) = (segment.start.running_at, segment.cut_at);
         Arc::new(LogCoverage { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained })
     });
-    delivery.notices.push(Notice::LogCoverage(log));
-    delivery
+    records.delivery.notices.push(Notice::LogCoverage(log));
+    records.delivery
+}
+
+struct Records<'a> {
+    segment: &'a Segment,
+    reader: &'a RequestReader,
+    delivery: Delivery,
+}
+
+impl Records<'_> {
+    /// `record` is `None` if no open window has the request as CDP reported it.
+    fn add_match(&mut self, record: Option<Arc<RedactedRequest>>, found: Match) {
+        match (found, record) {
+            (Match::Same(entry), record) => {
+                self.add_repeats(&entry, record.as_ref());
+                record.iter().for_each(|record| note_first_send(record, &entry));
+            }
+            (Match::Rewritten(entry), Some(original)) => {
+                let (windows, record) = self.read(&entry, entry.sends.first());
+                let relation = Relation::Rewrites;
+                self.delivery.related.push(Related { windows, record, relation, original: original.clone() });
+                self.add_repeats(&entry, Some(&original));
+                note_first_send(&original, &entry);
+            }
+            (Match::Rewritten(entry), None) => self.add_missed(&entry),
+            (Match::NeverBegun | Match::EntryInDoubt, Some(record)) => {
+                let mut outcome = record.outcome.lock();
+                outcome.is_sent_in_log = Some(false);
+                outcome.answerer = outcome.answerer.map(|_| Answerer::HttpCache);
+            }
+            (Match::NeverBegun | Match::EntryInDoubt, None) => {}
+        }
+    }
+
+    fn add_missed(&mut self, entry: &Entry) {
+        let (windows, record) = self.read(entry, entry.sends.first());
+        self.add_repeats(entry, Some(&record));
+        note_first_send(&record, entry);
+        self.delivery.requests += 1;
+        self.delivery.records.push((windows, record));
+    }
+
+    fn add_repeats(&mut self, entry: &Entry, original: Option<&Arc<RedactedRequest>>) {
+        for (index, send) in entry.sends.iter().enumerate().skip(1) {
+            let (windows, record) = self.read(entry, Some(send));
+            if send.status.is_none() && index + 1 < entry.sends.len() {
+                record.outcome.lock().error = Some(DROPPED.into());
+            }
+            match original.cloned() {
+                Some(original) => {
+                    // What CDP said of the request's end is about its last send.
+                    if index + 1 == entry.sends.len() {
+                        let (reported, mut last) = (original.outcome.lock(), record.outcome.lock());
+                        last.error.clone_from(&reported.error);
+                        (last.finished_at, last.response_bytes) = (reported.finished_at, reported.response_bytes);
+                    }
+                    self.delivery.related.push(Related { windows, record, relation: Relation::Repeats, original });
+                }
+                None => {
+                    self.delivery.requests += 1;
+                    self.delivery.records.push((windows, record));
+                }
+            }
+        }
+    }
+
+    /// The record of one send, or of an attempt that has none.
+    fn read(&self, entry: &Entry, send: Option<&WireSend>) -> (WindowSet, Arc<RedactedRequest>) {
+        let body = &entry.upload_id.as_ref().map_or(Body::None, |_| Body::Unreadable(Unreadable::OnlyWitnessed));
+        let resource_type = entry.request_type.ends_with("frame").then_some("document");
+        let at = self.segment.moment(send.map_or(entry.timestamp, |send| send.timestamp));
+        let request = RawRequest { at, method: &entry.method, url: &entry.url, body, target: None, resource_type };
+        let (windows, record) = self.reader.read_even_if_unwanted(&request);
+        let mut outcome = record.outcome.lock();
+        (outcome.is_sent_in_log, outcome.request_bytes) = (entry.was_sent(), entry.upload_bytes);
+        outcome.status = send.and_then(|send| send.status);
+        outcome.error = (entry.was_sent() == Some(false)).then(|| "failed".into());
+        drop(outcome);
+        (windows, record)
+    }
+}
+
+/// The record of a request that went out several times stands for the first send, which CDP says nothing of.
+fn note_first_send(record: &RedactedRequest, entry: &Entry) {
+    let mut outcome = record.outcome.lock();
+    outcome.is_sent_in_log = entry.was_sent();
+    outcome.request_bytes = outcome.request_bytes.or(entry.upload_bytes);
+    match entry.sends[..] {
+        [first, _, ..] => {
+            (outcome.status, outcome.finished_at, outcome.response_bytes) = (first.status, None, None);
+            outcome.error = first.status.is_none().then(|| DROPPED.into());
+        }
+        // A page that has gone hears of no response, and one that fails a CORS check hears only of that.
+        [only] => outcome.status = outcome.status.or(only.status),
+        [] => {}
+    }
 }

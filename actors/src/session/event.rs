@@ -9,7 +9,7 @@ use compact_str::CompactString;
 use super::Profile;
 use crate::cdp::RequestKey;
 use crate::coverage::Cause;
-use crate::message::{Body, ServedBy};
+use crate::message::{Answerer, Body, Failure};
 
 #[derive(actix::Message)]
 #[rtype(result = "()")]
@@ -21,12 +21,13 @@ pub struct Events {
 
 pub enum Event {
     Request(RequestKey, Request),
-    /// The `Content-Length` that a request went out with.
-    BodySize(RequestKey, usize),
+    /// A request has gone out, with this `Content-Length`.
+    HeadersSent(RequestKey, Option<usize>),
     ServedFromMemory(RequestKey),
     Response(RequestKey, Response),
-    Finished(RequestKey),
-    Failed(RequestKey, Box<str>),
+    /// With the size of the response on the wire.
+    Finished(RequestKey, Option<u64>),
+    Failed(RequestKey, Failure),
     SocketSent(RequestKey),
     SocketClosed(RequestKey),
     Gap(Cause),
@@ -48,7 +49,11 @@ pub struct Request {
 #[derive(Clone, Copy)]
 pub struct Response {
     pub status: u16,
-    pub served_by: Option<ServedBy>,
+    pub answerer: Answerer,
+    /// When the network process began the request, in seconds on its monotonic clock.
+    pub began: Option<f64>,
+    /// The size on the wire of a redirect.
+    pub wire_bytes: Option<u64>,
     /// What it means if the request was never seen. `None` if it may have begun before collection did.
     pub if_unseen: Option<Cause>,
     /// The final URL of a worker's script, as a hash. It is the only sign that the script was redirected.

@@ -10,7 +10,7 @@ use crate::cdp::network::{Params, ResponseParams, Topic, sent_body_size};
 use crate::cdp::{Frames, RequestKey, hash};
 use crate::coverage::Cause;
 use crate::journal::Note;
-use crate::message::{Body, ServedBy, Unreadable, WEBSOCKET, error_name, resource_type};
+use crate::message::{Answerer, Body, Failure, Unreadable, WEBSOCKET, resource_type};
 use crate::redact::is_network_url;
 use crate::timing::HANDOVER;
 
@@ -41,11 +41,6 @@ impl EventReader {
     }
 
     fn read_one(&mut self, topic: Topic, frame: &str, at: Instant, events: &mut Vec<Event>) -> Read<()> {
-        if topic == Topic::SentHeaders {
-            let size = sent_body_size(frame);
-            events.extend(size.map(|(id, size)| Event::BodySize(RequestKey::of(&id.decode()), size)));
-            return Ok(());
-        }
         let params = Params::of(frame, topic)?;
         let key = RequestKey::of(&params.request_id.decode());
         if self.profile.binding.is_some() {
@@ -67,20 +62,27 @@ impl EventReader {
                 let if_unseen = self.meaning_if_unseen(&params, response, at);
                 let script_url =
                     self.dialect().is_worker_script(&params, response).then(|| hash(&response.url.decode()));
-                events.push(Event::Response(key, Response { if_unseen, script_url, ..answer(response) }));
+                events
+                    .push(Event::Response(key, Response { if_unseen, script_url, ..self.response(&params, response) }));
             }
             Topic::SocketResponse => {
-                events.push(Event::Response(key, answer(params.response.as_ref().ok_or(Malformed)?)));
-                events.push(Event::Finished(key));
+                events.push(Event::Response(
+                    key,
+                    Response {
+                        answerer: Answerer::Network,
+                        ..self.response(&params, params.response.as_ref().ok_or(Malformed)?)
+                    },
+                ));
+                events.push(Event::Finished(key, None));
             }
             Topic::ServedFromMemory => events.push(Event::ServedFromMemory(key)),
-            Topic::Finished => events.push(Event::Finished(key)),
-            Topic::Failed | Topic::SocketError => {
-                events.push(Event::Failed(key, error_name(&params.error_text.decode())))
-            }
+            Topic::Finished => events.push(Event::Finished(key, params.wire_bytes)),
+            Topic::Failed | Topic::SocketError => events
+                .push(Event::Failed(key, Failure::new(&params.error_text.decode(), self.dialect().blocked(&params)))),
             Topic::SocketSent => events.push(Event::SocketSent(key)),
             Topic::SocketClosed => events.push(Event::SocketClosed(key)),
-            Topic::SentHeaders | Topic::Data => {}
+            Topic::SentHeaders => events.push(Event::HeadersSent(key, sent_body_size(frame))),
+            Topic::Data => {}
         }
         Ok(())
     }
@@ -93,10 +95,16 @@ impl EventReader {
             url: url.into_owned(),
             body: self.body(params, method),
             resource_type: kind,
-            redirected_by: params.response.as_ref().map(answer),
+            redirected_by: params.response.as_ref().map(|response| self.response(params, response)),
             wall_time: params.wall_time,
             made: self.dialect().made_at(params),
         }))
+    }
+
+    fn response(&self, params: &Params<'_>, response: &ResponseParams<'_>) -> Response {
+        let ResponseParams { status, request_time: began, wire_bytes, .. } = *response;
+        let answerer = self.dialect().answerer(params, response);
+        Response { status, answerer, began, wire_bytes, if_unseen: None, script_url: None }
     }
 
     fn body(&self, params: &Params<'_>, method: &str) -> Body {
@@ -123,10 +131,4 @@ impl EventReader {
         let collected_for = at.saturating_duration_since(self.profile.collecting_since?);
         (collected_for.saturating_sub(HANDOVER) > age).then_some(Cause::UnseenRequest)
     }
-}
-
-fn answer(response: &ResponseParams<'_>) -> Response {
-    let from_worker = response.from_service_worker.then_some(ServedBy::ServiceWorker);
-    let served_by = from_worker.or(response.from_cache.then_some(ServedBy::Cache));
-    Response { status: response.status, served_by, if_unseen: None, script_url: None }
 }

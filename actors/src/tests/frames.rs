@@ -199,7 +199,8 @@ fn assert_same_params(params: &Params<'_>, plain: &Value) {
     let Some(response) = &params.response else { return };
     assert_eq!(response.url.decode(), string(&plain["url"]));
     assert_eq!(u64::from(response.status), plain["status"].as_u64().unwrap_or_default());
-    assert_eq!(response.from_cache, plain["fromDiskCache"] == true || plain["fromPrefetchCache"] == true);
+    assert_eq!(response.from_disk_cache, plain["fromDiskCache"] == true);
+    assert_eq!(response.from_prefetch_cache, plain["fromPrefetchCache"] == true);
     assert_eq!(response.from_service_worker, plain["fromServiceWorker"] == true);
     assert_eq!(response.request_time, plain["timing"]["requestTime"].as_f64());
     assert_same_headers(response.headers, &plain["headers"]);
@@ -274,7 +275,7 @@ proptest! {
             true => super::frame("s", "Network.requestWillBeSentExtraInfo", json!({"requestId": "1.1", "headers": headers})),
             false => json!({"sessionId": "s", "params": {"headers": headers, "requestId": "1.1"}}).to_string(),
         };
-        let found = sent_body_size(&frame).map(|(id, size)| (id.decode().into_owned(), size));
-        prop_assert_eq!(found, name.eq_ignore_ascii_case("content-length").then(|| ("1.1".into(), size as usize)));
+        let found = sent_body_size(&frame);
+        prop_assert_eq!(found, name.eq_ignore_ascii_case("content-length").then_some(size as usize));
     }
 }

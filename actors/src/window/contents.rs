@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::claim::{Circumstances, DeviceClaim};
+use super::relations::{Related, Relation, Relations, in_order_of_time};
 use super::size::{reserved_bytes, shrink};
 use super::sockets::Sockets;
 use super::timeline::Timeline;
@@ -13,9 +14,11 @@ use crate::Limits;
 use crate::cdp::Product;
 use crate::clock::millis_between;
 use crate::coverage::{Cause, Coverage, LogFailure, Notice, OpenGap, RecentUnloads};
-use crate::message::{BodyReading, FieldId, Globs, RedactedRequest, WindowSet, json_string_len};
+use crate::message::{
+    BodyReading, FieldId, Globs, OUTCOME_BYTES, RedactedRequest, WindowSet, json_string_len, outcome_bytes,
+};
 use crate::stats::Progress;
-use crate::summary::{Counts, SCHEMA_VERSION, Scope, Summary};
+use crate::summary::{Counts, Record, SCHEMA_VERSION, Scope, Summary};
 use crate::window_spec::{WindowSpec, redacted};
 
 pub struct WindowContents {
@@ -32,6 +35,7 @@ pub struct WindowContents {
     bytes_left: usize,
     max_bytes: usize,
     records: Vec<Arc<RedactedRequest>>,
+    relations: Relations,
     filtered: u64,
     dropped: u64,
     uninspectable: u64,
@@ -83,6 +87,7 @@ impl WindowContents {
             bytes_left: limits.max_summary_bytes.saturating_sub(reserved_bytes(limits.max_summary_bytes) + scope_bytes),
             max_bytes: limits.max_summary_bytes,
             records: Vec::new(),
+            relations: Relations::default(),
             filtered: 0,
             dropped: 0,
             uninspectable: 0,
@@ -123,9 +128,10 @@ impl WindowContents {
         for (windows, record) in &delivery.records {
             if windows & self.slot != 0 && (!record.is_witnessed() || self.coverage.claims(record.at)) {
                 self.filtered -= 1;
-                self.admit(record);
+                self.admit(record, record);
             }
         }
+        delivery.related.iter().for_each(|related| self.admit_related(related));
         for (key, host) in &delivery.socket_messages {
             self.sockets.count_message(*key, host.as_ref());
         }
@@ -141,13 +147,34 @@ impl WindowContents {
         self.progress.dropped.store(self.dropped, Relaxed);
     }
 
-    /// Keeps `record` if every cap allows it. A refused record is counted and opens a gap.
+    fn admit_related(&mut self, Related { windows, record, relation, original }: &Related) {
+        let place = self.records.len();
+        match (self.records.iter().rposition(|kept| Arc::ptr_eq(kept, original)), relation) {
+            (Some(index), Relation::Repeats) => {
+                self.admit(record, original);
+                self.relations.repeats.extend((self.records.len() > place).then_some((place, index)));
+            }
+            (Some(index), Relation::Rewrites) => match self.bytes_left.checked_sub(record.cost(&[], None).0) {
+                Some(bytes_left) => {
+                    self.bytes_left = bytes_left;
+                    self.relations.rewrites.push((index, record.show(&[], self.start)));
+                }
+                None => self.refuse(Cause::MaxBytes, record.at),
+            },
+            (None, _) if windows & self.slot != 0 && self.coverage.claims(record.at) => self.admit(record, record),
+            (None, _) => {}
+        }
+    }
+
+    /// Keeps `record`, which has the body of `with_body`, if every cap allows it. A refused record is counted and opens
+    /// a gap.
     #[inline]
-    fn admit(&mut self, record: &Arc<RedactedRequest>) {
+    fn admit(&mut self, record: &Arc<RedactedRequest>, with_body: &RedactedRequest) {
         if self.records.len() as u64 >= self.max_requests {
             return self.refuse(Cause::MaxRequests, record.at);
         }
-        let (bytes, unreadable) = record.cost(&self.fields, self.type_field);
+        let (bytes, unreadable) = with_body.cost(&self.fields, self.type_field);
+        let bytes = bytes + record.base_bytes.saturating_sub(with_body.base_bytes);
         let Some(bytes_left) = self.bytes_left.checked_sub(bytes + self.node_bytes) else {
             return self.refuse(Cause::MaxBytes, record.at);
         };
@@ -185,6 +212,18 @@ impl WindowContents {
         self.finish(now)
     }
 
+    /// Leaves out the newest records if the outcomes took more room than they were given, and than is left.
+    fn fit_outcomes(&mut self, requests: &mut Vec<Record>) {
+        let mut taken: usize = requests.iter().map(outcome_bytes).sum();
+        let room = self.bytes_left + requests.len() * OUTCOME_BYTES;
+        while let Some(last) = requests.pop_if(|_| taken > room) {
+            taken -= outcome_bytes(&last);
+            self.refuse(Cause::MaxBytes, self.records[requests.len()].at);
+        }
+        let count = requests.len() as u64;
+        requests.iter_mut().for_each(|request| request.repeat_of = request.repeat_of.filter(|index| *index < count));
+    }
+
     pub fn finish(mut self, now: Instant) -> Summary {
         let mut requests: Vec<_> = self.records.iter().map(|record| record.show(&self.fields, self.start)).collect();
         for (index, request) in requests.iter_mut().enumerate() {
@@ -195,12 +234,14 @@ impl WindowContents {
             };
             request.node = node.map(Into::into);
         }
+        std::mem::take(&mut self.relations).apply(&self.records, &mut requests);
+        self.fit_outcomes(&mut requests);
         let type_field = self.spec.type_path();
         let with_body =
             self.records.iter().zip(&requests).filter(|(kept, _)| !matches!(kept.body, BodyReading::NoBody));
         let untyped = with_body.filter(|(_, shown)| shown.types(type_field).contains(&None)).count();
         // The witness adds its records late.
-        requests.sort_by_key(|request| request.elapsed_ms);
+        let requests = in_order_of_time(requests);
         let counts = Counts::of(&requests, type_field);
         let verdict = self.coverage.finish(now);
         self.scope.browser = self.product.as_ref().map(Product::to_string);

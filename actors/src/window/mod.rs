@@ -4,6 +4,7 @@ mod bounds;
 mod claim;
 mod contents;
 mod error;
+mod relations;
 mod size;
 mod sockets;
 mod timeline;
@@ -18,6 +19,7 @@ use tokio::sync::oneshot;
 pub use claim::DeviceClaim;
 pub use contents::WindowContents;
 pub use error::{WindowError, window_not_open};
+pub use relations::{Related, Relation};
 pub use timeline::{Mark, NodeStatus};
 
 use crate::cdp::RequestKey;
@@ -32,6 +34,7 @@ pub struct Delivery {
     /// Requests in the batch, whether or not any window wants them.
     pub requests: u64,
     pub records: Vec<(WindowSet, Arc<RedactedRequest>)>,
+    pub related: Vec<Related>,
     /// One entry for each WebSocket message, with the socket's host if that is known.
     pub socket_messages: Vec<(RequestKey, Option<CompactString>)>,
     pub notices: Vec<Notice>,

@@ -29,6 +29,7 @@ fn note_dropped(summary: &mut Summary, at_ms: u64) {
     summary.requests_by_host = counts.by_host;
     summary.requests_by_type = counts.by_type;
     summary.total_requests = kept;
+    summary.requests.iter_mut().for_each(|record| record.repeat_of = record.repeat_of.filter(|index| *index < kept));
     summary.dropped_requests += 1;
     summary.uninspectable_body_requests = summary.uninspectable_body_requests.min(kept);
     summary.untyped_body_requests = summary.untyped_body_requests.map(|untyped| untyped.min(kept));

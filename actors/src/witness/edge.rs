@@ -1,6 +1,6 @@
 //! What a start or an end does after each of its barriers: wait, ask for another barrier, or pass.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{BarrierNumber, BarrierResult, Edges, Output, State, WindowStart};
 use crate::coverage::{Cause, LogFailure, OpenGap, Slowness};
@@ -8,6 +8,8 @@ use crate::timing::extra_unload_wait;
 
 /// An edge waits for this many unloads in a row. The gap of a later one stays open.
 const MAX_UNLOADS_AWAITED: usize = 4;
+
+const UNSENT_POLL: Duration = Duration::from_millis(4);
 
 /// The caller's name for one start or end.
 pub type Ticket = u64;
@@ -48,6 +50,7 @@ pub(super) struct WaitingEdge {
     pub step: Step,
     /// The plain end of each gap that it has waited for.
     awaited: Vec<Instant>,
+    first_barrier_passed: Option<Instant>,
 }
 
 enum Decision {
@@ -59,18 +62,24 @@ enum Decision {
 
 impl WaitingEdge {
     pub fn new(purpose: Purpose) -> Self {
-        Self { purpose, step: Step::NeedsBarrier, awaited: Vec::new() }
+        Self { purpose, step: Step::NeedsBarrier, awaited: Vec::new(), first_barrier_passed: None }
     }
 
     pub fn is_start(&self) -> bool {
         matches!(self.purpose, Purpose::Start { .. })
     }
 
+    /// A request that was made just before the end is let out first, so that the log can say whether it was sent.
+    fn next_look_at_unsent(&mut self, barrier: &BarrierResult, now: Instant) -> Option<Instant> {
+        let made_by = *self.first_barrier_passed.get_or_insert(now);
+        barrier.unsettled.oldest_unsent.filter(|reported_at| *reported_at <= made_by).map(|_| now + UNSENT_POLL)
+    }
+
     /// When the last request that a recent gap may hide has gone out, if that is worth waiting for.
     fn unload_deadline(&mut self, barrier: &BarrierResult) -> Option<Instant> {
         let ignores_unloads = matches!(&self.purpose, Purpose::Start { window, .. } if window.ignore_unload);
         let matters = |gap: &&OpenGap| !(ignores_unloads && gap.cause == Cause::Unloaded);
-        let last = barrier.recent.iter().filter(matters).max_by_key(|gap| gap.deadline())?;
+        let last = barrier.unsettled.gaps.iter().filter(matters).max_by_key(|gap| gap.deadline())?;
         if last.deadline() <= barrier.began {
             return None;
         }
@@ -102,7 +111,7 @@ impl Edges {
             let decision = match edge.purpose {
                 _ if !self.is_trace_free() => Decision::Wait(Step::AwaitingTrace),
                 Purpose::Start { .. } => self.decide_start(&mut edge, &barrier, now),
-                Purpose::End { .. } | Purpose::Rotate => self.decide_end(&mut edge, &barrier),
+                Purpose::End { .. } | Purpose::Rotate => self.decide_end(&mut edge, &barrier, now),
             };
             match decision {
                 Decision::Wait(step) => self.edges.push(WaitingEdge { step, ..edge }),
@@ -117,9 +126,9 @@ impl Edges {
 
     fn lengthen_gaps(&mut self, barrier: &mut BarrierResult) {
         let slowness = Slowness { barrier_began: barrier.began, extra_wait: extra_unload_wait(barrier.took) };
-        let before = barrier.recent.clone();
-        barrier.recent.iter_mut().for_each(|gap| gap.lengthen(slowness));
-        if barrier.recent != before {
+        let before = barrier.unsettled.gaps.clone();
+        barrier.unsettled.gaps.iter_mut().for_each(|gap| gap.lengthen(slowness));
+        if barrier.unsettled.gaps != before {
             self.outputs.push_back(Output::LengthenGaps(slowness));
         }
     }
@@ -147,10 +156,11 @@ impl Edges {
     }
 
     /// Without a running log there is nothing to wait for: an unload's gap stays open however long the wait.
-    fn decide_end(&mut self, edge: &mut WaitingEdge, barrier: &BarrierResult) -> Decision {
+    fn decide_end(&mut self, edge: &mut WaitingEdge, barrier: &BarrierResult, now: Instant) -> Decision {
         match self.state {
             State::Running(_) => {
-                edge.unload_deadline(barrier).map_or(Decision::PassAfterCut, |at| Decision::Wait(Step::Sleeping(at)))
+                let until = edge.unload_deadline(barrier).or_else(|| edge.next_look_at_unsent(barrier, now));
+                until.map_or(Decision::PassAfterCut, |until| Decision::Wait(Step::Sleeping(until)))
             }
             State::Off => Decision::Pass,
             State::Blind(failure) => self.pass_without_log(failure),

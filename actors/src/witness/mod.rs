@@ -21,6 +21,7 @@ use segment::{CutInProgress, RunningSegment};
 
 use crate::coverage::{LogFailure, OpenGap, Slowness};
 use crate::netlog::Cut;
+use crate::router::Unsettled;
 
 /// How often the trace is looked after while a window is open.
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
@@ -54,8 +55,7 @@ pub struct BarrierResult {
     pub took: Duration,
     /// A gap for each target that did not answer.
     pub silent: Vec<OpenGap>,
-    /// The device's latest gap of each kind that the network log can close.
-    pub recent: Vec<OpenGap>,
+    pub unsettled: Unsettled,
 }
 
 enum State {

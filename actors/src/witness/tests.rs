@@ -60,15 +60,20 @@ impl Machine {
     }
 
     fn barrier(&mut self, number: BarrierNumber, began: u64, now: u64, recent: &[OpenGap]) -> String {
-        let result =
-            BarrierResult { began: at(began), took: at(now) - at(began), silent: vec![], recent: recent.into() };
+        let result = BarrierResult {
+            began: at(began),
+            took: at(now) - at(began),
+            silent: vec![],
+            unsettled: Unsettled { gaps: recent.into(), oldest_unsent: None },
+        };
         self.0.handle_barrier(number, result, at(now));
         self.outputs()
     }
 
     fn silent_barrier(&mut self, number: BarrierNumber, began: u64, now: u64) -> String {
         let silent = vec![OpenGap::between(Cause::NoAnswer, None, at(began), at(now))];
-        let result = BarrierResult { began: at(began), took: at(now) - at(began), silent, recent: Vec::new() };
+        let result =
+            BarrierResult { began: at(began), took: at(now) - at(began), silent, unsettled: Unsettled::default() };
         self.0.handle_barrier(number, result, at(now));
         self.outputs()
     }
@@ -224,4 +229,18 @@ fn old_segment_is_cut_and_the_trace_of_an_expired_window_is_discarded() {
     assert_eq!(machine.barrier(3, 30_007, 30_008, &[]), "segment Some(4..30004)");
     assert_eq!(machine.tick(60_005), "discard trace, NoAnswer");
     assert_eq!((machine.stopped(60_006), machine.0.poll_timeout()), (String::new(), None));
+}
+
+#[test]
+fn end_waits_for_an_earlier_request_to_go_out_and_not_for_a_later_one() {
+    let mut machine = Machine::with_open_window(3);
+    machine.end(1, 100);
+    let barrier = |machine: &mut Machine, number, now, reported_at| {
+        let unsettled = Unsettled { gaps: Vec::new(), oldest_unsent: Some(at(reported_at)) };
+        let result = BarrierResult { began: at(now), took: Duration::ZERO, silent: Vec::new(), unsettled };
+        machine.0.handle_barrier(number, result, at(now));
+        machine.outputs()
+    };
+    assert_eq!([barrier(&mut machine, 2, 100, 100), machine.tick(104)], ["", "barrier 3"]);
+    assert_eq!(barrier(&mut machine, 3, 104, 101), "read trace");
 }

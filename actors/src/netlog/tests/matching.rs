@@ -6,8 +6,12 @@ use proptest::prelude::*;
 
 use crate::ExtensionId;
 use crate::coverage::LogFailure;
-use crate::netlog::log::{Entry, Log};
+use crate::coverage::{Cause, OpenGap};
+use crate::message::Answerer;
+use crate::netlog::entry::Stage;
+use crate::netlog::{Entry, Log, Match, WireSend};
 use crate::netlog::{ReportedRequests, Segment, TraceStart};
+use std::sync::Weak;
 
 const URL: &str = "http://a.test/x";
 
@@ -15,6 +19,9 @@ struct Bench {
     reported: ReportedRequests,
     zero: Instant,
     segment_from: u64,
+    gaps: Vec<OpenGap>,
+    /// What the last segment had for each reported request.
+    matches: Vec<String>,
 }
 
 /// When each missed and each unexplained thing happened.
@@ -22,12 +29,20 @@ type Found = (Vec<u64>, Vec<u64>);
 
 fn entry(url: &str, millis: u64) -> Entry {
     let (url, method, initiator) = (url.into(), "GET".into(), "http://a.test".into());
-    Entry { timestamp: millis * 1_000_000, url, method, initiator, request_type: "other".into(), ..Entry::default() }
+    let (timestamp, stage) = (millis * 1_000_000, Stage::Over);
+    let sends = vec![WireSend { timestamp, status: Some(200) }];
+    Entry { timestamp, stage, sends, url, method, initiator, request_type: "other".into(), ..Entry::default() }
 }
 
 impl Bench {
     fn new() -> Self {
-        Self { reported: ReportedRequests::new(None), zero: Instant::now(), segment_from: 10_000 }
+        Self {
+            reported: ReportedRequests::new(None),
+            zero: Instant::now(),
+            segment_from: 10_000,
+            gaps: Vec::new(),
+            matches: Vec::new(),
+        }
     }
 
     fn at(&self, millis: u64) -> Instant {
@@ -36,26 +51,47 @@ impl Bench {
 
     /// CDP reports a renderer's request.
     fn see(&mut self, url: &str, made: u64) -> u32 {
-        self.reported.add("GET", url, Some(made as f64 / 1e3), self.at(made))
+        self.reported.add(("GET", url), Some(made as f64 / 1e3), self.at(made), Weak::new())
     }
 
     fn answer(&mut self, number: u32, reached_network: bool, millis: u64) {
-        self.reported.answer(number, reached_network, self.at(millis));
+        let answerer = if reached_network { Answerer::Network } else { Answerer::Memory };
+        self.reported.handle_response(number, answerer, None, self.at(millis));
+    }
+
+    /// A request whose response says when it began, and what answered it.
+    fn complete(&mut self, url: &str, answerer: Answerer, began: u64) {
+        let number = self.see(url, began - 5);
+        self.reported.handle_response(number, answerer, Some(began as f64 / 1e3), self.at(began + 50));
+    }
+
+    fn unload(&mut self, millis: u64) {
+        self.gaps.push(OpenGap::new(Cause::Closed, None, self.at(millis)));
     }
 
     /// Reads the next ten seconds of the log.
     fn compare(&mut self, entries: impl Into<Vec<Entry>>) -> Result<Found, LogFailure> {
-        let (log, began) =
-            (Log { began: self.segment_from * 1_000_000, entries: entries.into() }, self.at(self.segment_from));
+        let entries: Vec<_> = entries.into();
+        let (log, began) = (
+            Log { began: self.segment_from * 1_000_000, has_events: !entries.is_empty(), entries, ..Log::default() },
+            self.at(self.segment_from),
+        );
         self.segment_from += 10_000;
-        let segment = Segment {
+        let mut segment = Segment {
             log,
             start: TraceStart { asked_at: began, running_at: began },
             cut_at: self.at(self.segment_from),
         };
-        let findings = self.reported.compare(segment)?;
+        let findings = self.reported.compare(&mut segment, &self.gaps)?;
+        let describe = |(_, found): &(_, Match)| match found {
+            Match::Same(entry) => format!("same {}", entry.timestamp / 1_000_000),
+            Match::Rewritten(entry) => format!("rewritten {}", entry.url),
+            Match::NeverBegun => "never begun".into(),
+            Match::EntryInDoubt => "in doubt".into(),
+        };
+        self.matches = findings.reported.iter().map(describe).collect();
         let millis = |at: Instant| (at - self.zero).as_millis() as u64;
-        let missed = findings.missed.iter().map(|(at, _)| millis(*at)).collect();
+        let missed = findings.missed.iter().map(|entry| entry.timestamp / 1_000_000).collect();
         Ok((missed, findings.unexplained.into_iter().map(millis).collect()))
     }
 }
@@ -103,7 +139,7 @@ fn answered_request_chooses_before_an_earlier_one_that_still_waits() {
 #[test]
 fn report_of_the_browser_takes_the_nearest_entry_even_an_earlier_one() {
     let mut bench = Bench::new();
-    bench.reported.add("GET", URL, None, bench.at(12_000));
+    bench.reported.add(("GET", URL), None, bench.at(12_000), Weak::new());
     assert_eq!(bench.compare([entry(URL, 11_000), entry(URL, 11_990), entry(URL, 12_500)]), missed(&[11_000, 12_500]));
 }
 
@@ -182,4 +218,71 @@ fn unanswered_request_leaves_a_much_later_entry_unexplained() {
     let mut bench = Bench::new();
     bench.see(URL, 11_000);
     assert_eq!(bench.compare([entry(URL, 12_000)]), Ok((Vec::new(), vec![12_000])));
+}
+
+#[test]
+fn attempt_that_needed_no_connection_is_neither_missed_nor_matched() {
+    let mut bench = Bench::new();
+    bench.see(URL, 11_000);
+    let cache_only = Entry { sends: Vec::new(), stage: Stage::NeededNoConnection, ..entry(URL, 11_001) };
+    assert_eq!(bench.compare([cache_only, entry(URL, 11_002)]), missed(&[]));
+    assert_eq!(bench.matches, ["same 11002"]);
+}
+
+#[test]
+fn near_an_unload_only_a_request_whose_headers_went_out_takes_a_send() {
+    for (has_sent_headers, found, missed_times) in [(true, "same 11100", &[][..]), (false, "in doubt", &[11_100])] {
+        let mut bench = Bench::new();
+        let number = bench.see(URL, 11_000);
+        has_sent_headers.then(|| bench.reported.handle_headers_sent(number));
+        bench.unload(11_105);
+        assert_eq!(bench.compare([entry(URL, 11_100)]), missed(missed_times));
+        assert_eq!(bench.matches, [found]);
+    }
+}
+
+#[test]
+fn response_from_the_network_without_a_send_discredits_the_log_until_it_has_one() {
+    let mut bench = Bench::new();
+    bench.complete(URL, Answerer::Network, 11_000);
+    assert_eq!(bench.compare([entry("http://a.test/other", 11_030)]), Err(LogFailure::Disagrees));
+    assert_eq!(bench.compare([]), Err(LogFailure::Disagrees));
+    bench.complete(URL, Answerer::Network, 31_000);
+    assert_eq!([bench.compare([entry(URL, 31_000)]), bench.compare([])], [missed(&[]), missed(&[])]);
+}
+
+#[test]
+fn request_that_began_before_the_segment_or_was_answered_after_it_needs_no_send() {
+    let mut bench = Bench::new();
+    bench.complete(URL, Answerer::Network, 9_990);
+    bench.complete(URL, Answerer::Network, 19_990);
+    assert_eq!(bench.compare([]), missed(&[]));
+}
+
+#[test]
+fn send_at_the_moment_that_a_request_began_is_that_request_whatever_its_url_or_initiator() {
+    let mut bench = Bench::new();
+    bench.complete(URL, Answerer::Network, 11_000);
+    bench.complete(URL, Answerer::Network, 12_000);
+    let unowned = Entry { initiator: "not an origin".into(), ..entry(URL, 12_000) };
+    let entries = [entry("http://b.test/new", 11_000), entry("http://b.test/beacon", 11_002), unowned];
+    assert_eq!(bench.compare(entries), missed(&[11_002]));
+    assert_eq!(bench.matches, ["rewritten http://b.test/new", "same 12000"]);
+}
+
+#[test]
+fn cache_hit_takes_only_the_send_that_began_with_it() {
+    let mut bench = Bench::new();
+    bench.complete(URL, Answerer::HttpCache, 11_000);
+    bench.complete(URL, Answerer::HttpCache, 12_000);
+    assert_eq!(bench.compare([entry(URL, 11_000), entry(URL, 12_030)]), missed(&[12_030]));
+}
+
+#[test]
+fn request_that_failed_without_an_entry_never_began() {
+    let mut bench = Bench::new();
+    let number = bench.see(URL, 11_000);
+    bench.reported.handle_end(number, bench.at(11_001));
+    assert_eq!(bench.compare([]), missed(&[]));
+    assert_eq!(bench.matches, ["never begun"]);
 }

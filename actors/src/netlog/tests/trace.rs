@@ -5,7 +5,8 @@ use proptest::sample::{Index, select};
 use serde_json::json;
 
 use crate::coverage::LogFailure;
-use crate::netlog::log::LogReader;
+use crate::netlog::entry::Stage;
+use crate::netlog::log::{Log, LogReader};
 use crate::netlog::perfetto::BUFFER_BYTES;
 
 const BEGAN: u64 = 5_000;
@@ -168,4 +169,53 @@ fn request_that_cannot_be_read_is_not_passed_over() {
 #[test]
 fn trace_that_nearly_fills_the_buffer_is_lossy() {
     assert_eq!(LogReader::default().push(&vec![0; BUFFER_BYTES / 8 * 7]), Err(LogFailure::Lossy));
+}
+
+/// Each event is its track, `>` for a slice's begin, `<` for its end or `.`, its name and its parameters.
+fn log_of(events: &[(u64, char, &str, serde_json::Value)]) -> Result<Log, LogFailure> {
+    let mut reader = LogReader::default();
+    reader.push(&clocks())?;
+    for (timestamp, (track, kind, name, params)) in (BEGAN..).zip(events) {
+        let kind = " ><.".find(*kind).unwrap() as u64;
+        let event = [nested(4, &[text(9, &params.to_string())]), number(9, kind), number(11, *track), text(23, name)];
+        reader.push(&nested(1, &[number(8, timestamp), nested(11, &event)]))?;
+    }
+    reader.finish()
+}
+
+fn attempt() -> serde_json::Value {
+    json!({"method": "POST", "url": "http://a.test/ (credentials redacted)", "initiator": "http://a.test"})
+}
+
+const SEND: &str = "HTTP_TRANSACTION_HTTP2_SEND_REQUEST_HEADERS";
+const RESPONSE: &str = "HTTP_TRANSACTION_READ_RESPONSE_HEADERS";
+
+#[test]
+fn sends_and_ends_belong_to_the_attempt_on_their_track() {
+    let (none, status) = (json!({}), |status: u16| json!({"headers": [format!("HTTP/1.1 {status}")]}));
+    let mut events = Vec::from_iter((1..=4).map(|track| (track, '>', REQUEST, attempt())));
+    events.extend((2..=4).map(|track| (track, '>', "HTTP_STREAM_REQUEST", none.clone())));
+    events.extend((1..=3).map(|track| (track, '<', "", none.clone())));
+    events.extend([
+        (2, '<', "", none.clone()),
+        (4, '<', "", json!({"is_chunked": false, "total_size": 7})),
+        (4, '.', SEND, none.clone()),
+        (4, '.', RESPONSE, status(401)),
+        (4, '.', SEND, none.clone()),
+        (9, '.', SEND, none.clone()),
+    ]);
+    let log = log_of(&events).unwrap();
+    let stages: Vec<_> = log.entries.iter().map(|entry| (entry.stage, entry.was_sent())).collect();
+    let unsent = [(Stage::NeededNoConnection, Some(false)), (Stage::Over, Some(false)), (Stage::Connecting, None)];
+    assert_eq!((&stages[..3], stages[3].1), (&unsent[..], Some(true)));
+    let sent = &log.entries[3];
+    assert_eq!(Vec::from_iter(sent.sends.iter().map(|send| send.status)), [Some(401), None]);
+    assert_eq!((sent.url.as_str(), sent.upload_bytes, log.stray_sends.len()), ("http://a.test/", Some(7), 1));
+}
+
+#[test]
+fn renamed_attempt_or_send_is_noticed() {
+    assert_eq!(log_of(&[(1, '>', "RENAMED", attempt())]).err(), Some(LogFailure::Disagrees));
+    let events = [(1, '>', REQUEST, attempt()), (1, '.', "RENAMED", json!({})), (1, '.', RESPONSE, json!({}))];
+    assert_eq!(log_of(&events).err(), Some(LogFailure::Disagrees));
 }

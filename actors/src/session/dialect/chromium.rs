@@ -1,7 +1,8 @@
 //! Chromium makes some requests in the browser's process, and reports those differently from a renderer's.
 
 use super::Dialect;
-use crate::cdp::network::{Params, ResponseParams};
+use crate::cdp::network::{Params, ResponseParams, header};
+use crate::message::Answerer;
 use crate::session::Profile;
 use crate::target_kind::TargetKind;
 
@@ -11,6 +12,34 @@ impl Dialect for Chromium {
     fn made_at(&self, request: &Params<'_>) -> Option<f64> {
         let is_redirect = request.response.is_some();
         request.timestamp.filter(|_| !is_redirect && !is_made_by_browser(request))
+    }
+
+    fn answerer(&self, params: &Params<'_>, response: &ResponseParams<'_>) -> Answerer {
+        // The response to a prefetch itself is marked as one from the prefetch cache too.
+        let is_prefetched = response.from_prefetch_cache && params.resource_type.decode() != "Prefetch";
+        match (response.connection_id.map(|id| id != 0.0), response.remote_address.raw_len() > 0) {
+            _ if response.from_service_worker => Answerer::ServiceWorker,
+            _ if response.from_disk_cache => Answerer::HttpCache,
+            _ if is_prefetched => Answerer::Memory,
+            (Some(true), true) => Answerer::Network,
+            (Some(false), false) if header(response.headers, "non-authoritative-reason").is_some() => Answerer::Browser,
+            // A worker's script has neither a connection nor a time, wherever it came from.
+            (Some(false), false) if response.request_time.is_some() => Answerer::Interception,
+            _ => Answerer::Unknown,
+        }
+    }
+
+    /// The other reasons are about a response, so their requests did go out.
+    fn blocked(&self, failure: &Params<'_>) -> Option<&'static str> {
+        match &*failure.blocked_reason.decode() {
+            "csp" => Some("csp"),
+            "mixed-content" => Some("mixed_content"),
+            "origin" => Some("origin"),
+            "subresource-filter" => Some("subresource_filter"),
+            "inspector" => Some("client"),
+            _ if failure.error_text.decode().starts_with("net::ERR_BLOCKED_BY_CLIENT") => Some("client"),
+            _ => failure.cors_error.contains("Preflight").then_some("cors"),
+        }
     }
 
     fn is_worker_script(&self, params: &Params<'_>, response: &ResponseParams<'_>) -> bool {

@@ -6,6 +6,7 @@ mod react_native;
 use super::Profile;
 use crate::cdp::network::{Params, RequestParams, ResponseParams};
 use crate::coverage::Cause;
+use crate::message::Answerer;
 use crate::target_kind::TargetKind;
 
 /// Each answer has a default, which is that of a device with no such habit.
@@ -22,6 +23,15 @@ pub trait Dialect {
 
     /// When a request was made, if that is known to be before it reached the network.
     fn made_at(&self, _request: &Params<'_>) -> Option<f64> {
+        None
+    }
+
+    fn answerer(&self, _params: &Params<'_>, _response: &ResponseParams<'_>) -> Answerer {
+        Answerer::Unknown
+    }
+
+    /// Why the device refused to send a request that has failed.
+    fn blocked(&self, _failure: &Params<'_>) -> Option<&'static str> {
         None
     }
 

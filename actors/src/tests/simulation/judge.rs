@@ -35,7 +35,8 @@ pub fn errors(history: &History, window: &PlayedWindow) -> Vec<String> {
         let sent: Vec<_> = history.sent.iter().filter(|sent| sent.path == path).collect();
         format!("{path} is listed {listed} times, not {least} to {most}: {sent:?}")
     };
-    wrong.map(describe).collect()
+    let unsent = window.summary.requests.iter().filter(|record| record.sent != Some(true));
+    wrong.map(describe).chain(unsent.map(|record| format!("{} is not listed as sent", record.path))).collect()
 }
 
 /// Only the summary's own `scope` can excuse a missing request.

@@ -45,13 +45,17 @@ impl Browser {
             "timestamp": made, "type": kind,
         });
         self.hold_event(by, "Network.requestWillBeSent", params);
+        // The network process reports the headers itself, so no renderer holds that event.
+        if self.targets[by].session.as_ref().is_some_and(|session| session.reports_network) {
+            self.emit_on(by, "Network.requestWillBeSentExtraInfo", json!({"requestId": request_id, "headers": {}}));
+        }
         self.after(task, move |this| this.hand_over_events(by));
         let response_after = task + self.rng.u64(1..60);
         self.after(response_after, move |this| {
             // A document that has gone hears no more of its requests.
             if this.targets[by].loader == loader {
-                let (response, now) =
-                    (json!({"url": url, "status": 200, "timing": {"requestTime": made}}), this.timestamp());
+                let now = this.timestamp();
+                let response = json!({"url": url, "status": 200, "connectionId": 1, "remoteIPAddress": "127.0.0.1", "timing": {"requestTime": made}});
                 let params = json!({"requestId": request_id, "timestamp": now, "type": kind, "response": response});
                 this.hold_event(by, "Network.responseReceived", params);
                 this.hold_event(by, "Network.loadingFinished", json!({"requestId": request_id, "timestamp": now}));

@@ -86,6 +86,7 @@ impl Browser {
                 Err("Tracing has already been started (possibly in another tab).")
             }
             "Tracing.start" => return self.start_trace(command),
+            "Tracing.getCategories" => Ok(json!({"categories": ["net", "netlog"]})),
             "Tracing.end" => self.end_trace(),
             "IO.read" => self.tracing.read(handle).ok_or("Invalid stream handle"),
             "IO.close" => self.tracing.streams.remove(handle).map(|_| json!({})).ok_or("Invalid stream handle"),

@@ -1,0 +1,97 @@
+//! What became of a request. The router fills it in after the windows have the record.
+
+use std::time::Instant;
+
+const MAX_ERROR_BYTES: usize = 48;
+/// A request fails with one of these, or with a name that begins so, before it has a connection.
+const CONNECTION_ERRORS: &[&str] = &[
+    "net::ERR_NAME_NOT_RESOLVED",
+    "net::ERR_CONNECTION_REFUSED",
+    "net::ERR_ADDRESS_UNREACHABLE",
+    "net::ERR_UNSAFE_PORT",
+    "net::ERR_CERT_",
+];
+
+/// What gave a request its response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answerer {
+    Network,
+    /// The network process's cache.
+    HttpCache,
+    /// A renderer's cache, or a prefetch that was made earlier.
+    Memory,
+    ServiceWorker,
+    /// A redirect that the browser made up, as for HSTS.
+    Browser,
+    /// A driver's mock.
+    Interception,
+    Unknown,
+}
+
+impl Answerer {
+    /// The summary's `servedBy`.
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::HttpCache | Self::Memory => Some("cache"),
+            Self::ServiceWorker => Some("service_worker"),
+            Self::Browser => Some("browser"),
+            Self::Interception => Some("interception"),
+            Self::Network | Self::Unknown => None,
+        }
+    }
+}
+
+pub struct Failure {
+    pub error: Box<str>,
+    /// Why the browser refused to send the request.
+    pub blocked: Option<&'static str>,
+}
+
+impl Failure {
+    /// Keeps Chromium's name for a network error. Other texts can quote a URL, and become `failed`.
+    pub fn new(text: &str, blocked: Option<&'static str>) -> Self {
+        let is_plain = |name: &&str| {
+            name.len() <= MAX_ERROR_BYTES
+                && name[5..].bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        };
+        let name = text.find("net::ERR_").and_then(|at| text[at..].split('.').next()).filter(is_plain);
+        Self { error: name.unwrap_or("failed").into(), blocked }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct RequestOutcome {
+    pub status: Option<u16>,
+    pub answerer: Option<Answerer>,
+    pub blocked: Option<&'static str>,
+    pub error: Option<Box<str>>,
+    pub finished_at: Option<Instant>,
+    pub request_bytes: Option<u64>,
+    pub response_bytes: Option<u64>,
+    /// Whether CDP reported that its headers went out.
+    pub has_sent_headers: bool,
+    /// The network log's word, which outranks CDP's.
+    pub is_sent_in_log: Option<bool>,
+}
+
+impl RequestOutcome {
+    /// `None` if it is not known.
+    pub fn was_sent(&self) -> Option<bool> {
+        let never_connected = |error: &str| CONNECTION_ERRORS.iter().any(|name| error.starts_with(name));
+        self.is_sent_in_log.or(match self.answerer {
+            Some(Answerer::Network) => Some(true),
+            // A worker that races the network has one of its two legs answer, and the other is a request of its own.
+            Some(Answerer::ServiceWorker) => Some(false),
+            _ if self.has_sent_headers => Some(true),
+            Some(Answerer::Unknown) => None,
+            Some(_) => Some(false),
+            None => (self.blocked.is_some() || self.error.as_deref().is_some_and(never_connected)).then_some(false),
+        })
+    }
+
+    /// Chromium aborts a response with no body if the app does not read it, which is no failure.
+    pub fn error(&self, method: &str) -> Option<&str> {
+        let has_no_body = self.status.is_some_and(|status| method == "HEAD" || matches!(status, 204 | 205 | 304));
+        self.error.as_deref().filter(|error| !(has_no_body && *error == "net::ERR_ABORTED"))
+    }
+}

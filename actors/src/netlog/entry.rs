@@ -1,0 +1,85 @@
+//! One hop of one request, as the network log has it.
+
+use serde::Deserialize;
+
+use crate::ownership::LoggedRequest;
+
+/// What the log puts after a URL from which it has taken a name and password.
+const CREDENTIALS_NOTE: &str = " (credentials redacted)";
+
+/// It holds a full URL, so it has no `Debug`.
+#[derive(Clone, Default, Deserialize)]
+pub struct Entry {
+    /// When the attempt began, in nanoseconds on the browser's monotonic clock.
+    #[serde(skip)]
+    pub timestamp: u64,
+    pub url: String,
+    pub method: String,
+    #[serde(default)]
+    pub initiator: String,
+    #[serde(default)]
+    pub request_type: String,
+    #[serde(default)]
+    pub network_isolation_key: String,
+    /// Only a request with a body has one.
+    pub upload_id: Option<serde_json::Value>,
+    /// One attempt can go out several times: after a 401, on a new connection, or in ranges.
+    #[serde(skip)]
+    pub sends: Vec<WireSend>,
+    #[serde(skip)]
+    pub upload_bytes: Option<u64>,
+    #[serde(skip)]
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WireSend {
+    pub timestamp: u64,
+    pub status: Option<u16>,
+}
+
+/// How far an attempt has come, apart from its sends.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Stage {
+    #[default]
+    Begun,
+    Connecting,
+    /// It ended inside the browser, as a cache hit or a font's look into the cache does.
+    NeededNoConnection,
+    /// It asked for a connection and has ended. Without a send, it got none.
+    Over,
+}
+
+impl Entry {
+    pub(super) fn parse(json: &str, timestamp: u64) -> Option<Self> {
+        let mut entry = Self { timestamp, ..serde_json::from_str(json).ok()? };
+        entry.url.truncate(entry.url.strip_suffix(CREDENTIALS_NOTE).unwrap_or(&entry.url).len());
+        Some(entry)
+    }
+
+    pub(super) fn end(&mut self) {
+        self.stage = match self.stage {
+            Stage::Begun | Stage::NeededNoConnection if self.sends.is_empty() => Stage::NeededNoConnection,
+            _ => Stage::Over,
+        };
+    }
+
+    /// `None` while it may still go out.
+    pub fn was_sent(&self) -> Option<bool> {
+        match self.stage {
+            _ if !self.sends.is_empty() => Some(true),
+            Stage::Begun | Stage::Connecting => None,
+            Stage::NeededNoConnection | Stage::Over => Some(false),
+        }
+    }
+
+    /// When it first went out, or else when it began.
+    pub fn sent_or_begun(&self) -> u64 {
+        self.sends.first().map_or(self.timestamp, |send| send.timestamp)
+    }
+
+    pub(super) fn origin(&self) -> LoggedRequest<'_> {
+        let Self { url, initiator, request_type, network_isolation_key, .. } = self;
+        LoggedRequest { url, initiator, request_type, isolation_key: network_isolation_key }
+    }
+}

@@ -1,0 +1,239 @@
+//! Holds a segment of the network log against what CDP reported, in both directions.
+//!
+//! The log has no request ids. Requests are told apart by a keyed hash of method and URL, and equal ones by time.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Weak;
+use std::time::{Duration, Instant};
+
+use super::entry::{Entry, Stage};
+use super::reported::{Evidence, ReportedRequest};
+use super::{ReportedRequests, Segment};
+use crate::coverage::{LogFailure, OpenGap};
+use crate::message::RedactedRequest;
+use crate::ownership::{Owner, Scope};
+use crate::timing::{BEGIN_TO_ENTRY, CLOCK_ROUNDING, PROMPT_ENTRY, REPORT_TO_ENTRY};
+
+/// What a segment says beyond what CDP did.
+#[derive(Default)]
+pub struct Findings {
+    pub reported: Vec<(Weak<RedactedRequest>, Match)>,
+    /// Owned requests that CDP did not report, oldest first.
+    pub missed: Vec<Entry>,
+    /// When each owned entry was made.
+    pub checked: Vec<Instant>,
+    /// When something happened that may have been a missed request.
+    pub unexplained: Vec<Instant>,
+}
+
+/// What the log has for a request that CDP reported.
+pub enum Match {
+    Same(Entry),
+    /// A driver changed its URL or method on the way, which CDP does not show.
+    Rewritten(Entry),
+    /// It was over inside the segment, and has no entry.
+    NeverBegun,
+    /// Nothing shows that it went out. An entry like it may be an unreported request's, and is listed as one.
+    EntryInDoubt,
+}
+
+/// The hash, the time, and the place in the log.
+type Key = (u64, u64, usize);
+
+struct Matching<'a> {
+    segment: &'a Segment,
+    gaps: &'a [OpenGap],
+    unmatched: BTreeMap<Key, (Entry, Owner)>,
+    findings: Findings,
+}
+
+impl ReportedRequests {
+    /// `gaps` are those of the segment's time in which a request can have gone unreported.
+    pub fn compare(&mut self, segment: &mut Segment, gaps: &[OpenGap]) -> Result<Findings, LogFailure> {
+        let entries = std::mem::take(&mut segment.log.entries);
+        let mut unexplained = self.downloads_without_entry(&entries, segment);
+        unexplained.extend(segment.log.stray_sends.iter().map(|timestamp| segment.moment(*timestamp)));
+        let scope = Scope::of(self.extension.as_ref());
+        let attempts = entries.into_iter().enumerate().filter(|(_, entry)| entry.stage != Stage::NeededNoConnection);
+        let keyed = attempts.map(|(index, entry)| {
+            let owner = scope.owner_of(&entry.origin());
+            ((self.hash(&entry.method, &entry.url), entry.timestamp, index), (entry, owner))
+        });
+        let findings = Findings { unexplained, ..Findings::default() };
+        let mut matching = Matching { segment, gaps, unmatched: keyed.collect(), findings };
+        let agreement = matching.match_all(self.recent.iter_mut().filter(|request| request.awaits_entry).collect());
+        self.is_log_in_doubt = agreement.map_or(self.is_log_in_doubt, |agrees| !agrees);
+        let findings = matching.finish();
+        self.forget_before(segment.cut_at);
+        match self.pushed_out_at {
+            Some(at) if at + REPORT_TO_ENTRY >= segment.start.asked_at => Err(LogFailure::Lossy),
+            _ if agreement == Some(false) || self.is_log_in_doubt && !segment.log.has_events => {
+                Err(LogFailure::Disagrees)
+            }
+            _ => Ok(findings),
+        }
+    }
+
+    fn downloads_without_entry(&mut self, entries: &[Entry], segment: &Segment) -> Vec<Instant> {
+        let (later, due): (Vec<_>, _) = self.downloads.drain(..).partition(|(_, at)| *at > segment.cut_at);
+        self.downloads = later;
+        let scope = Scope::of(self.extension.as_ref());
+        let has_entry = |url| {
+            entries
+                .iter()
+                .any(|entry| self.hash("", &entry.url) == url && scope.owner_of(&entry.origin()) == Owner::Ours)
+        };
+        // This segment cannot close the gap of a download from before it, and need not explain one.
+        due.into_iter()
+            .filter(|(url, at)| *at >= segment.start.asked_at && !has_entry(*url))
+            .map(|(_, at)| at)
+            .collect()
+    }
+}
+
+impl Matching<'_> {
+    /// Returns whether the log has every send that CDP is sure of, or `None` if CDP is sure of none.
+    fn match_all(&mut self, mut waiting: Vec<&mut ReportedRequest>) -> Option<bool> {
+        waiting.retain(|request| request.answered_at.is_none_or(|at| at >= self.segment.start.asked_at));
+        // Among equal requests, the one that was answered first has the fewest entries to choose from.
+        waiting.sort_by_key(|request| (request.evidence, request.answered_at.is_none(), request.answered_at));
+        let sure = waiting.partition_point(|request| request.evidence <= Evidence::HeadersSent);
+        let (sent, others) = waiting.split_at_mut(sure);
+        sent.iter_mut().for_each(|request| self.match_one(request));
+        let mut agreement = None;
+        for request in sent {
+            if self.must_have_a_send(request) {
+                let is_found = !request.awaits_entry || self.match_by_time(request);
+                agreement = Some(agreement.unwrap_or(true) && is_found);
+            }
+        }
+        others.iter_mut().for_each(|request| self.match_one(request));
+        agreement
+    }
+
+    fn match_one(&mut self, request: &mut ReportedRequest) {
+        let Some(key) = self.choose(request) else {
+            let is_over = request.answered_at.is_some_and(|at| at < self.segment.cut_at);
+            let is_unsure = matches!(request.evidence, Evidence::None | Evidence::Answered);
+            if is_unsure && is_over && self.began_inside(request) {
+                self.settle(request, Match::NeverBegun);
+            }
+            return;
+        };
+        let at = self.segment.moment(key.1);
+        let is_sent = self.unmatched.get(&key).is_some_and(|(entry, _)| !entry.sends.is_empty());
+        if request.evidence == Evidence::None && is_sent && self.gaps.iter().any(|gap| gap.is_near(at)) {
+            return self.settle(request, Match::EntryInDoubt);
+        }
+        // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
+        let is_from_before = match request.began.or(request.made) {
+            Some(began) => began < self.segment.log.began,
+            None => request.seen_at < self.segment.start.running_at,
+        };
+        let is_far_behind = request.made.is_some_and(|made| key.1.saturating_sub(made) > nanos(PROMPT_ENTRY));
+        if is_from_before || request.evidence == Evidence::None && request.answered_at.is_none() && is_far_behind {
+            self.findings.unexplained.push(at);
+        }
+        self.take(request, key, Match::Same);
+    }
+
+    /// The first entry after the request began, among those before it was answered.
+    fn choose(&self, request: &ReportedRequest) -> Option<Key> {
+        let needs_a_send = !matches!(request.evidence, Evidence::None | Evidence::Answered);
+        let between = |Range { start, end }| {
+            let like_it = self.unmatched.range((request.hash, u64::min(start, end), 0)..(request.hash, end, 0));
+            let fits = move |(entry, owner): &(Entry, Owner)| {
+                *owner != Owner::Other && !(needs_a_send && entry.sends.is_empty())
+            };
+            like_it.filter(move |(_, candidate)| fits(candidate)).map(|(key, _)| *key)
+        };
+        let latest = request.answered_at.map_or(u64::MAX, |at| later(self.segment.timestamp(at), CLOCK_ROUNDING));
+        match (request.began, request.made) {
+            (Some(began), _) if request.evidence == Evidence::AnsweredFromCache => between(just_after(began)).next(),
+            (Some(began), _) => between(just_after(began).start..later(began, PROMPT_ENTRY).min(latest)).next(),
+            (None, Some(made)) => between(just_after(made).start..latest).next(),
+            (None, None) => {
+                let seen = self.segment.timestamp(request.seen_at);
+                let before = between(seen.saturating_sub(nanos(REPORT_TO_ENTRY))..seen).next_back();
+                before.into_iter().chain(between(seen..latest).next()).min_by_key(|key| key.1.abs_diff(seen))
+            }
+        }
+    }
+
+    fn must_have_a_send(&self, request: &ReportedRequest) -> bool {
+        request.evidence == Evidence::AnsweredFromNetwork
+            && request.began.is_some()
+            && self.began_inside(request)
+            && request.answered_at.is_some_and(|at| at < self.segment.cut_at)
+    }
+
+    fn began_inside(&self, request: &ReportedRequest) -> bool {
+        let running_at = self.segment.start.running_at;
+        match request.began.or(request.made) {
+            Some(began) => began >= self.segment.timestamp(running_at),
+            None => request.seen_at >= running_at + REPORT_TO_ENTRY,
+        }
+    }
+
+    /// Finds the send of a request whose initiator does not show its owner, or whose URL was changed on the way.
+    fn match_by_time(&mut self, request: &mut ReportedRequest) -> bool {
+        let Some(began) = request.began else { return false };
+        let fits = |(hash, timestamp, _): &Key, (entry, owner): &(Entry, Owner)| {
+            let is_same = *hash == request.hash;
+            let latest = later(began, if is_same { PROMPT_ENTRY } else { BEGIN_TO_ENTRY });
+            (is_same || *owner != Owner::Other)
+                && !entry.sends.is_empty()
+                && (just_after(began).start..latest).contains(timestamp)
+        };
+        let candidates = self.unmatched.iter().filter(|(key, candidate)| fits(key, candidate)).map(|(key, _)| *key);
+        let Some(key) = candidates.min_by_key(|key| (key.0 != request.hash, key.1.abs_diff(began), key.2)) else {
+            return false;
+        };
+        self.take(request, key, if key.0 == request.hash { Match::Same } else { Match::Rewritten });
+        true
+    }
+
+    fn take(&mut self, request: &mut ReportedRequest, key: Key, as_match: fn(Entry) -> Match) {
+        if let Some((entry, _)) = self.unmatched.remove(&key) {
+            self.findings.checked.push(self.segment.moment(entry.timestamp));
+            self.settle(request, as_match(entry));
+        }
+    }
+
+    fn settle(&mut self, request: &mut ReportedRequest, found: Match) {
+        request.awaits_entry = false;
+        self.findings.reported.push((request.record.clone(), found));
+    }
+
+    fn finish(mut self) -> Findings {
+        // The keys begin with a random hash, which must not decide the order of entries of the same time.
+        let mut unmatched = Vec::from_iter(self.unmatched);
+        unmatched.sort_by_key(|((_, _, index), (entry, _))| (entry.sent_or_begun(), *index));
+        for (_, (entry, owner)) in unmatched {
+            let at = self.segment.moment(entry.sent_or_begun());
+            match owner {
+                Owner::Ours => {
+                    self.findings.checked.push(at);
+                    self.findings.missed.push(entry);
+                }
+                Owner::Unknown => self.findings.unexplained.push(at),
+                Owner::Other => {}
+            }
+        }
+        self.findings
+    }
+}
+
+/// Where the entry of a request lies that the network process began at this time.
+fn just_after(began: u64) -> Range<u64> {
+    began.saturating_sub(nanos(CLOCK_ROUNDING))..later(began, BEGIN_TO_ENTRY)
+}
+
+fn later(timestamp: u64, by: Duration) -> u64 {
+    timestamp.saturating_add(nanos(by))
+}
+
+fn nanos(duration: Duration) -> u64 {
+    duration.as_nanos() as u64
+}

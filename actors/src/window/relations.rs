@@ -1,0 +1,91 @@
+//! How a window's records relate to each other: resends, rewritten URLs, and requests that a service worker passed on.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::message::{RedactedRequest, WindowSet};
+use crate::summary::Record;
+use crate::timing::PASS_ON;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Relation {
+    Repeats,
+    Rewrites,
+}
+
+/// A record from the network log that is about an earlier one. To a window without that one, it is a request like any.
+pub struct Related {
+    /// The windows whose filters want it for its own sake.
+    pub windows: WindowSet,
+    pub record: Arc<RedactedRequest>,
+    pub relation: Relation,
+    pub original: Arc<RedactedRequest>,
+}
+
+/// Records are named by their places in the order of arrival.
+#[derive(Default)]
+pub struct Relations {
+    /// Each repeat, and its original.
+    pub repeats: Vec<(usize, usize)>,
+    /// Each record whose request went elsewhere, and the log's record of where.
+    pub rewrites: Vec<(usize, Record)>,
+}
+
+impl Relations {
+    /// Fills in `repeatOf`, and what a repeat shares with its original. `shown` has one record for each of `kept`.
+    pub fn apply(self, kept: &[Arc<RedactedRequest>], shown: &mut [Record]) {
+        for (index, Record { method, scheme, host, port, path, .. }) in self.rewrites {
+            let record = &mut shown[index];
+            (record.method, record.scheme, record.host, record.port, record.path) = (method, scheme, host, port, path);
+        }
+        link_passed_on(kept, shown);
+        for (repeat, original) in self.repeats {
+            let Record { body, batch, target, resource_type, repeat_of, .. } = shown[original].clone();
+            let repeat_of = repeat_of.or(Some(original as u64));
+            shown[repeat] = Record { body, batch, target, resource_type, repeat_of, ..shown[repeat].clone() };
+        }
+    }
+}
+
+/// CDP does not tie a worker's request to the page's that it passes on, so the two are paired by what they are and when.
+fn link_passed_on(kept: &[Arc<RedactedRequest>], shown: &mut [Record]) {
+    let is_workers = |record: &Record| record.target.as_deref() == Some("service_worker");
+    let mut unpaired = HashMap::<u64, VecDeque<usize>>::default();
+    for index in (0..shown.len()).filter(|index| is_workers(&shown[*index])) {
+        unpaired.entry(kept[index].url_hash).or_default().push_back(index);
+    }
+    if unpaired.is_empty() {
+        return;
+    }
+    for (original, request) in kept.iter().enumerate() {
+        let page = &shown[original];
+        let may_be_handed_over = page.target.is_some()
+            && !is_workers(page)
+            && page.sent != Some(true)
+            && page.blocked.is_none()
+            && page.served_by.as_deref().is_none_or(|by| by == "service_worker");
+        let Some(candidates) = unpaired.get_mut(&request.url_hash).filter(|_| may_be_handed_over) else { continue };
+        while candidates.pop_front_if(|index| kept[*index].at + PASS_ON < request.at).is_some() {}
+        let latest = request.outcome.lock().finished_at.map(|at| at + PASS_ON);
+        let is_the_same = |index: &usize| {
+            let worker = &shown[*index];
+            (&worker.method, &worker.body, &worker.batch) == (&page.method, &page.body, &page.batch)
+                && latest.is_none_or(|latest| kept[*index].at <= latest)
+        };
+        if let Some(index) = candidates.iter().position(is_the_same).and_then(|at| candidates.remove(at)) {
+            shown[index].repeat_of = Some(original as u64);
+        }
+    }
+}
+
+/// Sorts records by time, and keeps each `repeatOf` on its record.
+pub fn in_order_of_time(records: Vec<Record>) -> Vec<Record> {
+    let mut numbered: Vec<_> = records.into_iter().enumerate().collect();
+    numbered.sort_by_key(|(_, record)| record.elapsed_ms);
+    let mut places = vec![0; numbered.len()];
+    numbered.iter().zip(0..).for_each(|((arrival, _), place)| places[*arrival] = place);
+    let moved = |record: Record| Record { repeat_of: record.repeat_of.map(|old| places[old as usize]), ..record };
+    numbered.into_iter().map(|(_, record)| moved(record)).collect()
+}
