@@ -10,14 +10,16 @@ HAR_INSTALLED := tests/har/node_modules/.package-lock.json
 METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
 PLAYWRIGHT_INSTALLED := examples/node/node_modules/.package-lock.json
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
+REAL_APPS := $(abspath $(or $(CARGO_TARGET_DIR),target))/real-apps
 
-.PHONY: help demo test check-install soak faults lint lint-rust lint-js bench load overhead rust chromium
+.PHONY: help demo test check-install soak faults real-apps lint lint-rust lint-js bench load overhead rust chromium
 
 help:
 	@echo 'make demo      prove an absence, catch a request and refuse a proof, in a real Chromium'
 	@echo 'make test      run every test (TEST_THREADS=$(TEST_THREADS))'
 	@echo 'make soak      run the simulation and the property tests at length (WINDOWS=100000 SEED=1 PROPTEST_CASES=$(PROPTEST_CASES))'
-	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=1000 SEED=1)'
+	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=2000 SEED=1)'
+	@echo 'make real-apps record three real web apps behind a logging proxy, and compare (needs Python 3.11)'
 	@echo 'make lint      run rustfmt, clippy (also on each feature alone), rustdoc, ESLint and the JavaScript type check'
 	@echo 'make bench     measure what one request costs, and the memory of a journal'
 	@echo 'make load      send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
@@ -40,6 +42,16 @@ soak: rust
 
 faults: rust chromium
 	cargo test --locked --test netproof faults::long_campaign -- --ignored --nocapture
+
+real-apps: rust chromium $(REAL_APPS)/installed
+	REAL_APPS="$(REAL_APPS)" cargo test --locked --test netproof real_apps:: -- --ignored --nocapture --test-threads=1
+
+$(REAL_APPS)/installed: tests/real_apps/requirements.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
+	cd $(@D) && bin/mkdocs new manual && bin/mkdocs build --config-file manual/mkdocs.yml --theme readthedocs
+	cd $(@D) && mkdir notebooks && cd notebooks && ../bin/jupyter-lite build --output-dir site
+	touch $@
 
 lint: lint-rust lint-js
 

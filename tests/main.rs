@@ -38,6 +38,7 @@ mod mobile;
 mod mobile_cli;
 mod mobile_evaluate;
 mod new_targets;
+mod real_apps;
 mod recipe_core;
 mod recipe_network;
 mod recipe_refusals;

@@ -1,27 +1,33 @@
-//! Holds each window against the server's log, and counts the outcomes.
+//! Counts the outcomes of the windows, and prints the bad ones.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::ops::Range;
 
 use netproof::{Status, Summary};
 
-use super::plan::Move;
-use super::stage::FOREIGN_HOST;
-use crate::support::listed;
+use super::invariant::Comparison;
+use super::plan::Plan;
+use crate::support::Hit;
 
 /// The share of fault-free windows that must be complete.
-const MIN_COMPLETE_PERCENT: usize = 99;
+const MIN_COMPLETE_PERCENT: f64 = 99.5;
 
 pub struct Window {
     pub summary: Summary,
     /// The numbers of the moves from its start to its end.
     pub moves: Range<usize>,
+    /// Without the witness, a step that needs it counts too.
     pub has_fault: bool,
 }
 
 #[derive(Default)]
 pub struct Tally {
     exact: usize,
+    /// Complete, and what they lack falls under a name in `notCovered`.
+    excused: usize,
+    excuses: BTreeMap<&'static str, usize>,
+    unwitnessed: usize,
     partial: usize,
     fault_free: usize,
     fault_free_complete: usize,
@@ -33,12 +39,13 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// `log` is all that the server received from this seed's browser, as sorted lines.
-    pub fn judge(&mut self, seed: u64, moves: &[Move], window: &Window, log: &[String]) {
+    /// `log` is all that the server received from this seed's browser.
+    pub fn judge(&mut self, seed: u64, plan: &Plan, window: &Window, log: &[Hit]) {
         let Window { summary, has_fault, .. } = window;
         let place = format!("SEED={seed} window {}", summary.id);
         let shown = window.moves.start.saturating_sub(3)..window.moves.end;
-        let name = format!("{place}, moves {shown:?} {:?}", &moves[shown.clone()]);
+        let name = format!("{place}, moves {shown:?} {:?}", &plan.moves[shown.clone()]);
+        self.unwitnessed += usize::from(!plan.is_witnessed);
         self.fault_free += usize::from(!has_fault);
         if summary.status != Status::Complete {
             self.partial += 1;
@@ -51,17 +58,21 @@ impl Tally {
             return;
         }
         self.fault_free_complete += usize::from(!has_fault);
-        let is_due = |line: &&String| !line.contains(FOREIGN_HOST) && window.moves.contains(&move_of(line));
-        let (lacking, extra) = difference(log.iter().filter(is_due).cloned().collect(), listed(summary));
+        let Comparison { lacking, extra, excuses } = Comparison::of(window, log);
         if lacking.is_empty() && extra.is_empty() {
-            self.exact += 1;
+            *(if excuses.is_empty() { &mut self.exact } else { &mut self.excused }) += 1;
+            excuses.into_iter().for_each(|name| *self.excuses.entry(name).or_default() += 1);
             self.requests += summary.requests.len();
             self.witnessed_requests += summary.requests.iter().filter(|record| record.source.is_some()).count();
         } else {
-            let records = serde_json::json!(summary.requests);
+            let records = serde_json::json!([&summary.requests, &summary.scope, &summary.witness]);
             println!("FALSE: {name}\n    lacks {lacking:?}, doubles or invents {extra:?}\n    {records}");
             self.lies.push(place);
         }
+    }
+
+    fn complete_percent(&self) -> f64 {
+        self.fault_free_complete as f64 * 100.0 / self.fault_free as f64
     }
 
     #[track_caller]
@@ -71,7 +82,7 @@ impl Tally {
 
     #[track_caller]
     pub fn assert_reachable(&self) {
-        let is_enough = self.fault_free_complete * 100 >= self.fault_free * MIN_COMPLETE_PERCENT;
+        let is_enough = self.complete_percent() >= MIN_COMPLETE_PERCENT;
         assert!(is_enough, "under {MIN_COMPLETE_PERCENT}% of the fault-free windows are complete\n{self}");
     }
 }
@@ -81,27 +92,29 @@ impl Display for Tally {
         self.needless_partials.iter().try_for_each(|miss| writeln!(out, "partial without a fault: {miss}"))?;
         self.lies.iter().try_for_each(|miss| writeln!(out, "FALSE: {miss}"))?;
         self.broken_seeds.iter().try_for_each(|seed| writeln!(out, "broke off: {seed}"))?;
-        let Self { exact, partial, fault_free, fault_free_complete, requests, witnessed_requests, .. } = self;
-        let (lies, share) = (self.lies.len(), *fault_free_complete as f64 * 100.0 / *fault_free as f64);
-        writeln!(out, "{} windows: {exact} exact, {partial} partial, {lies} false", exact + partial + lies)?;
+        let Self {
+            exact,
+            excused,
+            excuses,
+            unwitnessed,
+            partial,
+            fault_free,
+            fault_free_complete,
+            requests,
+            witnessed_requests,
+            ..
+        } = self;
+        let (lies, share) = (self.lies.len(), self.complete_percent());
+        let all = exact + excused + partial + lies;
+        writeln!(
+            out,
+            "{all} windows, {unwitnessed} without the witness: {exact} exact, {excused} excused, {partial} partial, {lies} false"
+        )?;
+        writeln!(out, "requests outside the claim: {excuses:?}")?;
         writeln!(out, "{fault_free_complete} of {fault_free} fault-free windows are complete ({share:.1}%)")?;
-        write!(out, "the exact windows hold {requests} requests, {witnessed_requests} of them from the witness alone")
+        write!(
+            out,
+            "the exact and excused windows hold {requests} requests, {witnessed_requests} of them from the witness alone"
+        )
     }
-}
-
-/// The number in a line such as `GET api.test/12/data`.
-fn move_of(line: &str) -> usize {
-    line.split('/').find_map(|segment| segment.parse().ok()).unwrap_or_else(|| panic!("no move made {line}"))
-}
-
-/// What only `due` has and what only `found` has, counting repeats.
-fn difference(mut due: Vec<String>, mut found: Vec<String>) -> (Vec<String>, Vec<String>) {
-    found.retain(|line| due.iter().position(|other| other == line).map(|at| due.remove(at)).is_none());
-    (due, found)
-}
-
-#[test]
-fn difference_shows_what_is_lacking_doubled_and_invented() {
-    let lines = |text: &str| text.split(' ').map(String::from).collect::<Vec<_>>();
-    assert_eq!(difference(lines("a a b"), lines("a b b c")), (lines("a"), lines("b c")));
 }

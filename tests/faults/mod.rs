@@ -1,5 +1,6 @@
 //! The fault campaign: seeded random flows and faults on real Chromium, which try to make `complete` lie.
 
+mod invariant;
 mod judge;
 mod plan;
 mod stage;
@@ -13,9 +14,9 @@ use std::{env, thread};
 use netproof::{Device, Observer, Settings, WindowSpec};
 use parking_lot::Mutex;
 
-use crate::support::{Server, wait_until};
+use crate::support::{Hit, Server, wait_until};
 use judge::{Tally, Window};
-use plan::{Move, Plan};
+use plan::{Beacon, Fault, Move, Plan, Step};
 use stage::Stage;
 
 /// Each seed has a browser of its own.
@@ -25,10 +26,10 @@ const BROWSERS: usize = 3;
 const SETTINGS: &str = "max_reconnect_delay_ms = 100";
 
 /// Returns the windows, and the server's log from when the browser has gone.
-fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Vec<String>) {
+fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Vec<Hit>) {
     let server = Server::start();
-    let mut stage = Stage::new(&server, plan.is_extension);
-    let mut device = Device::attach(stage.proxy.url()).witness(true);
+    let mut stage = Stage::new(&server, plan);
+    let mut device = Device::attach(stage.proxy.url()).witness(plan.is_witnessed);
     if let Some(extension) = &stage.extension {
         device = device.extension_id(&extension.id);
     }
@@ -47,7 +48,12 @@ fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Vec<String>) {
                 // The requests of the stage's own set-up have the number 0, which may be a start's.
                 windows.push(Window { summary, moves: start + 1..number, has_fault: last_fault > Some(start) });
             }
-            Move::Do(step) => stage.perform(step),
+            Move::Do(step) => {
+                stage.perform(step);
+                if step.needs_witness() && !plan.is_witnessed {
+                    last_fault = Some(number);
+                }
+            }
             Move::Disturb(step) => {
                 amid_other_windows(&observer, || stage.perform(step));
                 last_fault = Some(number);
@@ -64,7 +70,7 @@ fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Vec<String>) {
     }
     stage.settle();
     drop((observer, stage));
-    (windows, server.listed())
+    (windows, server.hits())
 }
 
 fn amid_other_windows(observer: &Observer, act: impl FnOnce() + Send) {
@@ -90,7 +96,7 @@ fn campaign(seeds: impl Iterator<Item = (u64, usize)> + Send, browsers: usize) -
                 tally.lock().broken_seeds.push(format!("SEED={seed} at the last of {last_moves:?}"));
                 continue;
             };
-            windows.iter().for_each(|window| tally.lock().judge(seed, &plan.moves, window, &log));
+            windows.iter().for_each(|window| tally.lock().judge(seed, &plan, window, &log));
             println!("seed {seed}: {} windows in {:.0?}", windows.len(), began.elapsed());
         }
     };
@@ -98,11 +104,23 @@ fn campaign(seeds: impl Iterator<Item = (u64, usize)> + Send, browsers: usize) -
     tally.into_inner()
 }
 
-/// Too few windows to measure a share, so only a false `complete` fails. Seed 3 has an extension, seed 14 crashes one
-/// tab twice, and seed 26 starts a window just after a slow unload.
+/// Too few windows to measure a share, so only a false `complete` fails.
 #[test]
 fn a_few_seeds() {
-    campaign([(3, 10), (14, 5), (26, 18)].into_iter(), 1).assert_honest();
+    const WINDOWS: usize = 8;
+    let wanted: [fn(&Plan) -> bool; 4] = [
+        |plan| plan.is_extension && plan.is_witnessed,
+        |plan| !plan.is_extension && !plan.is_witnessed,
+        |plan| plan.moves.iter().filter(|next| **next == Move::Inject(Fault::Crash)).count() == 2 && !plan.is_extension,
+        |plan| {
+            let starts_after_slow_unload = |moves: &[Move]| {
+                matches!(moves, [Move::End(_), Move::Do(Step::Navigate { beacon: Beacon::Slow, .. }), Move::Start(_)])
+            };
+            plan.is_witnessed && !plan.is_extension && plan.moves.windows(3).any(starts_after_slow_unload)
+        },
+    ];
+    let seeds = wanted.map(|is_wanted| (1..).find(|seed| is_wanted(&Plan::draw(*seed, WINDOWS))).unwrap());
+    campaign(seeds.into_iter().map(|seed| (seed, WINDOWS)), 1).assert_honest();
 }
 
 #[test]
@@ -113,7 +131,7 @@ fn long_campaign() {
             |text: String| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number, not {text:?}"));
         env::var(name).map_or(default, parse)
     };
-    let (windows, first_seed, began) = (variable("WINDOWS", 1_000) as usize, variable("SEED", 1), Instant::now());
+    let (windows, first_seed, began) = (variable("WINDOWS", 2_000) as usize, variable("SEED", 1), Instant::now());
     let shares = (0..windows).step_by(WINDOWS_PER_SEED).map(|done| WINDOWS_PER_SEED.min(windows - done));
     let tally = campaign((first_seed..).zip(shares), BROWSERS);
     tally.assert_honest();

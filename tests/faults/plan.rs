@@ -10,6 +10,8 @@ pub enum Beacon {
     Prompt,
     /// Its `pagehide` handler takes 200 ms.
     Slow,
+    /// Its handler takes longer than netproof waits after an unload.
+    Overdue,
     /// The page has just fetched the same URL, which only CDP's report tells apart from it.
     Repeated,
 }
@@ -45,6 +47,58 @@ pub enum Step {
     Offscreen,
     /// A tab that the extension does not own navigates, with a beacon.
     ForeignTab,
+    Load(Load),
+    /// A navigation whose 103 preloads a stylesheet, if the seed has HTTP/2.
+    EarlyHints,
+    /// To another site and back, through the back/forward cache.
+    AwayAndBack(Beacon),
+}
+
+/// What a page loads without leaving, where the browser sends more or less than the page asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Load {
+    StylesheetWithFont,
+    Cached,
+    Revalidated,
+    Ranges,
+    DroppedConnection,
+    Mocked,
+    Rewritten,
+    LinkPrefetch,
+    Authenticated,
+    SpeculativePrefetch,
+    ThroughServiceWorker,
+}
+
+const LOADS_OF_ANY_PAGE: [Load; 7] = [
+    Load::StylesheetWithFont,
+    Load::Cached,
+    Load::Revalidated,
+    Load::Ranges,
+    Load::DroppedConnection,
+    Load::Mocked,
+    Load::Rewritten,
+];
+const LOADS_OF_A_WEB_PAGE: [Load; 4] =
+    [Load::LinkPrefetch, Load::Authenticated, Load::SpeculativePrefetch, Load::ThroughServiceWorker];
+
+impl Step {
+    /// Whether it may unload a document, start a target late or download, which only the witness can vouch for.
+    pub fn needs_witness(self) -> bool {
+        matches!(
+            self,
+            Self::Navigate { .. }
+                | Self::Reload(_)
+                | Self::EarlyHints
+                | Self::AwayAndBack(_)
+                | Self::Popup { .. }
+                | Self::TabAtUrl { .. }
+                | Self::CloseTab(_)
+                | Self::Frame { is_removed: true, .. }
+                | Self::Download
+                | Self::Offscreen
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +124,9 @@ pub enum Move {
 
 pub struct Plan {
     pub is_extension: bool,
+    pub is_witnessed: bool,
+    /// TLS with HTTP/2, or else plain HTTP/1.1.
+    pub is_secure: bool,
     pub moves: Vec<Move>,
     rng: Rng,
 }
@@ -77,7 +134,13 @@ pub struct Plan {
 impl Plan {
     /// A plan with fewer windows is the beginning of one with more, up to its last round.
     pub fn draw(seed: u64, windows: usize) -> Self {
-        let mut plan = Self { is_extension: seed.is_multiple_of(3), moves: Vec::new(), rng: Rng::with_seed(seed) };
+        let mut plan = Self {
+            is_extension: seed.is_multiple_of(3),
+            is_witnessed: !seed.is_multiple_of(5),
+            is_secure: !seed.is_multiple_of(2),
+            moves: Vec::new(),
+            rng: Rng::with_seed(seed),
+        };
         let mut first = 0;
         while first < windows {
             let until = windows.min(first + plan.pick(&[1, 1, 1, 1, 2, 3]));
@@ -148,7 +211,8 @@ impl Plan {
     fn draw_step(&mut self) -> Step {
         let site = self.pick(&SITES);
         let beacon = self.pick(&[Beacon::None, Beacon::Prompt, Beacon::Prompt, Beacon::Slow, Beacon::Repeated]);
-        match self.rng.u8(..24) {
+        let beacon = if self.rng.u8(..20) == 0 { Beacon::Overdue } else { beacon };
+        match self.rng.u8(..40) {
             0..3 => Step::Fetches(self.rng.usize(1..12)),
             3..6 => Step::UnawaitedFetch,
             6 => Step::Redirect,
@@ -166,6 +230,10 @@ impl Plan {
             21 => Step::Download,
             22 if self.is_extension => Step::Offscreen,
             23 if self.is_extension => Step::ForeignTab,
+            24..33 => Step::Load(self.pick(&LOADS_OF_ANY_PAGE)),
+            33..38 if !self.is_extension => Step::Load(self.pick(&LOADS_OF_A_WEB_PAGE)),
+            38 if !self.is_extension => Step::EarlyHints,
+            39 if !self.is_extension => Step::AwayAndBack(beacon),
             _ => Step::Fetches(1),
         }
     }

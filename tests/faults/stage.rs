@@ -1,9 +1,12 @@
 //! Carries out steps and faults in a real browser. Every request has the number of its move in its path.
 
+mod loads;
+
+use axum::response::{Html, IntoResponse};
 use serde_json::json;
 
-use super::plan::{Beacon, Fault, SITES, Step};
-use crate::support::{Browser, Extension, Proxy, Server, Tab, fixture, wait_until};
+use super::plan::{Beacon, Fault, Plan, SITES, Step};
+use crate::support::{Browser, Extension, Hit, Proxy, Server, Tab, fixture, wait_until};
 
 /// The one host whose requests an extension does not own.
 pub const FOREIGN_HOST: &str = "foreign.test";
@@ -16,6 +19,7 @@ pub struct Stage<'a> {
     /// The number of the move that is being made.
     pub number: usize,
     server: &'a Server,
+    is_secure: bool,
     browser: Browser,
     tab: Tab,
     site: &'static str,
@@ -26,12 +30,23 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(server: &'a Server, is_extension: bool) -> Self {
+    pub fn new(server: &'a Server, plan: &Plan) -> Self {
         let browser = Browser::start();
-        let extension = is_extension.then(|| load_extension(&browser));
+        let extension = plan.is_extension.then(|| load_extension(&browser));
         let (proxy, tab) = (Proxy::to(browser.port), browser.cdp.open_blank());
         let (spare_tabs, unawaited) = Default::default();
-        let stage = Self { proxy, extension, number: 0, server, browser, tab, site: SITES[0], spare_tabs, unawaited };
+        let stage = Self {
+            proxy,
+            extension,
+            number: 0,
+            server,
+            is_secure: plan.is_secure,
+            browser,
+            tab,
+            site: SITES[0],
+            spare_tabs,
+            unawaited,
+        };
         stage.tab.navigate(&stage.home());
         stage
     }
@@ -47,10 +62,12 @@ impl<'a> Stage<'a> {
                 self.run(&format!("fetch({data:?})"));
                 self.unawaited = Some(self.path("data"));
             }
-            Step::Redirect => self.tab.fetch(&self.server.url(&format!("api.test/redirect{}", self.path("data")))),
+            Step::Redirect => self.tab.fetch(&self.url_of(&format!("api.test/redirect{}", self.path("data")))),
             Step::Preflight => self.run(&format!("await fetch({data:?}, {{method: 'PUT'}})")),
             Step::Socket => {
-                let url = self.server.socket_url(&format!("feed.test{}", self.path("live")));
+                let place = self.place("feed.test", "live");
+                let url =
+                    if self.is_secure { self.server.secure_socket_url(&place) } else { self.server.socket_url(&place) };
                 self.run(&format!("await new Promise(onopen => Object.assign(new WebSocket({url:?}), {{onopen}}))"));
             }
             Step::Navigate { site, beacon } => {
@@ -78,8 +95,7 @@ impl<'a> Stage<'a> {
                 None => self.start_worker("await navigator.serviceWorker.register"),
             },
             Step::Download => {
-                let place = format!("{site}{}", self.path("report"));
-                let href = self.server.route(&place, |_| ([("content-disposition", "attachment")], "report"));
+                let href = self.route(site, "report", |_| ([("content-disposition", "attachment")], "report"));
                 self.run(&format!(
                     "Object.assign(document.createElement('a'), {{href: {href:?}, download: ''}}).click()"
                 ));
@@ -95,6 +111,14 @@ impl<'a> Stage<'a> {
                 self.arm(&tab, Beacon::Repeated, FOREIGN_HOST);
                 tab.close();
             }
+            Step::Load(load) => self.load(load),
+            Step::EarlyHints => {
+                let link = format!("<{}>; rel=preload; as=style", self.path("hinted"));
+                self.server.early_hint(&self.place(site, "home.html"), &link);
+                self.tab.navigate(&self.home());
+                self.unawaited = self.is_secure.then(|| self.path("hinted"));
+            }
+            Step::AwayAndBack(beacon) => self.go_away_and_back(beacon),
         }
     }
 
@@ -147,7 +171,20 @@ impl<'a> Stage<'a> {
     }
 
     fn url(&self, host: &str, name: &str) -> String {
-        self.server.url(&format!("{host}{}", self.path(name)))
+        self.url_of(&self.place(host, name))
+    }
+
+    fn place(&self, host: &str, name: &str) -> String {
+        format!("{host}{}", self.path(name))
+    }
+
+    fn url_of(&self, place: &str) -> String {
+        if self.is_secure { self.server.secure_url(place) } else { self.server.url(place) }
+    }
+
+    fn route<R: IntoResponse>(&self, host: &str, name: &str, respond: impl Fn(&Hit) -> R + Send + 'static) -> String {
+        self.server.route(&self.place(host, name), respond);
+        self.url(host, name)
     }
 
     fn home(&self) -> String {
@@ -165,20 +202,39 @@ impl<'a> Stage<'a> {
     fn first_fetcher(&self, site: &str, suffix: &str) -> String {
         let (first, place) = (self.url("api.test", "first"), format!("{site}{}.{suffix}", self.path("first-fetch")));
         match &self.extension {
-            Some(extension) => format!("chrome-extension://{}/first-fetch.{suffix}?{first}", extension.id),
+            Some(extension) => return format!("chrome-extension://{}/first-fetch.{suffix}?{first}", extension.id),
             None if suffix == "js" => self.server.script(&place, &format!("fetch({first:?})")),
             None => self.server.page(&place, &format!("<script>fetch({first:?})</script>")),
-        }
+        };
+        self.url_of(&place)
     }
 
     fn arm(&self, tab: &Tab, beacon: Beacon, host: &str) {
-        let url = self.url(host, "goodbye");
+        let (name, busy_ms) = match beacon {
+            Beacon::None => return,
+            Beacon::Prompt | Beacon::Repeated => ("goodbye", 0),
+            Beacon::Slow => ("goodbye", 200),
+            Beacon::Overdue => ("overdue", 900),
+        };
+        let url = self.url(host, name);
         if beacon == Beacon::Repeated {
             tab.post(&url, "null");
         }
-        if beacon != Beacon::None {
-            tab.run(&on_pagehide(&url, if beacon == Beacon::Slow { 200 } else { 0 }));
-        }
+        tab.run(&on_pagehide(&url, busy_ms));
+    }
+
+    fn go_away_and_back(&self, beacon: Beacon) {
+        // The default `no-store` can keep a page out of that cache.
+        let page = |_: &Hit| ([("cache-control", "no-cache")], Html(r#"<link rel="icon" href="data:,"><body>"#));
+        let url = self.route(self.site, "kept.html", page);
+        let navigated = format!(r#"{url}","domainAndRegistry""#);
+        self.tab.navigate(&url);
+        self.tab.cdp.wait_for_event(&navigated);
+        self.arm(&self.tab, beacon, "api.test");
+        self.tab.navigate(&self.url("away.test", "home.html"));
+        self.tab.spawn("history.back()");
+        self.tab.cdp.wait_for_event(&navigated);
+        self.run("while (document.readyState != 'complete') await new Promise(resolve => setTimeout(resolve))");
     }
 
     fn reload(&self, beacon: Beacon) {
@@ -193,7 +249,8 @@ impl<'a> Stage<'a> {
     fn add_frame(&self, site: &str, is_removed: bool) {
         let beacon = if is_removed { on_pagehide(&self.url("api.test", "goodbye"), 0) } else { String::new() };
         let html = format!("<script>{beacon}; fetch({:?})</script>", self.url("api.test", "first"));
-        let src = self.server.page(&format!("{site}{}", self.path("frame.html")), &html);
+        self.server.page(&self.place(site, "frame.html"), &html);
+        let src = self.url(site, "frame.html");
         self.run(&format!("document.body.append(Object.assign(document.createElement('iframe'), {{src: {src:?}}}))"));
         self.server.wait_for(&self.path("first"));
         if is_removed {
@@ -254,6 +311,6 @@ fn on_pagehide(url: &str, busy_ms: u32) -> String {
         "addEventListener('pagehide', () => {{
             for (const until = Date.now() + {busy_ms}; Date.now() < until;);
             navigator.sendBeacon({url:?});
-        }})"
+        }}, {{once: true}})"
     )
 }

@@ -13,8 +13,13 @@ static SCHEMA: LazyLock<Validator> = LazyLock::new(|| {
 
 /// The records as sorted lines, in the form of `Server::listed`.
 pub fn listed(summary: &Summary) -> Vec<String> {
+    listed_if(summary, |_| true)
+}
+
+/// The same for some of the records.
+pub fn listed_if(summary: &Summary, is_wanted: impl Fn(&Record) -> bool) -> Vec<String> {
     let line = |record: &Record| format!("{} {}{}", record.method, record.host, record.path);
-    let mut lines: Vec<_> = summary.requests.iter().map(line).collect();
+    let mut lines: Vec<_> = summary.requests.iter().filter(|record| is_wanted(record)).map(line).collect();
     lines.sort();
     lines
 }

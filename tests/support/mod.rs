@@ -34,7 +34,7 @@ pub use binary::{Finished, Running, Sandbox};
 pub use broker::{Broker, Client};
 pub use browser::{BROWSER_ARGS, Browser, Extension, chromium};
 pub use cdp::{Cdp, Tab};
-pub use checks::{assert_complete, assert_partial, assert_valid, body, listed, record};
+pub use checks::{assert_complete, assert_partial, assert_valid, body, listed, listed_if, record};
 pub use metro::Metro;
 pub use phone::Phone;
 pub use proxy::Proxy;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use axum::body::Bytes;
 use axum::http::{self, HeaderMap, HeaderValue, StatusCode, Version};
@@ -10,7 +10,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
-use super::transport::{Scheme, serve};
+use super::transport::{Scheme, forward, serve};
 use super::{BACKGROUND, listen, wait_for};
 
 /// The icon keeps the browser from asking for /favicon.ico.
@@ -26,6 +26,7 @@ pub struct Hit {
     pub headers: HeaderMap,
     pub body: Bytes,
     pub version: Version,
+    pub at: SystemTime,
 }
 
 impl Hit {
@@ -39,7 +40,13 @@ impl Hit {
             headers: request.headers().clone(),
             body,
             version: request.version(),
+            at: SystemTime::now(),
         }
+    }
+
+    /// Such as `GET api.test/info`.
+    pub fn line(&self) -> String {
+        format!("{} {}", self.method, self.place())
     }
 
     fn place(&self) -> String {
@@ -64,6 +71,7 @@ pub(super) struct Site {
     early_hints: Mutex<HashMap<String, HeaderValue>>,
     delays: Mutex<HashMap<String, Duration>>,
     drops: Mutex<HashSet<String>>,
+    upstream_port: Option<u16>,
     routes: Mutex<HashMap<String, Responder>>,
 }
 
@@ -87,7 +95,16 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Self {
-        let site = Arc::<Site>::default();
+        Self::of(Site::default())
+    }
+
+    /// A logging proxy: the server on this loopback port gives every answer.
+    pub fn in_front_of(port: u16) -> Self {
+        Self::of(Site { upstream_port: Some(port), ..Site::default() })
+    }
+
+    fn of(site: Site) -> Self {
+        let site = Arc::new(site);
         let mut tasks = JoinSet::new();
         let [port, secure_port, socket_port, secure_socket_port] =
             [Scheme::Http, Scheme::Https, Scheme::Ws, Scheme::Wss].map(|scheme| {
@@ -158,8 +175,7 @@ impl Server {
 
     /// The log as sorted lines such as `GET api.test/info`.
     pub fn listed(&self) -> Vec<String> {
-        let mut lines: Vec<_> =
-            self.hits().iter().map(|hit| format!("{} {}{}", hit.method, hit.host, hit.path)).collect();
+        let mut lines: Vec<_> = self.hits().iter().map(Hit::line).collect();
         lines.sort();
         lines
     }
@@ -191,6 +207,9 @@ impl Site {
     /// Logs the request and answers it. `None` asks for the connection to be dropped.
     pub(super) async fn answer(&self, hit: Hit) -> Option<Response> {
         self.log(hit.clone());
+        if let Some(port) = self.upstream_port {
+            return tokio::task::spawn_blocking(move || forward(hit, port)).await.ok()?.ok();
+        }
         let mut response =
             if hit.method == "OPTIONS" { StatusCode::NO_CONTENT.into_response() } else { self.respond(&hit).await? };
         for (name, value) in [

@@ -154,6 +154,20 @@ async fn read(request: Request<Body>) -> Hit {
     Hit::of(&Request::from_parts(head, ()), body)
 }
 
+/// Asks the server on a loopback port, and gives its answer unchanged.
+pub fn forward(hit: Hit, port: u16) -> Served<Response<Body>> {
+    let query = if hit.query.is_empty() { hit.query } else { format!("?{}", hit.query) };
+    let uri = format!("http://127.0.0.1:{port}{}{query}", hit.path);
+    let mut request = Request::builder().method(hit.method.as_str()).uri(uri).body(hit.body.to_vec())?;
+    *request.headers_mut() = hit.headers;
+    let config = ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false).build();
+    let (mut head, mut body) = config.new_agent().run(request)?.into_parts();
+    head.headers.remove("connection");
+    head.headers.remove("transfer-encoding");
+    head.version = Default::default();
+    Ok(Response::from_parts(head, body.with_config().read_to_vec()?.into()))
+}
+
 #[allow(clippy::result_large_err, reason = "tungstenite sets the type of the callback")]
 async fn echo(stream: impl Connection, site: Arc<Site>) -> Served {
     let mut opened = None;

@@ -1,0 +1,86 @@
+//! Holds a complete summary against the server's log: the records with `sent: true` must be just what it received.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use super::judge::Window;
+use super::stage::FOREIGN_HOST;
+use crate::support::{Hit, listed, listed_if};
+
+/// Requests are lines such as `GET api.test/12/data`.
+pub struct Comparison {
+    /// Received, not listed as sent, and inside the claim.
+    pub lacking: Vec<String>,
+    /// Doubled, invented, or from another window.
+    pub extra: Vec<String>,
+    /// For each other request that was received and not listed, the name in `notCovered` that describes it.
+    pub excuses: Vec<&'static str>,
+}
+
+impl Comparison {
+    pub fn of(window: &Window, log: &[Hit]) -> Self {
+        let Window { summary, moves, .. } = window;
+        let (scope, all) = (summary.scope.as_ref().unwrap(), listed(summary));
+        let saw_whole_log = scope.witnessed && summary.witness.as_ref().is_some_and(|it| it.blind_intervals.is_empty());
+        let time = |epoch_ms| UNIX_EPOCH + Duration::from_millis(epoch_ms);
+        let span = time(summary.started_at_epoch_ms)..time(summary.ended_at_epoch_ms);
+        // An overdue beacon can go out during any later move.
+        let is_carried_over = |hit: &Hit| {
+            is_overdue(&hit.line())
+                && hit.at > span.start - Duration::from_millis(100)
+                && (span.contains(&hit.at) || all.contains(&hit.line()))
+        };
+        let is_due =
+            |hit: &&Hit| hit.host != FOREIGN_HOST && (moves.contains(&move_of(&hit.line())) || is_carried_over(hit));
+        let due = log.iter().filter(is_due).map(Hit::line).collect();
+
+        let (mut lacking, mut extra) = difference(due, listed_if(summary, |record| record.sent == Some(true)));
+        let mut unknown = listed_if(summary, |record| record.sent.is_none());
+        if !saw_whole_log {
+            (lacking, unknown) = difference(lacking, unknown);
+        }
+        // Only the driver's held request may be listed as perhaps sent when it was not.
+        extra.extend(unknown.into_iter().filter(|line| !line.ends_with("/held")));
+        let unsent = listed_if(summary, |record| record.sent == Some(false));
+        extra.extend(unsent.into_iter().filter(|line| !moves.contains(&move_of(line))));
+
+        let mut excuses = Vec::new();
+        lacking.retain(|line| {
+            let name = name_for(line, all.contains(line)).filter(|_| is_overdue(line) || !saw_whole_log);
+            let name = name.filter(|name| scope.not_covered.iter().any(|named| named == name));
+            excuses.extend(name);
+            name.is_none()
+        });
+        Self { lacking, extra, excuses }
+    }
+}
+
+/// The name that describes a request which the summary lacks. A resend has one only if its first send is listed.
+fn name_for(line: &str, is_listed: bool) -> Option<&'static str> {
+    match line.rsplit('/').next()? {
+        "overdue" => Some("slow_unload_handlers"),
+        "hinted" => Some("browser_initiated_requests"),
+        "passing.js" | "first-fetch.js" if is_listed => Some("service_worker_update_checks"),
+        "dropped" | "private" | "ranges" if is_listed => Some("connection_retries"),
+        _ => None,
+    }
+}
+
+fn is_overdue(line: &str) -> bool {
+    line.ends_with("/overdue")
+}
+
+fn move_of(line: &str) -> usize {
+    line.split('/').find_map(|segment| segment.parse().ok()).unwrap_or_else(|| panic!("no move made {line}"))
+}
+
+/// What only `due` has and what only `found` has, counting repeats.
+fn difference(mut due: Vec<String>, mut found: Vec<String>) -> (Vec<String>, Vec<String>) {
+    found.retain(|line| due.iter().position(|other| other == line).map(|at| due.remove(at)).is_none());
+    (due, found)
+}
+
+#[test]
+fn difference_shows_what_is_lacking_doubled_and_invented() {
+    let lines = |text: &str| text.split(' ').map(String::from).collect::<Vec<_>>();
+    assert_eq!(difference(lines("a a b"), lines("a b b c")), (lines("a"), lines("b c")));
+}

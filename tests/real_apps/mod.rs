@@ -1,0 +1,113 @@
+//! Real web apps behind a logging proxy, which `make real-apps` installs. Each run has a new browser.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use netproof::{Device, Record, Summary};
+use regex::Regex;
+use tempfile::NamedTempFile;
+
+use crate::support::{
+    Browser, Server, Tab, assert_complete, capture, listed_if, observe, wait_for, wait_until, window,
+};
+
+const RUNS: usize = 5;
+/// No app says when it has made its last request. This is longer than a service worker's update check takes to start.
+const QUIET: Duration = Duration::from_secs(3);
+
+/// An app's own server, on a free port.
+struct Upstream {
+    child: Child,
+}
+
+impl Upstream {
+    /// Runs the installed Python with these arguments, and returns the proxy too.
+    fn start(args: &str) -> (Self, Server) {
+        let home = PathBuf::from(std::env::var_os("REAL_APPS").expect("run `make real-apps`"));
+        let log = NamedTempFile::new().unwrap();
+        let output = || File::options().append(true).open(&log).unwrap();
+        let mut command = Command::new(home.join("bin/python"));
+        command.arg("-u").args(args.split(' ')).current_dir(home).stdout(output()).stderr(output());
+        let upstream = Self { child: command.spawn().unwrap() };
+        let address = Regex::new(r"http://127\.0\.0\.1:(\d+)\D").unwrap();
+        let port = wait_for("the app's port", || address.captures(&fs::read_to_string(&log).ok()?)?[1].parse().ok());
+        (upstream, Server::in_front_of(port))
+    }
+}
+
+impl Drop for Upstream {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Visits each path in turn, until its JavaScript condition holds. Every run must have a record that `is_telling`.
+fn assert_exact_runs(args: &str, visits: &[(&str, &str)], is_telling: fn(&Record) -> bool) {
+    let (_upstream, proxy) = Upstream::start(args);
+    for run in 1..=RUNS {
+        let summary = record_visits(&proxy, visits);
+        let sent = listed_if(&summary, |record| record.sent == Some(true));
+        println!(
+            "run {run}: {} records, {} sent, {} in the proxy's log",
+            summary.requests.len(),
+            sent.len(),
+            proxy.hits().len()
+        );
+        assert_complete(&summary);
+        assert_eq!(sent, proxy.listed(), "the summary (left) against the proxy's log (right)");
+        assert!(summary.requests.iter().any(is_telling), "{:#?}", summary.requests);
+    }
+}
+
+fn record_visits(proxy: &Server, visits: &[(&str, &str)]) -> Summary {
+    let browser = Browser::start();
+    let tab = browser.cdp.open_blank();
+    proxy.clear_log();
+    capture(&observe(Device::attach(browser.url()).witness(true)), window(), || {
+        for (path, condition) in visits {
+            visit(&tab, &proxy.secure_url(&format!("app.test{path}")), condition);
+            wait_for_quiet(proxy);
+        }
+    })
+}
+
+fn visit(tab: &Tab, url: &str, condition: &str) {
+    tab.navigate(url);
+    wait_until(condition, || tab.run(&format!("return Boolean({condition})")) == true);
+}
+
+fn wait_for_quiet(proxy: &Server) {
+    let began = Instant::now();
+    wait_until("the app to go quiet", || {
+        began.elapsed() > QUIET && proxy.hits().last().is_some_and(|hit| hit.at.elapsed().is_ok_and(|age| age > QUIET))
+    });
+}
+
+#[test]
+#[ignore = "run `make real-apps`"]
+fn mkdocs_with_web_fonts() {
+    let visits =
+        [("/", "document.fonts.status == 'loaded'"), ("/search.html?q=commands", "document.querySelector('article')")];
+    let args = "-m http.server 0 --bind 127.0.0.1 --directory manual/site";
+    assert_exact_runs(args, &visits, |record| record.path.ends_with(".woff2") && record.sent == Some(true));
+}
+
+#[test]
+#[ignore = "run `make real-apps`"]
+fn jupyterlite_with_a_service_worker() {
+    let is_ready = "navigator.serviceWorker.controller && document.querySelector('.jp-Launcher')";
+    let args = "-m http.server 0 --bind 127.0.0.1 --directory notebooks/site";
+    assert_exact_runs(args, &[("/lab/index.html", is_ready); 2], |record| {
+        record.served_by.as_deref() == Some("service_worker")
+    });
+}
+
+#[test]
+#[ignore = "run `make real-apps`"]
+fn datasette_with_a_redirect() {
+    let visits = [("/", "document.querySelector('h1')"), ("/_memory/?sql=select+1", "document.querySelector('table')")];
+    assert_exact_runs("-m datasette --memory --port 0", &visits, |record| record.status == Some(302));
+}
