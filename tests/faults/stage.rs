@@ -2,6 +2,8 @@
 
 mod loads;
 
+use std::time::Duration;
+
 use axum::response::{Html, IntoResponse};
 use serde_json::json;
 
@@ -115,6 +117,8 @@ impl<'a> Stage<'a> {
             Step::EarlyHints => {
                 let link = format!("<{}>; rel=preload; as=style", self.path("hinted"));
                 self.server.early_hint(&self.place(site, "home.html"), &link);
+                // The browser may skip a hint that the page's own answer follows at once.
+                self.server.delay(&self.place(site, "home.html"), Duration::from_millis(100));
                 self.tab.navigate(&self.home());
                 self.unawaited = self.is_secure.then(|| self.path("hinted"));
             }
