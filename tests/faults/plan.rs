@@ -97,6 +97,8 @@ impl Step {
                 | Self::Frame { is_removed: true, .. }
                 | Self::Download
                 | Self::Offscreen
+                | Self::ServiceWorker
+                | Self::Load(Load::ThroughServiceWorker)
         )
     }
 }
