@@ -53,6 +53,12 @@ pub struct Summary {
     pub requests_by_type: BTreeMap<String, u64>,
     /// The records, oldest first.
     pub requests: Vec<Record>,
+    /// What was sent on WebSockets, with the method `WS`, oldest first. Only in a window that reads content.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Record>,
+    /// Socket messages that a cap refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped_messages: Option<u64>,
     /// Requests that had a body but no type. Absent in the summaries of other hosts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub untyped_body_requests: Option<u64>,
@@ -115,6 +121,33 @@ pub struct Record {
     /// In place of `body` when the body is a JSON array: the wanted fields of each element.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch: Option<Vec<Map<String, Value>>>,
+    /// The types of all its elements, in order. Absent unless the window has `type_fields` or `protocols`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub types: Option<Vec<String>>,
+    /// For a batch, the same types by element. If there is a `batch` too, the two have the same elements.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub element_types: Option<Vec<Vec<String>>>,
+    /// The protocol whose shape it has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<String>,
+    /// The parts that the window wanted and could not read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unread: Option<Unread>,
+    /// Paths at which it has the last key of a type path, and which the window did not read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread_type_paths: Vec<String>,
+    /// Which of `query` and `body` it had. Only in a window that reads content.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carries: Vec<String>,
+    /// Whether it went to another site than that of the page that sent it. Only in a window that reads content.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub third_party: Option<bool>,
+    /// The size of a socket message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+    /// How many equal socket messages in a row it stands for, if more than one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
     /// The kind of target that made the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
@@ -176,6 +209,22 @@ impl Record {
             _ => vec![self.body.as_ref().and_then(type_of)],
         }
     }
+}
+
+/// Why parts of a message were not read, each in a few words such as `a streamed upload`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Unread {
+    /// Its URL, or the query in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// Its headers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub headers: Option<String>,
+    /// Its body, or the payload of a socket message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
 }
 
 /// A reason why a summary may not be whole.
@@ -255,6 +304,12 @@ pub struct Scope {
     pub methods: Vec<String>,
     /// The body field that names a request's type.
     pub type_field: String,
+    /// Every path at which types were read, from `type_fields` and `protocols`. Absent if the window had neither.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub type_fields: Vec<String>,
+    /// The protocols whose types were read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protocols: Vec<String>,
     /// Whether requests that a document sends as it navigates away are outside the claim.
     pub ignore_unload: bool,
     /// Whether the window was checked against the browser's network log.

@@ -23,6 +23,11 @@ pub struct WindowSpec {
     pub(crate) body_json_fields: Vec<String>,
     #[serde(default, alias = "typeField")]
     pub(crate) type_field: Option<String>,
+    // An older broker refuses keys that it does not know, so these are written only if they are used.
+    #[serde(default, alias = "typeFields", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) type_fields: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) protocols: Vec<String>,
     #[serde(default, alias = "maxRequests")]
     pub(crate) max_requests: Option<u64>,
     #[serde(default, alias = "maxDurationMs")]
@@ -36,6 +41,20 @@ pub struct WindowSpec {
 
 fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     items.into_iter().map(Into::into).collect()
+}
+
+/// People write `"auto"` as often as `["auto"]`.
+fn one_or_many<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected \"auto\", or a list of names")]
+    enum Names {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Names::deserialize(input)? {
+        Names::One(name) => vec![name],
+        Names::Many(names) => names,
+    })
 }
 
 impl WindowSpec {
@@ -74,6 +93,16 @@ impl WindowSpec {
         Self { type_field: Some(path.into()), ..self }
     }
 
+    /// Paths whose values are a message's types, such as `events.*.event_type` or `?en`. They need not be body fields.
+    pub fn type_fields(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { type_fields: strings(paths), ..self }
+    }
+
+    /// Reads the types of these protocols, such as `jsonrpc` or `segment`. `auto` stands for all of them.
+    pub fn protocols(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { protocols: strings(names), ..self }
+    }
+
     /// Requests past this many are counted, not kept, and make the window `partial`.
     pub fn max_requests(self, count: u64) -> Self {
         Self { max_requests: Some(count), ..self }
@@ -87,6 +116,11 @@ impl WindowSpec {
     /// Takes the requests that a document sends as it navigates away out of the claim.
     pub fn ignore_unload(self, ignore_unload: bool) -> Self {
         Self { ignore_unload, ..self }
+    }
+
+    /// Whether it needs bodies and socket messages.
+    pub(crate) fn reads_content(&self) -> bool {
+        !(self.body_json_fields.is_empty() && self.type_fields.is_empty() && self.protocols.is_empty())
     }
 
     pub(crate) fn type_path(&self) -> &str {
@@ -104,6 +138,8 @@ impl fmt::Debug for WindowSpec {
             .field("url_excludes", &redacted(&self.url_excludes))
             .field("methods", &self.methods)
             .field("body_json_fields", &self.body_json_fields)
+            .field("type_fields", &self.type_fields)
+            .field("protocols", &self.protocols)
             .finish_non_exhaustive()
     }
 }

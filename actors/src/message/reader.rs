@@ -56,7 +56,7 @@ impl RequestReader {
             Some(filter) => self.filters.push((window, filter)),
             None => self.unfiltered |= window,
         }
-        if !spec.body_json_fields.is_empty() {
+        if spec.reads_content() {
             self.reading_bodies |= window;
         }
         self.fields.acquire(&spec.body_json_fields)

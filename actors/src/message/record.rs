@@ -140,6 +140,15 @@ impl RedactedRequest {
             response_bytes: outcome.response_bytes.filter(|_| sent == Some(true)),
             source: self.is_witnessed().then(|| "witness".into()),
             node: None,
+            types: None,
+            element_types: None,
+            protocol: None,
+            unread: None,
+            unread_type_paths: Vec::new(),
+            carries: Vec::new(),
+            third_party: None,
+            bytes: None,
+            count: None,
         }
     }
 }
