@@ -20,7 +20,7 @@ pub(crate) use frames::Frames;
 pub use link::{CallError, Link};
 pub(crate) use link::{Command, CommandIds, reply_result};
 pub use product::Product;
-pub(crate) use request_key::{RequestKey, hash};
+pub(crate) use request_key::{RequestKey, hash, hash_bytes};
 pub use socket::connect_for_calls;
 
 /// The id of a CDP session. The empty id is the connection's own.

@@ -17,3 +17,8 @@ impl RequestKey {
 pub fn hash(text: &str) -> u64 {
     foldhash::quality::FixedState::default().hash_one(text)
 }
+
+#[inline]
+pub fn hash_bytes(bytes: &[u8]) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(bytes)
+}

@@ -111,6 +111,11 @@ impl Cause {
             Self::Body(Unreadable::OnlyWitnessed) => {
                 ("a request that only the witness saw had a body, which it cannot read", NARROW)
             }
+            Self::Body(Unreadable::Streamed) => ("a request body was a streamed upload, which is not reported", NARROW),
+            Self::Body(Unreadable::SocketBlob) => ("a Blob was sent on a socket, which is not reported", NARROW),
+            Self::Body(Unreadable::SocketFrameOnlyWitnessed) => {
+                ("only the witness saw a socket message, which it cannot read", NARROW)
+            }
             Self::Body(Unreadable::NotJson) => ("a request body was not JSON", NARROW),
             Self::Body(Unreadable::NotRetrievable) => ("the device did not give a request body", NARROW),
             Self::Body(Unreadable::UnsafeValue) => (

@@ -9,17 +9,8 @@ use smallvec::SmallVec;
 
 use super::fields::{FieldId, Node};
 use super::record::json_string_len;
+use super::unreadable::Unreadable;
 use crate::redact::is_safe_value;
-
-/// Why the wanted fields of a body are missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unreadable {
-    TooLarge,
-    NotJson,
-    NotRetrievable,
-    UnsafeValue,
-    OnlyWitnessed,
-}
 
 #[derive(Debug)]
 pub enum FieldValue {

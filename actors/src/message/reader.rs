@@ -7,8 +7,9 @@ use compact_str::CompactString;
 
 use super::fields::{FieldId, Fields};
 use super::filter::{Filter, Globs};
-use super::projection::{Projection, Unreadable};
+use super::projection::Projection;
 use super::record::{BodyReading, RedactedRequest};
+use super::unreadable::Unreadable;
 use crate::{TargetKind, WindowSpec};
 
 /// One bit for each of a device's window slots.
@@ -19,6 +20,8 @@ pub type WindowSet = u16;
 pub enum Body {
     None,
     Text(String),
+    /// Bytes that are not UTF-8.
+    Bytes(Vec<u8>),
     /// Not in the frame, and to be had from the device under this request id.
     Withheld(CompactString),
     Unreadable(Unreadable),
@@ -27,6 +30,23 @@ pub enum Body {
 impl Body {
     pub(crate) fn of_text(text: String, max_bytes: usize) -> Self {
         if text.len() > max_bytes { Self::Unreadable(Unreadable::TooLarge) } else { Self::Text(text) }
+    }
+
+    pub fn of_bytes(bytes: Vec<u8>, max_bytes: usize) -> Self {
+        if bytes.len() > max_bytes {
+            return Self::Unreadable(Unreadable::TooLarge);
+        }
+        String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
+    }
+
+    /// What was sent, if it is at hand.
+    #[inline]
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(text) => Some(text.as_bytes()),
+            Self::Bytes(bytes) => Some(bytes),
+            Self::None | Self::Withheld(_) | Self::Unreadable(_) => None,
+        }
     }
 }
 
@@ -103,6 +123,7 @@ impl RequestReader {
             Body::Text(text) => {
                 Projection::of(text, self.fields.root()).map_or_else(BodyReading::Unreadable, BodyReading::Read)
             }
+            Body::Bytes(_) => BodyReading::Unreadable(Unreadable::NotJson),
             Body::Withheld(_) => BodyReading::Unreadable(Unreadable::NotRetrievable),
             Body::Unreadable(why) => BodyReading::Unreadable(*why),
         };

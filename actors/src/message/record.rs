@@ -8,9 +8,10 @@ use serde_json::{Map, Value};
 
 use super::fields::FieldId;
 use super::outcome::{Answerer, RequestOutcome};
-use super::projection::{FieldValue, Projection, Unreadable};
+use super::projection::{FieldValue, Projection};
 use super::reader::RawRequest;
 use super::scheme::{Scheme, scheme_and_port};
+use super::unreadable::Unreadable;
 use crate::cdp::hash;
 use crate::clock::millis_between;
 use crate::redact::is_safe_segment;

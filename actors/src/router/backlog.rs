@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use super::Input;
-use crate::message::Body;
 use crate::session::Event;
 
 /// Past this much, bodies are no longer waited for. Nothing is dropped.
@@ -52,5 +51,5 @@ impl Backlog {
 
 fn text_bytes(event: &Event) -> usize {
     let Event::Request(_, request) = event else { return 0 };
-    request.url.len() + if let Body::Text(text) = &request.body { text.len() } else { 0 }
+    request.url.len() + request.body.bytes().map_or(0, <[u8]>::len)
 }

@@ -40,7 +40,7 @@ impl Fetch {
 fn body_in(reply: &Value, max_bytes: usize) -> Option<Body> {
     let data = reply["postData"].as_str().filter(|data| !data.is_empty())?;
     let bytes = if reply["base64Encoded"] == true { BASE64_STANDARD.decode(data).ok()? } else { data.into() };
-    Some(String::from_utf8(bytes).map_or(Body::Unreadable(Unreadable::NotJson), |text| Body::of_text(text, max_bytes)))
+    Some(Body::of_bytes(bytes, max_bytes))
 }
 
 enum State {

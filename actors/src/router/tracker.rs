@@ -7,9 +7,9 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 
 use super::recent::{RecentRequest, RecentRequests};
-use crate::cdp::{RequestKey, hash};
+use crate::cdp::{RequestKey, hash, hash_bytes};
 use crate::coverage::{Cause, Notice, OpenGap};
-use crate::message::{Answerer, Body, Failure, RawRequest, RequestReader, WEBSOCKET};
+use crate::message::{Answerer, Failure, RawRequest, RequestReader, WEBSOCKET};
 use crate::netlog::ReportedRequests;
 use crate::redact::host_of;
 use crate::session::{Event, Profile, Request, Response};
@@ -193,5 +193,5 @@ fn note_headers_sent(recent: &RecentRequest, reported: Option<&mut ReportedReque
 /// For a request without a body, the hash of its URL.
 #[inline]
 fn fingerprint(request: &Request) -> u64 {
-    hash(&request.url) ^ if let Body::Text(text) = &request.body { hash(text).rotate_left(1) } else { 0 }
+    hash(&request.url) ^ request.body.bytes().map_or(0, |bytes| hash_bytes(bytes).rotate_left(1))
 }
