@@ -11,6 +11,8 @@ import { connect } from "node:net";
  * @property {string[]} [methods]
  * @property {string[]} [bodyJsonFields]
  * @property {string} [typeField]
+ * @property {string[]} [typeFields]
+ * @property {"auto" | string[]} [protocols]
  * @property {number} [maxRequests]
  * @property {number} [maxDurationMs]
  * @property {boolean} [ignoreUnload]
@@ -24,6 +26,9 @@ import { connect } from "node:net";
  * @property {string} path
  * @property {number | null} [status]
  * @property {Record<string, string | number | boolean | null>} [body]
+ * @property {string[]} [types]
+ * @property {{url?: string, headers?: string, body?: string}} [unread] Why each of these parts was not read.
+ * @property {number} [count] How many equal socket messages in a row it stands for.
  * @property {"witness"} [source]
  */
 
@@ -33,6 +38,7 @@ import { connect } from "node:net";
  * @property {string} id
  * @property {"complete" | "partial" | "unavailable"} status
  * @property {RequestRecord[]} requests
+ * @property {RequestRecord[]} [messages] What was sent on WebSockets, with the method `WS`.
  * @property {number} totalRequests
  * @property {Record<string, number>} requestsByHost
  * @property {Record<string, number>} requestsByType

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::protocol::{Action, Refusal, Reply, Request, RequestDeadline, fields};
 use super::served::Served;
+use super::windows::Opening;
 use super::{Broker, windows};
 use crate::hud;
 use crate::{DeviceError, Error};
@@ -27,6 +28,12 @@ struct Search {
 }
 
 #[derive(Deserialize)]
+struct RunParams {
+    #[serde(default)]
+    protocols: Vec<String>,
+}
+
+#[derive(Deserialize)]
 struct ChoiceParams {
     name: Option<String>,
 }
@@ -39,11 +46,11 @@ pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline
     match action.ok_or_else(|| Refusal::invalid("action is missing; give one, such as capture-start"))? {
         Action::CaptureStart => {
             let (id, spec) = (window_id()?, fields(params)?);
-            windows::start(device().await?, id, Some(spec), deadline).await
+            windows::start(device().await?, id, Opening::Window(spec), deadline).await
         }
         Action::RunStart => {
-            let id = window_id()?;
-            windows::start(device().await?, id, None, deadline).await
+            let (id, RunParams { protocols }) = (window_id()?, fields(params)?);
+            windows::start(device().await?, id, Opening::Run { protocols }, deadline).await
         }
         Action::CaptureEnd => {
             let id = window_id()?;

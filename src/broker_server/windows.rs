@@ -62,14 +62,20 @@ fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
     queue.drain(..queue.len().saturating_sub(limit));
 }
 
-/// With no `spec` the window spans a run. A start that is reported as timed out leaves no window behind.
-pub async fn start(device: Arc<Served>, id: String, spec: Option<WindowSpec>, deadline: RequestDeadline) -> Reply {
+/// What a start opens.
+pub enum Opening {
+    Window(Box<WindowSpec>),
+    Run { protocols: Vec<String> },
+}
+
+/// A start that is reported as timed out leaves no window behind.
+pub async fn start(device: Arc<Served>, id: String, opening: Opening, deadline: RequestDeadline) -> Reply {
     let (reply, answer) = oneshot::channel();
     tokio::spawn(async move {
         let mut starting = std::pin::pin!(async {
-            match spec {
-                Some(spec) => device.observer.start(spec).await,
-                None => device.observer.start_run(&id).await,
+            match opening {
+                Opening::Window(spec) => device.observer.start(*spec).await,
+                Opening::Run { protocols } => device.observer.start_run(&id, protocols).await,
             }
         });
         if let Some(started) = deadline.wait(&mut starting).await {

@@ -5,8 +5,18 @@ use std::path::PathBuf;
 use super::launch_flags::LaunchFlags;
 use crate::Device;
 
-const BROWSER_FLAGS: [&str; 9] =
-    ["launch", "browser", "browser_arg", "headed", "load_extension", "cdp", "extension_id", "witness", "no_witness"];
+const BROWSER_FLAGS: [&str; 10] = [
+    "launch",
+    "browser",
+    "browser_arg",
+    "headed",
+    "load_extension",
+    "cdp",
+    "extension_id",
+    "witness",
+    "no_witness",
+    "no_intercept",
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
@@ -40,6 +50,10 @@ pub struct DeviceFlags {
     #[arg(long, conflicts_with = "witness")]
     no_witness: bool,
 
+    /// Never intercept requests. The body of one that a page sends as it unloads is then unread
+    #[arg(long)]
+    no_intercept: bool,
+
     /// Observe a React Native app through the Metro server at this URL, such as http://localhost:8081
     #[arg(long, value_name = "URL", group = "shared", conflicts_with_all = BROWSER_FLAGS)]
     pub metro: Option<String>,
@@ -61,6 +75,7 @@ impl DeviceFlags {
         device = self.device_name.iter().fold(device, Device::device_name);
         device = self.load_extension.iter().fold(device, Device::load_extension);
         device = (self.witness || self.no_witness).then_some(self.witness).into_iter().fold(device, Device::witness);
+        device = self.no_intercept.then_some(false).into_iter().fold(device, Device::intercept);
         self.extension_id.iter().fold(device, Device::extension_id)
     }
 }

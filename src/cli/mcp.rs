@@ -47,7 +47,7 @@ struct BrowserFlags {
 
 impl BrowserFlags {
     fn device(&self) -> Device {
-        self.launching.apply_to(self.cdp.as_ref().map_or_else(Device::launch, Device::attach))
+        self.launching.apply_to(self.cdp.as_ref().map_or_else(Device::launch, Device::attach)).intercept(false)
     }
 }
 

@@ -14,7 +14,7 @@ use super::{CliError, Exit, terminal};
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, RunSetup};
 use crate::run::{ASSERT, Folder};
 use crate::text::counted;
-use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings, Verdict};
+use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings, Verdict, WindowSpec};
 
 const AFTER_HELP: &str = "\
 Ctrl-C, SIGTERM or SIGHUP stops the node that is running, runs the teardown and writes the evidence. A second one also stops \
@@ -54,6 +54,10 @@ pub struct Args {
     #[arg(long)]
     no_auto_capture: bool,
 
+    /// Read the types of this protocol in the run summary, or with auto those of all. Repeat it for more
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with_all = ["no_device", "no_auto_capture"])]
+    protocols: Vec<String>,
+
     /// Print the result as JSON, and the lines for the nodes on standard error
     #[arg(long)]
     json: bool,
@@ -71,6 +75,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     };
     let (recipe, params) = args.recipe.load(Params::complete, device, &settings)?;
     let url = args.url.as_deref().map(parse_page_url).transpose()?;
+    settings.limits.check(&WindowSpec::new("run").protocols(&args.protocols))?;
     prepare_folder(&args.artifacts_dir)?;
 
     let mut interrupts = count(Interrupts::catch()?);
@@ -80,7 +85,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
         args.recipe.check(&recipe, &params, observer.platform().map(DeviceKind::from), &settings)?;
         refuse_page_on_mobile(url.as_ref(), observer)?;
     }
-    let options = RunOptions::default().auto_capture(!args.no_auto_capture);
+    let options = RunOptions::default().auto_capture(!args.no_auto_capture).protocols(&args.protocols);
     let run = Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?;
     let setup = RunSetup { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
     let show = |entry: &Entry| node_lines(entry).iter().for_each(|line| args.say(line));

@@ -29,6 +29,14 @@ pub struct WindowFlags {
     #[arg(long, value_name = "PATH")]
     type_field: Option<String>,
 
+    /// Read types at this path, such as events.*.name, or ?en for a query parameter. Repeat it for more
+    #[arg(long, value_name = "PATH")]
+    type_fields: Vec<String>,
+
+    /// Read the types of this protocol, such as jsonrpc or segment, or with auto those of all. Repeat it for more
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    protocols: Vec<String>,
+
     /// Past this many requests, up to 10000, the window is partial [default: 1000]
     #[arg(long, value_name = "N")]
     max_requests: Option<u64>,
@@ -49,6 +57,8 @@ impl WindowFlags {
             .url_excludes(self.url_excludes)
             .methods(self.methods)
             .body_json_fields(self.body_json_fields)
+            .type_fields(self.type_fields)
+            .protocols(self.protocols)
             .ignore_unload(self.ignore_unload);
         spec = self.type_field.into_iter().fold(spec, WindowSpec::type_field);
         spec = self.max_requests.into_iter().fold(spec, WindowSpec::max_requests);

@@ -33,6 +33,7 @@ pub struct Device {
     launch: LaunchOptions,
     extension_id: Option<String>,
     witness: Option<bool>,
+    intercept: Option<bool>,
     choice: DeviceChoice,
 }
 
@@ -150,6 +151,15 @@ impl Device {
         self
     }
 
+    /// Whether requests are intercepted while a window reads content, to get the bodies that a page sends as it unloads.
+    ///
+    /// It is on wherever the [witness](Self::witness) is. Each request is let go at once and unchanged. Without it such
+    /// a body is unread.
+    pub fn intercept(mut self, on: bool) -> Self {
+        self.intercept = Some(on);
+        self
+    }
+
     /// Stands in for a browser that could not be launched, so that a summary can still say why.
     pub(crate) fn absent(self, reason: String) -> Self {
         Self { kind: Kind::Absent(reason), ..self }
@@ -161,6 +171,7 @@ impl Device {
             launch: LaunchOptions::default(),
             extension_id: None,
             witness: None,
+            intercept: None,
             choice: DeviceChoice::TheOnlyOne,
         }
     }

@@ -52,6 +52,7 @@ impl Device {
     pub(crate) async fn open(self, settings: &Settings) -> Result<Opened, Error> {
         self.refuse_contradictions()?;
         let extension = self.extension_id.as_deref().map(parse_extension_id).transpose()?;
+        let intercept = self.intercept != Some(false);
         match self.kind {
             Kind::Launch => {
                 let unpacked = self.launch.extension.as_deref().map(Unpacked::read);
@@ -60,8 +61,13 @@ impl Device {
                     launcher::launch(&self.launch, unpacked, settings.browser.as_deref(), settings.launch_timeout)
                         .await?;
                 let (extension, witness) = (launched.extension.or(extension), self.witness != Some(false));
-                let source =
-                    Source::Browser(BrowserSource { endpoint: launched.endpoint, extension, launched: true, witness });
+                let source = Source::Browser(BrowserSource {
+                    endpoint: launched.endpoint,
+                    extension,
+                    launched: true,
+                    witness,
+                    intercept,
+                });
                 Ok(Opened {
                     browser: Some(launched.browser),
                     cdp_url: Some(launched.cdp_url),
@@ -70,7 +76,8 @@ impl Device {
             }
             Kind::Attach(url) => {
                 let (endpoint, witness) = (parse_cdp_url(&url)?, self.witness == Some(true));
-                let source = Source::Browser(BrowserSource { endpoint, extension, launched: false, witness });
+                let source =
+                    Source::Browser(BrowserSource { endpoint, extension, launched: false, witness, intercept });
                 Ok(Opened { cdp_url: Some(url), ..Opened::local(source, settings) })
             }
             Kind::Metro(url) => open_metro(&url, self.choice, settings).await,
@@ -99,6 +106,9 @@ impl Device {
             }
             Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_) if self.witness.is_some() => {
                 "witness needs Device::launch or Device::attach"
+            }
+            Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_) if self.intercept.is_some() => {
+                "intercept needs Device::launch or Device::attach"
             }
             Kind::Feed(_) if self.extension_id.is_some() => {
                 "a feed has no extension_id: feed only the targets that count"
@@ -146,7 +156,8 @@ async fn open_broker(
     };
     let extension = description.extension_id.as_deref().and_then(ExtensionId::parse);
     let browser = description.cdp_url.as_deref().and_then(Endpoint::parse).map(|endpoint| {
-        let source = BrowserSource { endpoint, extension: extension.clone(), launched: false, witness: false };
+        let source =
+            BrowserSource { endpoint, extension: extension.clone(), launched: false, witness: false, intercept: false };
         Pipeline::spawn(Source::Browser(source), settings.limits)
     });
     let (backend, platform) = (Backend::Broker { client, browser }, platform_of(description.device()));

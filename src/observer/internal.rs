@@ -56,9 +56,9 @@ impl Observer {
     }
 
     /// Opens the window over a whole run.
-    pub(crate) async fn start_run(&self, id: &str) -> Result<(), Error> {
+    pub(crate) async fn start_run(&self, id: &str, protocols: Vec<String>) -> Result<(), Error> {
         let id = id.to_owned();
-        self.ask(|backend| async move { backend.start_run(id).await }).await
+        self.ask(|backend| async move { backend.start_run(id, protocols).await }).await
     }
 
     /// Puts a node's start or end on the timeline of a run's window.

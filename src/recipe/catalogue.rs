@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::DeviceKind::{Browser, Core, Mobile};
-use self::Kind::{Any, Boolean, Choice, Integer, Limit, List, Object, Scalar, Statuses, Text};
+use self::Kind::{Any, Boolean, Choice, Integer, Limit, List, Names, Object, Scalar, Statuses, Text};
 use crate::device::Platform;
 use crate::run::{ASSERT, CAPTURE};
 
@@ -63,6 +63,7 @@ pub enum Kind {
     Integer { min: u64, max: u64 },
     Limit,
     List,
+    Names,
     Object,
     Scalar,
     Statuses,
@@ -73,6 +74,7 @@ impl Kind {
     pub(super) fn accepts(self, value: &Value) -> bool {
         match self {
             Any => true,
+            Names => value.is_string() || List.accepts(value),
             Boolean => value.is_boolean(),
             Choice { values } => value.as_str().is_some_and(|text| values.contains(&text)),
             Integer { min, max } => value.as_u64().is_some_and(|number| (min..=max).contains(&number)),
@@ -96,6 +98,7 @@ impl fmt::Display for Kind {
             Limit => formatter.write_str("a whole number, or an object of names and whole numbers"),
             Statuses => formatter.write_str(r#"a list of statuses such as 500, "5xx" and "failed""#),
             List => formatter.write_str("a list of strings"),
+            Names => formatter.write_str("a string, or a list of strings"),
             Object => formatter.write_str("an object"),
             Scalar => formatter.write_str("a string, a number or a boolean"),
             Text => formatter.write_str("a string that is not empty"),
@@ -136,12 +139,14 @@ pub const ACTIONS: &[Action] = &[
             optional("methods", List),
             optional("body_json_fields", List),
             optional("type_field", Text),
+            optional("type_fields", List),
+            optional("protocols", Names),
             optional("max_requests", Integer { min: 1, max: 10_000 }),
             optional("max_duration_ms", Integer { min: 1, max: HOUR_MS }),
             optional("ignore_unload", Boolean),
             optional("artifact_path", Text),
         ],
-        output: &["status", "totalRequests", "requestsByType", "requests", "gaps"],
+        output: &["status", "totalRequests", "requestsByType", "requests", "messages", "gaps"],
         ..ON_DEVICE
     },
     Action {

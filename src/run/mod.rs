@@ -29,11 +29,12 @@ const AUTO_CAPTURE_VARIABLE: &str = "MM_HARNESS_AUTO_NETWORK_CAPTURE";
 #[must_use]
 pub struct RunOptions {
     auto_capture: bool,
+    protocols: Vec<String>,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { auto_capture: true }
+        Self { auto_capture: true, protocols: Vec::new() }
     }
 }
 
@@ -42,6 +43,12 @@ impl RunOptions {
     /// `MM_HARNESS_AUTO_NETWORK_CAPTURE` is `0`.
     pub fn auto_capture(mut self, on: bool) -> Self {
         self.auto_capture = on;
+        self
+    }
+
+    /// The protocols whose types the run summary has, as for [`WindowSpec::protocols`](crate::WindowSpec::protocols).
+    pub fn protocols(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.protocols = names.into_iter().map(Into::into).collect();
         self
     }
 }
@@ -115,7 +122,7 @@ impl Run {
         let whole_run = observer.filter(|_| is_wanted);
         if let Some(observer) = whole_run {
             folder.reserve(RUN_SUMMARY)?;
-            observer.start_run(RUN_WINDOW_ID).await?;
+            observer.start_run(RUN_WINDOW_ID, options.protocols).await?;
         }
         let (observer, has_run_window) = (observer.cloned(), whole_run.is_some());
         Ok(Self { folder, observer, has_run_window, running: None, windows: Vec::new(), artifacts: Vec::new() })

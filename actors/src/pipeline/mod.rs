@@ -88,8 +88,8 @@ impl Pipeline {
     }
 
     /// Starts the window over a whole run, which is as large as the limits allow and takes marks.
-    pub async fn start_run(&self, id: String) -> Result<(), WindowError> {
-        let spec = WindowSpec::new(id).body_json_fields([DEFAULT_TYPE_FIELD]);
+    pub async fn start_run(&self, id: String, protocols: Vec<String>) -> Result<(), WindowError> {
+        let spec = WindowSpec::new(id).body_json_fields([DEFAULT_TYPE_FIELD]).protocols(protocols);
         let spec =
             spec.max_requests(self.actors.limits.max_requests).max_duration_ms(self.actors.limits.max_duration_ms);
         self.start(WindowSpec { spans_a_run: true, ..spec }).await

@@ -16,9 +16,7 @@ use crate::driver::{Driver, DriverError, Tab};
 use crate::text::counted;
 
 const LOAD_LIMIT: Duration = Duration::from_secs(30);
-/// A page is quiet when no request has begun, or been waiting for its answer, for this long.
-const QUIET_PERIOD: Duration = Duration::from_millis(500);
-/// A page that polls is never quiet.
+/// A page that polls is never quiet. It gets this long to fall silent.
 const QUIET_LIMIT: Duration = Duration::from_secs(10);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -26,6 +24,10 @@ pub struct Plan {
     pub url: Option<Url>,
     pub duration: Option<Duration>,
     pub command: Vec<OsString>,
+    /// Whether the tab navigates away before the window ends.
+    pub leave: bool,
+    /// A page is quiet when no request has begun, or been waiting for its answer, for this long.
+    pub quiet_period: Duration,
 }
 
 impl Plan {
@@ -75,7 +77,28 @@ impl<'a> Activity<'a> {
             }
         };
         interrupts.race(over).await;
+        if plan.leave {
+            interrupts.race(self.leave()).await;
+        }
         live.clear();
+    }
+
+    /// Analytics SDKs send what they have queued when their page is hidden.
+    async fn leave(&self) {
+        let Some(tab) = &self.tab else { return };
+        match tab.navigate("about:blank", LOAD_LIMIT).await {
+            Ok(()) => self.wait_until_quiet().await,
+            Err(error) => self.live.note(format_args!("warning: the page could not be left: {error}")),
+        }
+    }
+
+    async fn wait_until_quiet(&self) {
+        let period = self.plan.quiet_period;
+        if timeout(QUIET_LIMIT + period, quiet(self.observer, period)).await.is_err() {
+            let waited = counted(QUIET_LIMIT.as_secs(), "second");
+            self.live
+                .note(format_args!("warning: the page was still busy after {waited}. Use --for-ms to choose the end"));
+        }
     }
 
     /// Stops the command and closes the tab. Returns whether the command failed by itself.
@@ -97,10 +120,8 @@ impl<'a> Activity<'a> {
             self.command.run(program, arguments, self.observer.cdp_url().unwrap_or_default()).await;
         } else if self.plan.duration.is_some() || self.plan.url.is_none() {
             pending().await
-        } else if self.tab.is_some() && timeout(QUIET_LIMIT, quiet(self.observer)).await.is_err() {
-            let waited = counted(QUIET_LIMIT.as_secs(), "second");
-            self.live
-                .note(format_args!("warning: the page was still busy after {waited}. Use --for-ms to choose the end"));
+        } else if self.tab.is_some() {
+            self.wait_until_quiet().await;
         }
     }
 
@@ -118,14 +139,14 @@ async fn follow_window(observer: &Observer, live: &LiveCount) {
     }
 }
 
-async fn quiet(observer: &Observer) {
+async fn quiet(observer: &Observer, period: Duration) {
     let (mut requests, mut last_busy) = (observer.stats().requests, Instant::now());
     loop {
         sleep(POLL_INTERVAL).await;
         let stats = observer.stats();
         if stats.requests != requests || stats.unanswered_requests > 0 {
             (requests, last_busy) = (stats.requests, Instant::now());
-        } else if last_busy.elapsed() >= QUIET_PERIOD {
+        } else if last_busy.elapsed() >= period {
             return;
         }
     }

@@ -23,6 +23,7 @@ once the page has loaded and gone quiet. The summary is written in every case, e
 
 Examples:
   netproof record --url http://localhost:3000 --out home.json
+  netproof record --url http://localhost:3000 --protocols auto --leave --out events.json
   netproof record --url-includes /api --body-json-fields type --out api.json -- npm test
   netproof record --load-extension dist/chrome --for-ms 5000 --out idle.json
   netproof record --cdp http://127.0.0.1:9222 --out session.json
@@ -49,6 +50,15 @@ pub struct Args {
     #[arg(long, value_name = "MS")]
     for_ms: Option<u64>,
 
+    /// Navigate the --url tab away before the window ends, so that the page sends what it has queued
+    #[arg(long, requires = "url")]
+    leave: bool,
+
+    /// The page is quiet once it has had no request for this long
+    #[arg(long, value_name = "MS", requires = "url", default_value_t = 500)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3_600_000))]
+    quiet_ms: u64,
+
     /// A program to run inside the window. It finds the browser in NETPROOF_CDP_URL
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -65,7 +75,13 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let window = args.window.into_spec();
     settings.limits.check(&window)?;
     let url = args.url.as_deref().map(parse_page_url).transpose()?;
-    let plan = Plan { url, duration: args.for_ms.map(Duration::from_millis), command: args.command };
+    let plan = Plan {
+        url,
+        duration: args.for_ms.map(Duration::from_millis),
+        command: args.command,
+        leave: args.leave,
+        quiet_period: Duration::from_millis(args.quiet_ms),
+    };
     let output = Output { destination: Destination::reserve(&args.out)?, path: &args.out };
 
     let reason = match interrupts.race(Observer::new(args.device.device(), settings.clone())).await {

@@ -64,7 +64,7 @@ fn step(node: &Known, slot: usize, windows: &mut WindowStates) -> Option<String>
         (ASSERT, _) if checks_types(node) && flags & (TYPED | UNTYPED) == UNTYPED => {
             return Some(format!(
                 "it checks types, but the start node of {window} does not capture the type field. Add \"type\", or \
-                 its type_field, to body_json_fields there"
+                 its type_field, to body_json_fields there, or give it type_fields or protocols"
             ));
         }
         (ASSERT, _) => {}
@@ -91,6 +91,7 @@ fn checks_types(node: &Known) -> bool {
 
 fn may_capture_type(node: &Known) -> bool {
     let type_field = node.text("type_field").unwrap_or("type");
-    ["body_json_fields", "type_field"].iter().any(|name| node.is_pending(name))
+    ["body_json_fields", "type_field", "type_fields", "protocols"].iter().any(|name| node.is_pending(name))
+        || ["type_fields", "protocols"].iter().any(|name| node.text(name).is_some() || !list(node, name).is_empty())
         || list(node, "body_json_fields").iter().any(|field| field == type_field)
 }

@@ -17,6 +17,8 @@ pub struct BrowserSource {
     pub launched: bool,
     /// Whether windows are checked against the browser's network log.
     pub witness: bool,
+    /// Whether requests may be intercepted, to read the bodies that a page sends as it unloads.
+    pub intercept: bool,
 }
 
 impl BrowserSource {
