@@ -47,6 +47,10 @@ impl Comparison {
         lacking.retain(|line| {
             let name = name_for(line, all.contains(line)).filter(|_| is_overdue(line) || !saw_whole_log);
             let name = name.filter(|name| scope.not_covered.iter().any(|named| named == name));
+            // Such a request is listed under the URL that the page asked for.
+            if name == Some("changes_by_a_driver") {
+                extra = difference(std::mem::take(&mut extra), vec![line.replace("/rewritten", "/held")]).0;
+            }
             excuses.extend(name);
             name.is_none()
         });
@@ -58,6 +62,7 @@ impl Comparison {
 fn name_for(line: &str, is_listed: bool) -> Option<&'static str> {
     match line.rsplit('/').next()? {
         "overdue" => Some("slow_unload_handlers"),
+        "rewritten" => Some("changes_by_a_driver"),
         "hinted" => Some("browser_initiated_requests"),
         "passing.js" | "first-fetch.js" if is_listed => Some("service_worker_update_checks"),
         "dropped" | "private" | "ranges" if is_listed => Some("connection_retries"),

@@ -81,7 +81,7 @@ pub(super) struct Site {
 /// |---|---|
 /// | one given to `route`, `page` or `script` | that |
 /// | `/redirect/REST` | 307 to `/REST` |
-/// | `/hang` | none, ever |
+/// | `/hang`, and the preflight of `/slow-preflight` | none, ever |
 /// | `*.html` | an empty page |
 /// | any other | `{}` |
 pub struct Server {
@@ -209,6 +209,9 @@ impl Site {
         self.log(hit.clone());
         if let Some(port) = self.upstream_port {
             return tokio::task::spawn_blocking(move || forward(hit, port)).await.ok()?.ok();
+        }
+        if hit.method == "OPTIONS" && hit.path == "/slow-preflight" {
+            std::future::pending::<()>().await;
         }
         let mut response =
             if hit.method == "OPTIONS" { StatusCode::NO_CONTENT.into_response() } else { self.respond(&hit).await? };

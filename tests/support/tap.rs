@@ -20,6 +20,11 @@ pub struct Tap {
 
 impl Tap {
     pub fn to(browser: &Browser) -> Self {
+        Self::rewriting(browser, |_| None)
+    }
+
+    /// `rewrite` can replace any frame that the browser sends.
+    pub fn rewriting(browser: &Browser, rewrite: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> Self {
         let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
         let version = agent.get(format!("{}/json/version", browser.url())).call().unwrap().body_mut().read_to_string();
         let version: Value = serde_json::from_str(&version.unwrap()).unwrap();
@@ -32,6 +37,7 @@ impl Tap {
                     log.lock().push(command["method"].as_str().unwrap().into());
                 }
             };
+            let change = |message: Message| message.to_text().ok().and_then(&rewrite).map_or(message, Message::text);
             while let Ok((stream, _)) = listener.accept().await {
                 stream.set_nodelay(true).unwrap();
                 let (to_client, commands) = accept_async(stream).await.unwrap().split();
@@ -39,7 +45,7 @@ impl Tap {
                 let (to_browser, answers) = upstream.split();
                 tokio::select! {
                     _ = commands.inspect_ok(note).forward(to_browser) => {}
-                    _ = answers.forward(to_client) => {}
+                    _ = answers.map_ok(change).forward(to_client) => {}
                 }
             }
         };

@@ -11,7 +11,7 @@ mod unreadable;
 
 pub(crate) use fields::FieldId;
 pub use filter::Globs;
-pub(crate) use outcome::{Answerer, Failure};
+pub(crate) use outcome::{Answerer, Failure, RequestOutcome};
 pub(crate) use reader::WindowSet;
 pub use reader::{Body, RawRequest, RequestReader};
 pub(crate) use record::{

@@ -103,9 +103,11 @@ impl Matching<'_> {
         sent.iter_mut().for_each(|request| self.match_one(request));
         let mut agreement = None;
         for request in sent {
+            if request.awaits_entry {
+                self.match_under_another_name(request);
+            }
             if self.must_have_a_send(request) {
-                let is_found = !request.awaits_entry || self.match_by_time(request);
-                agreement = Some(agreement.unwrap_or(true) && is_found);
+                agreement = Some(agreement.unwrap_or(true) && !request.awaits_entry);
             }
         }
         others.iter_mut().for_each(|request| self.match_one(request));
@@ -169,29 +171,36 @@ impl Matching<'_> {
     }
 
     fn began_inside(&self, request: &ReportedRequest) -> bool {
-        let running_at = self.segment.start.running_at;
+        let Segment { start, trusted, log, .. } = self.segment;
+        let is_after_barrier = trusted.is_some_and(|(from, _)| request.seen_at > from);
         match request.began.or(request.made) {
-            Some(began) => began >= self.segment.timestamp(running_at),
-            None => request.seen_at >= running_at + REPORT_TO_ENTRY,
+            Some(began) => began >= if is_after_barrier { log.began } else { self.segment.timestamp(start.running_at) },
+            None => is_after_barrier,
         }
     }
 
     /// Finds the send of a request whose initiator does not show its owner, or whose URL was changed on the way.
-    fn match_by_time(&mut self, request: &mut ReportedRequest) -> bool {
-        let Some(began) = request.began else { return false };
-        let fits = |(hash, timestamp, _): &Key, (entry, owner): &(Entry, Owner)| {
-            let is_same = *hash == request.hash;
-            let latest = later(began, if is_same { PROMPT_ENTRY } else { BEGIN_TO_ENTRY });
-            (is_same || *owner != Owner::Other)
-                && !entry.sends.is_empty()
-                && (just_after(began).start..latest).contains(timestamp)
+    fn match_under_another_name(&mut self, request: &mut ReportedRequest) {
+        let sends = self.unmatched.iter().filter(|(_, (entry, _))| !entry.sends.is_empty());
+        let mut sends = sends.filter(|(key, (_, owner))| key.0 == request.hash || *owner != Owner::Other);
+        let Some(began) = request.began else {
+            // With no response there is no telling which send is its own, so they are all listed by themselves.
+            let went_out_inside = request.headers_sent_at.is_some_and(|at| at < self.segment.cut_at);
+            let earliest = just_after(request.made.unwrap_or_default()).start;
+            let is_candidate = |(key, (_, owner)): (&Key, &(Entry, Owner))| key.1 >= earliest && *owner == Owner::Ours;
+            if went_out_inside && self.began_inside(request) && sends.any(is_candidate) {
+                self.settle(request, Match::EntryInDoubt);
+            }
+            return;
         };
-        let candidates = self.unmatched.iter().filter(|(key, candidate)| fits(key, candidate)).map(|(key, _)| *key);
-        let Some(key) = candidates.min_by_key(|key| (key.0 != request.hash, key.1.abs_diff(began), key.2)) else {
-            return false;
+        let fits = |(hash, timestamp, _): &Key| {
+            let latest = later(began, if *hash == request.hash { PROMPT_ENTRY } else { BEGIN_TO_ENTRY });
+            (just_after(began).start..latest).contains(timestamp)
         };
-        self.take(request, key, if key.0 == request.hash { Match::Same } else { Match::Rewritten });
-        true
+        let candidates = sends.map(|(key, _)| *key).filter(fits);
+        if let Some(key) = candidates.min_by_key(|key| (key.0 != request.hash, key.1.abs_diff(began), key.2)) {
+            self.take(request, key, if key.0 == request.hash { Match::Same } else { Match::Rewritten });
+        }
     }
 
     fn take(&mut self, request: &mut ReportedRequest, key: Key, as_match: fn(Entry) -> Match) {

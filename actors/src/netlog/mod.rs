@@ -13,4 +13,4 @@ pub use entry::{Entry, WireSend};
 pub use log::{Log, LogReader};
 pub use matching::Match;
 pub use reported::ReportedRequests;
-pub use segment::{Cut, Segment, TraceStart};
+pub use segment::{Segment, TraceStart};

@@ -19,6 +19,7 @@ pub(super) struct ReportedRequest {
     /// When the network process began it, which only its response says.
     pub began: Option<u64>,
     pub seen_at: Instant,
+    pub headers_sent_at: Option<Instant>,
     pub answered_at: Option<Instant>,
     pub evidence: Evidence,
     /// Until it is matched, or known to have no entry.
@@ -83,6 +84,7 @@ impl ReportedRequests {
             made: made.map(nanoseconds),
             began: None,
             seen_at,
+            headers_sent_at: None,
             answered_at: None,
             evidence: Evidence::None,
             awaits_entry: true,
@@ -91,8 +93,9 @@ impl ReportedRequests {
         self.first.wrapping_add(self.recent.len() as u32 - 1)
     }
 
-    pub fn handle_headers_sent(&mut self, number: u32) {
+    pub fn handle_headers_sent(&mut self, number: u32, at: Instant) {
         if let Some(request) = self.get(number) {
+            request.headers_sent_at = Some(at);
             request.evidence = request.evidence.min(Evidence::HeadersSent);
         }
     }

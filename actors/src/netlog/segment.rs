@@ -23,6 +23,8 @@ pub struct Segment {
     pub log: Log,
     pub start: TraceStart,
     pub cut_at: Instant,
+    /// The end of its first barrier and the beginning of its last. What CDP reported between them happened inside it.
+    pub trusted: Option<(Instant, Instant)>,
 }
 
 impl Segment {
@@ -36,11 +38,4 @@ impl Segment {
     pub(super) fn timestamp(&self, moment: Instant) -> u64 {
         self.log.began.saturating_add(moment.saturating_duration_since(self.start.asked_at).as_nanos() as u64)
     }
-}
-
-/// A segment on its way to the router.
-pub struct Cut {
-    pub segment: Segment,
-    /// The gaps that it can close lie between these two moments.
-    pub trusted: Option<(Instant, Instant)>,
 }

@@ -80,7 +80,7 @@ impl EdgeActor {
             Output::StopAndReadTrace => return self.stop_trace(true, context),
             Output::DiscardTrace => return self.stop_trace(false, context),
             Output::LengthenGaps(slowness) => Input::Notice(Notice::Slowness(slowness)),
-            Output::Segment(cut) => Input::Cut(cut),
+            Output::Segment(segment) => Input::Segment(segment),
             Output::LogFailed(failure) => Input::Notice(Notice::LogCoverage(Err(failure))),
             Output::Pass(ticket, gaps) => match self.requests.remove(&ticket) {
                 Some(request) => request.into_input(gaps),

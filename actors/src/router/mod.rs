@@ -26,7 +26,7 @@ use crate::cdp::RequestKey;
 use crate::containment::contain;
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::message::Body;
-use crate::netlog::{Cut, ReportedRequests};
+use crate::netlog::{ReportedRequests, Segment};
 use crate::session::{Event, Events};
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
@@ -48,7 +48,7 @@ pub enum Input {
     End { id: String, gaps: Vec<OpenGap>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
     Mark { id: String, mark: Mark, at: Instant },
     Download(String, Instant),
-    Cut(Box<Cut>),
+    Segment(Box<Segment>),
     Unsettled(oneshot::Sender<Unsettled>),
     Expire(Instant),
 }
@@ -154,10 +154,10 @@ impl Router {
             Input::Download(url, at) => {
                 self.tracker.reported.iter_mut().for_each(|seen| seen.expect_download(&url, at))
             }
-            Input::Cut(cut) => {
+            Input::Segment(segment) => {
                 let reported = self.tracker.reported.as_mut()?;
-                let gaps = self.windows.recent_gaps.take_for_segment(cut.segment.cut_at);
-                match contain("router", || witnessed::delivery(*cut, &gaps, reported, &self.windows.reader)) {
+                let gaps = self.windows.recent_gaps.take_for_segment(segment.cut_at);
+                match contain("router", || witnessed::delivery(*segment, &gaps, reported, &self.windows.reader)) {
                     Some(delivery) => self.windows.deliver(delivery),
                     None => self.windows.notify(Notice::Gap(OpenGap::new(Cause::ActorPanicked, None, clock::now()))),
                 }

@@ -58,7 +58,7 @@ impl RequestTracker {
         let mut gap = |cause: Cause| delivery.notices.push(Notice::Gap(OpenGap::new(cause, Some(from.kind), at)));
         match event {
             Event::Request(key, request) => self.handle_request(key, &request, from, at, reader, delivery),
-            Event::HeadersSent(key, body_size) => self.handle_headers_sent(key, body_size),
+            Event::HeadersSent(key, body_size) => self.handle_headers_sent(key, body_size, at),
             Event::Response(key, response) => match self.handle_response(key, response, at) {
                 Some(first_hop) if response.script_url.is_some_and(|url| url != first_hop) => {
                     gap(Cause::HiddenRedirect)
@@ -134,7 +134,7 @@ impl RequestTracker {
             sent_headers: sent_headers.saturating_add(early_headers.is_some().into()),
         };
         if recent.sent_headers > 0 {
-            note_headers_sent(&recent, self.reported.as_mut(), early_headers.flatten());
+            note_headers_sent(&recent, self.reported.as_mut(), early_headers.flatten(), at);
         }
         self.recent.insert(key, recent);
         delivery.requests += 1;
@@ -142,11 +142,11 @@ impl RequestTracker {
     }
 
     #[inline]
-    fn handle_headers_sent(&mut self, key: RequestKey, body_size: Option<usize>) {
+    fn handle_headers_sent(&mut self, key: RequestKey, body_size: Option<usize>, at: Instant) {
         let Some(recent) = self.recent.get(key) else { return self.recent.keep_early_headers(key, body_size) };
         recent.sent_headers = recent.sent_headers.saturating_add(1);
         if recent.sent_headers == 1 {
-            note_headers_sent(recent, self.reported.as_mut(), body_size);
+            note_headers_sent(recent, self.reported.as_mut(), body_size, at);
         }
     }
 
@@ -181,13 +181,18 @@ impl RequestTracker {
 }
 
 #[inline]
-fn note_headers_sent(recent: &RecentRequest, reported: Option<&mut ReportedRequests>, body_size: Option<usize>) {
+fn note_headers_sent(
+    recent: &RecentRequest,
+    reported: Option<&mut ReportedRequests>,
+    body_size: Option<usize>,
+    at: Instant,
+) {
     if let Some(record) = &recent.record {
         let mut outcome = record.outcome.lock();
         outcome.has_sent_headers = true;
         outcome.request_bytes = body_size.map(|size| size as u64).or(outcome.request_bytes);
     }
-    reported.into_iter().for_each(|reported| reported.handle_headers_sent(recent.report));
+    reported.into_iter().for_each(|reported| reported.handle_headers_sent(recent.report, at));
 }
 
 /// For a request without a body, the hash of its URL.

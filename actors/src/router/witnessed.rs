@@ -3,21 +3,27 @@
 use std::sync::Arc;
 
 use crate::coverage::{LogCoverage, Notice, OpenGap};
-use crate::message::{Answerer, Body, RawRequest, RedactedRequest, RequestReader, Unreadable, WindowSet};
-use crate::netlog::{Cut, Entry, Match, ReportedRequests, Segment, WireSend};
+use crate::message::{
+    Answerer, Body, RawRequest, RedactedRequest, RequestOutcome, RequestReader, Unreadable, WindowSet,
+};
+use crate::netlog::{Entry, Match, ReportedRequests, Segment, WireSend};
 use crate::window::{Delivery, Related, Relation};
 
 /// The error of a send that got no response, and that the browser then repeated.
 const DROPPED: &str = "connection_dropped";
 
-pub fn delivery(cut: Cut, gaps: &[OpenGap], reported: &mut ReportedRequests, reader: &RequestReader) -> Delivery {
-    let Cut { mut segment, trusted } = cut;
+pub fn delivery(
+    mut segment: Segment,
+    gaps: &[OpenGap],
+    reported: &mut ReportedRequests,
+    reader: &RequestReader,
+) -> Delivery {
     let findings = reported.compare(&mut segment, gaps);
     let mut records = Records { segment: &segment, reader, delivery: Delivery::default() };
     let log = findings.map(|findings| {
         findings.reported.into_iter().for_each(|(record, found)| records.add_match(record.upgrade(), found));
         findings.missed.iter().for_each(|entry| records.add_missed(entry));
-        let (from, until) = (segment.start.running_at, segment.cut_at);
+        let (from, until, trusted) = (segment.start.running_at, segment.cut_at, segment.trusted);
         Arc::new(LogCoverage { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained })
     });
     records.delivery.notices.push(Notice::LogCoverage(log));
@@ -36,14 +42,14 @@ impl Records<'_> {
         match (found, record) {
             (Match::Same(entry), record) => {
                 self.add_repeats(&entry, record.as_ref());
-                record.iter().for_each(|record| note_first_send(record, &entry));
+                record.iter().for_each(|record| self.note_first_send(record, &entry));
             }
             (Match::Rewritten(entry), Some(original)) => {
                 let (windows, record) = self.read(&entry, entry.sends.first());
                 let relation = Relation::Rewrites;
                 self.delivery.related.push(Related { windows, record, relation, original: original.clone() });
                 self.add_repeats(&entry, Some(&original));
-                note_first_send(&original, &entry);
+                self.note_first_send(&original, &entry);
             }
             (Match::Rewritten(entry), None) => self.add_missed(&entry),
             (Match::NeverBegun | Match::EntryInDoubt, Some(record)) => {
@@ -58,7 +64,7 @@ impl Records<'_> {
     fn add_missed(&mut self, entry: &Entry) {
         let (windows, record) = self.read(entry, entry.sends.first());
         self.add_repeats(entry, Some(&record));
-        note_first_send(&record, entry);
+        self.note_first_send(&record, entry);
         self.delivery.requests += 1;
         self.delivery.records.push((windows, record));
     }
@@ -66,8 +72,8 @@ impl Records<'_> {
     fn add_repeats(&mut self, entry: &Entry, original: Option<&Arc<RedactedRequest>>) {
         for (index, send) in entry.sends.iter().enumerate().skip(1) {
             let (windows, record) = self.read(entry, Some(send));
-            if send.status.is_none() && index + 1 < entry.sends.len() {
-                record.outcome.lock().error = Some(DROPPED.into());
+            if let Some(next) = entry.sends.get(index + 1) {
+                self.note_repeated(&mut record.outcome.lock(), send, next);
             }
             match original.cloned() {
                 Some(original) => {
@@ -101,20 +107,23 @@ impl Records<'_> {
         drop(outcome);
         (windows, record)
     }
-}
 
-/// The record of a request that went out several times stands for the first send, which CDP says nothing of.
-fn note_first_send(record: &RedactedRequest, entry: &Entry) {
-    let mut outcome = record.outcome.lock();
-    outcome.is_sent_in_log = entry.was_sent();
-    outcome.request_bytes = outcome.request_bytes.or(entry.upload_bytes);
-    match entry.sends[..] {
-        [first, _, ..] => {
-            (outcome.status, outcome.finished_at, outcome.response_bytes) = (first.status, None, None);
-            outcome.error = first.status.is_none().then(|| DROPPED.into());
+    /// The record of a request that went out several times stands for the first send, which CDP says nothing of.
+    fn note_first_send(&self, record: &RedactedRequest, entry: &Entry) {
+        let mut outcome = record.outcome.lock();
+        outcome.is_sent_in_log = entry.was_sent();
+        outcome.request_bytes = outcome.request_bytes.or(entry.upload_bytes);
+        match &entry.sends[..] {
+            [first, next, ..] => self.note_repeated(&mut outcome, first, next),
+            // A page that has gone hears of no response, and one that fails a CORS check hears only of that.
+            [only] => outcome.status = outcome.status.or(only.status),
+            [] => {}
         }
-        // A page that has gone hears of no response, and one that fails a CORS check hears only of that.
-        [only] => outcome.status = outcome.status.or(only.status),
-        [] => {}
+    }
+
+    fn note_repeated(&self, outcome: &mut RequestOutcome, send: &WireSend, next: &WireSend) {
+        (outcome.status, outcome.response_bytes) = (send.status, None);
+        outcome.error = send.status.is_none().then(|| DROPPED.into());
+        outcome.finished_at = Some(self.segment.moment(next.timestamp));
     }
 }

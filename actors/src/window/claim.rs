@@ -4,6 +4,7 @@
 const ONLY_IN_THE_LOG: &[&str] = &[
     "browser_initiated_requests",
     "connection_retries",
+    "changes_by_a_driver",
     "service_worker_update_checks",
     "popups_released_by_another_debugger",
     "downloads_awaiting_a_response",

@@ -20,7 +20,7 @@ use edge::{Purpose, Step, WaitingEdge};
 use segment::{CutInProgress, RunningSegment};
 
 use crate::coverage::{LogFailure, OpenGap, Slowness};
-use crate::netlog::Cut;
+use crate::netlog::Segment;
 use crate::router::Unsettled;
 
 /// How often the trace is looked after while a window is open.
@@ -43,7 +43,7 @@ pub enum Output {
     /// Answered by [`Edges::handle_trace_stopped`].
     DiscardTrace,
     LengthenGaps(Slowness),
-    Segment(Box<Cut>),
+    Segment(Box<Segment>),
     LogFailed(LogFailure),
     /// The window starts or ends now, with these gaps from its barrier.
     Pass(Ticket, Vec<OpenGap>),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::edge::{Purpose, WaitingEdge};
 use super::{BarrierNumber, BarrierResult, Edges, Output, State};
 use crate::coverage::{LogFailure, OpenGap};
-use crate::netlog::{Cut, Log, Segment, TraceStart};
+use crate::netlog::{Log, Segment, TraceStart};
 
 /// A segment is cut when it is this old or has this many requests, so that the browser's buffer never fills.
 const MAX_SEGMENT_AGE: Duration = Duration::from_secs(30);
@@ -181,9 +181,7 @@ impl Edges {
                 log: Some(log),
             }) => {
                 self.outputs.push_back(match log {
-                    Ok(log) if silent.is_empty() => {
-                        Output::Segment(Box::new(Cut { segment: Segment { log, start, cut_at }, trusted }))
-                    }
+                    Ok(log) if silent.is_empty() => Output::Segment(Box::new(Segment { log, start, cut_at, trusted })),
                     Ok(_) => Output::LogFailed(LogFailure::NoAnswer),
                     Err(failure) => Output::LogFailed(failure),
                 });

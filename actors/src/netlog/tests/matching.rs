@@ -81,6 +81,7 @@ impl Bench {
             log,
             start: TraceStart { asked_at: began, running_at: began },
             cut_at: self.at(self.segment_from),
+            trusted: None,
         };
         let findings = self.reported.compare(&mut segment, &self.gaps)?;
         let describe = |(_, found): &(_, Match)| match found {
@@ -234,7 +235,7 @@ fn near_an_unload_only_a_request_whose_headers_went_out_takes_a_send() {
     for (has_sent_headers, found, missed_times) in [(true, "same 11100", &[][..]), (false, "in doubt", &[11_100])] {
         let mut bench = Bench::new();
         let number = bench.see(URL, 11_000);
-        has_sent_headers.then(|| bench.reported.handle_headers_sent(number));
+        has_sent_headers.then(|| bench.reported.handle_headers_sent(number, bench.at(11_100)));
         bench.unload(11_105);
         assert_eq!(bench.compare([entry(URL, 11_100)]), missed(missed_times));
         assert_eq!(bench.matches, [found]);

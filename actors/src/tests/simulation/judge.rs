@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::history::{History, PlayedWindow, Purpose, Sent, Span};
 use super::script::Script;
-use crate::summary::Status;
+use crate::summary::{Record, Status};
 
 /// How often a path has to be listed, may be listed, and is listed.
 #[derive(Default)]
@@ -27,7 +27,9 @@ pub fn errors(history: &History, window: &PlayedWindow) -> Vec<String> {
         count.most += 1;
         count.least += usize::from(is_inside && !is_outside_the_claim(sent, window));
     }
-    for record in &window.summary.requests {
+    // A request whose headers were not seen to go out is listed as unsent if the log's entry may be another's.
+    let is_beside_its_send = |record: &&Record| record.sent == Some(false) && counts.contains_key(record.path.as_str());
+    for record in Vec::from_iter(window.summary.requests.iter().filter(|record| !is_beside_its_send(record))) {
         counts.entry(&record.path).or_default().listed += 1;
     }
     let wrong = counts.into_iter().filter(|(_, count)| !(count.least..=count.most).contains(&count.listed));
@@ -35,8 +37,8 @@ pub fn errors(history: &History, window: &PlayedWindow) -> Vec<String> {
         let sent: Vec<_> = history.sent.iter().filter(|sent| sent.path == path).collect();
         format!("{path} is listed {listed} times, not {least} to {most}: {sent:?}")
     };
-    let unsent = window.summary.requests.iter().filter(|record| record.sent != Some(true));
-    wrong.map(describe).chain(unsent.map(|record| format!("{} is not listed as sent", record.path))).collect()
+    let unsent = window.summary.requests.iter().filter(|record| record.sent.is_none());
+    wrong.map(describe).chain(unsent.map(|record| format!("{} is not known to be sent", record.path))).collect()
 }
 
 /// Only the summary's own `scope` can excuse a missing request.
