@@ -42,6 +42,20 @@ fn node(id: &str, from_ms: u64, to_ms: u64) -> [Value; 2] {
 }
 
 #[test]
+fn socket_messages_are_rows_among_the_requests() {
+    let message = with(request(5, "rpc.test", "/ws"), json!({"method": "WS", "types": ["quote"], "count": 3}));
+    let unread = with(request(9, "a.test", "/up"), json!({"unread": {"body": "a streamed upload"}}));
+    let summary = with(plain_summary(vec![request(1, "a.test", "/"), unread]), json!({"messages": [message]}));
+    let sandbox = page_of(&summary);
+    let (_browser, tab) = open(&sandbox, "out.html");
+    assert_eq!(texts(&tab, ".row > :nth-child(3)"), ["a.test/", "×3 rpc.test/ws", "a.test/up"]);
+    assert_eq!(texts(&tab, ".row > :nth-child(4)"), ["", "quote", "unread "]);
+    assert_eq!(filter(&tab, "streamed"), 1);
+    sandbox.run("har in.json --out out.har").exits(0);
+    assert!(sandbox.read("out.har").contains("Socket messages are only in the summary"));
+}
+
+#[test]
 fn hostile_text_stays_text_and_nothing_loads() {
     let server = Server::start();
     let url = server.url("app.test/loaded");

@@ -5,6 +5,7 @@ mod size;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -99,7 +100,7 @@ pub fn read_summary(path: impl AsRef<Path>) -> Result<Summary, ArtifactError> {
         return Err(damaged(error.to_string()));
     }
     let summary: Summary = parse(&text).map_err(damaged)?;
-    check_repeats(&summary.requests).map_err(damaged)?;
+    check_repeats(&summary.requests).and_then(|()| check_content(&summary)).map_err(damaged)?;
     check_counts(&summary).and_then(|()| check_status(&summary)).map_err(damaged)?;
     Ok(summary)
 }
@@ -147,6 +148,26 @@ fn check_repeats(records: &[Record]) -> Result<(), String> {
             if reached_from[at] == Some(start) {
                 return Err(format!("requests[{at}].repeatOf leads back to the same record"));
             }
+        }
+    }
+    Ok(())
+}
+
+/// Each of these would let a check count less than the file shows.
+fn check_content(summary: &Summary) -> Result<(), String> {
+    for (list, records) in [("requests", &summary.requests), ("messages", &summary.messages)] {
+        for (at, record) in records.iter().enumerate() {
+            let all: BTreeSet<_> = record.types.iter().flatten().collect();
+            let problem = match (list, record.count, &record.element_types) {
+                ("requests", Some(_), _) => "has a count, which only a socket message can have",
+                (_, Some(0), _) => "has the count 0",
+                ("messages", ..) if record.repeat_of.is_some() => "has a repeatOf, which only a request can have",
+                (.., Some(by_element)) if all != by_element.iter().flatten().collect() => {
+                    "has types that disagree with its elementTypes"
+                }
+                _ => continue,
+            };
+            return Err(format!("{list}[{at}] {problem}"));
         }
     }
     Ok(())

@@ -65,6 +65,18 @@ fn counts_that_disagree_with_the_records_are_refused() {
 }
 
 #[test]
+fn socket_messages_are_read_unless_a_check_would_count_them_short() {
+    let messages = |key: &str, value: Value| json!([{"elapsedMs": 5, "host": "a.test", "path": "/", "method": "WS", "types": ["a"], key: value}]);
+    let mut summary = other_hosts_summary();
+    summary["messages"] = messages("elementTypes", json!([[], ["a"]]));
+    assert_eq!(read(&summary.to_string()).unwrap().messages.len(), 1);
+    assert!(refusal_with("messages", messages("elementTypes", json!([[]]))).contains("messages[0] has types that"));
+    assert!(refusal_with("messages", messages("count", json!(0))).contains("the count 0"));
+    assert!(refusal_with("messages", messages("repeatOf", json!(0))).contains("has a repeatOf"));
+    assert!(refusal_with("messages", messages("types", json!(vec![""; MAX_VALUES]))).contains("more than"));
+}
+
+#[test]
 fn complete_beside_a_doubt_is_refused() {
     for (key, value) in [
         ("gaps", json!([{"reason": "target_lost", "fromMs": 1, "toMs": 2}])),

@@ -19,6 +19,7 @@ pub(crate) fn delivery(record: &Record) -> Option<String> {
         blocked,
         served,
         record.repeat_of.map(|index| format!("repeat of requests[{index}]")),
+        record.count.map(|count| format!("{count} times")),
     ];
     notes.into_iter().flatten().reduce(|all, note| format!("{all}, {note}"))
 }

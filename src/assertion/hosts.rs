@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use netproof_actors::redact::{REDACTED, host_and_path};
 use url::Host;
 
 use super::evidence::Evidence;
+use super::message::counted_messages;
 use super::rules::{Finding, Rule, listed, validate_each};
 use super::verdict::Outcome;
 use crate::text::counted;
@@ -42,27 +44,31 @@ impl Rule for Hosts<'_> {
         let forbids = matches!(self, Self::Forbidden(_));
         let summary = evidence.summary;
         let socket_hosts = || summary.sockets.iter().map(|socket| socket.host.as_deref());
-        let request_hosts = || summary.requests.iter().map(|record| Some(record.host.as_str()));
+        let messages_to = |hosts: &BTreeSet<Option<&str>>| {
+            evidence.messages.iter().filter(|it| hosts.contains(&Some(it.record.host.as_str()))).collect::<Vec<_>>()
+        };
 
-        let seen: BTreeSet<_> = request_hosts().chain(socket_hosts()).collect();
+        let seen: BTreeSet<_> =
+            evidence.messages.iter().map(|it| Some(it.record.host.as_str())).chain(socket_hosts()).collect();
         let (mut offending, mut unknown) = (BTreeSet::new(), BTreeSet::new());
         for host in seen {
-            match host.and_then(canonical) {
-                None => unknown.insert(host),
-                Some(name) if patterns.iter().any(|it| it.matches(&name)) == forbids => offending.insert(host),
-                Some(_) => continue,
+            let best = |name: String| patterns.iter().map(|it| it.matches(&name)).max().unwrap_or(Match::No);
+            match host.and_then(as_recorded).map_or(Match::Maybe, best) {
+                Match::Maybe => unknown.insert(host),
+                sure if (sure == Match::Yes) == forbids => offending.insert(host),
+                _ => continue,
             };
         }
         let traffic_to = |hosts: &BTreeSet<Option<&str>>| {
-            let requests = request_hosts().filter(|host| hosts.contains(host)).count();
             let sockets = socket_hosts().filter(|host| hosts.contains(host)).count();
-            let kinds = [(requests, "request"), (sockets, "socket")].into_iter().filter(|(count, _)| *count > 0);
-            kinds.map(|(count, noun)| counted(count as u64, noun)).collect::<Vec<_>>().join(" and ")
+            let messages = Some(counted_messages(&messages_to(hosts))).filter(|words| !words.is_empty());
+            let sockets = (sockets > 0).then(|| counted(sockets as u64, "socket"));
+            messages.into_iter().chain(sockets).collect::<Vec<_>>().join(" and ")
         };
 
         if !offending.is_empty() {
             let message = format!("saw {} to {}", traffic_to(&offending), listed(offending.iter().flatten()));
-            let offenders = summary.requests.iter().filter(|record| offending.contains(&Some(record.host.as_str())));
+            let offenders = messages_to(&offending).into_iter().map(|message| message.record);
             return Finding::new(Outcome::Failed, message).decided_by(offenders);
         }
         let message = match self {
@@ -70,8 +76,11 @@ impl Rule for Hosts<'_> {
             Self::Allowed(hosts) => format!("saw no request or socket outside {}", listed(*hosts)),
             Self::Forbidden(hosts) => format!("saw no request or socket to {}", listed(*hosts)),
         };
-        let remedy =
-            if unknown.contains(&None) { ": open a first window before the app opens its sockets" } else { "" };
+        let remedy = match unknown.iter().flatten().find_map(|host| host.rsplit_once(&format!("{REDACTED}."))) {
+            _ if unknown.contains(&None) => ": open a first window before the app opens its sockets".into(),
+            Some((_, domain)) => format!(": a label of it is redacted, so name it as *.{domain}"),
+            None => String::new(),
+        };
         Finding::new(Outcome::Passed, message).unless([
             evidence.list_not_whole(),
             evidence.hosts_may_be_hidden(),
@@ -84,6 +93,21 @@ impl Rule for Hosts<'_> {
 fn canonical(text: &str) -> Option<String> {
     let host = Host::parse(text).ok()?.to_string();
     Some(host.trim_end_matches('.').to_owned()).filter(|host| !host.is_empty())
+}
+
+/// Like [`canonical`], but a host with some labels redacted is still one.
+fn as_recorded(text: &str) -> Option<String> {
+    let is_partly_redacted = text != REDACTED && text.split('.').any(|label| label == REDACTED);
+    if is_partly_redacted { Some(text.trim_end_matches('.').to_ascii_lowercase()) } else { canonical(text) }
+}
+
+/// The order is one of rank: of several patterns the best match counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Match {
+    No,
+    /// The part that decides is redacted or unknown.
+    Maybe,
+    Yes,
 }
 
 enum HostPattern {
@@ -115,10 +139,24 @@ impl HostPattern {
         }
     }
 
-    fn matches(&self, host: &str) -> bool {
-        match self {
-            Self::Exact(name) => host == name,
-            Self::Suffix(suffix) => host.ends_with(suffix),
+    fn matches(&self, host: &str) -> Match {
+        let (name, is_sure, has_room) = match self {
+            Self::Exact(name) => (&name[..], host == name, label_count(host) == label_count(name)),
+            Self::Suffix(suffix) => (&suffix[1..], host.ends_with(suffix), label_count(host) >= label_count(suffix)),
+        };
+        let fits = |(seen, named): (&str, &str)| seen == named || seen == REDACTED;
+        // A redacted label stands only for one that would be redacted.
+        let would_be_redacted = || host_and_path(&format!("http://{name}/")).0.contains(REDACTED);
+        if is_sure {
+            Match::Yes
+        } else if has_room && host.rsplit('.').zip(name.rsplit('.')).all(fits) && would_be_redacted() {
+            Match::Maybe
+        } else {
+            Match::No
         }
     }
+}
+
+fn label_count(host: &str) -> usize {
+    host.split('.').count()
 }

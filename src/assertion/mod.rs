@@ -4,13 +4,16 @@
 
 mod ending;
 mod evidence;
+mod hidden_types;
 mod hosts;
+mod message;
 mod not_covered;
 mod repeats;
 mod rules;
 mod statuses;
 #[cfg(test)]
 mod tests;
+mod types;
 mod verdict;
 
 use std::path::Path;
@@ -20,10 +23,13 @@ use serde::{Deserialize, Serialize};
 
 use self::evidence::Evidence;
 use self::hosts::Hosts;
+#[cfg(feature = "cli")]
+pub(crate) use self::message::{counts_by_type, reads_types};
 pub use self::repeats::MaxCount;
 use self::repeats::{MaxPerPath, MaxPerType};
-use self::rules::{ForbiddenTypes, MaxRequests, MinRequests, RequiredStatus, RequiredTypes, Rule};
+use self::rules::{MaxRequests, MinRequests, RequiredStatus, Rule};
 use self::statuses::ForbiddenStatuses;
+use self::types::{ForbiddenTypes, RequiredTypes};
 pub use self::verdict::{Check, Outcome, Verdict};
 #[cfg(feature = "report")]
 pub(crate) use self::{
@@ -143,14 +149,14 @@ impl Assertion {
         self
     }
 
-    /// A request of each of these types was made. The window must have captured its type field.
+    /// A request or socket message of each of these types was sent. The window must have read types.
     pub fn required_types(mut self, types: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.required_types.extend(types.into_iter().map(Into::into));
         self
     }
 
-    /// No request of any of these types was made. The window must have captured its type field. This is an absence
-    /// check.
+    /// No request or socket message of any of these types was sent. The window must have read types, and whatever it
+    /// could not read leaves this unproven. This is an absence check.
     pub fn forbidden_types(mut self, types: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.forbidden_types.extend(types.into_iter().map(Into::into));
         self
@@ -178,7 +184,7 @@ impl Assertion {
     }
 
     /// No type was requested more often than this. Requests without a type count only under the name `unknown`. The
-    /// window must have captured its type field. This is an absence check.
+    /// window must have read types. This is an absence check.
     pub fn max_per_type(mut self, max: impl Into<MaxCount>) -> Self {
         self.max_per_type = Some(max.into());
         self

@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use netproof_actors::redact::{MAX_PATH_CHARS, REDACTED, host_and_path};
-use netproof_actors::summary::{Record, UNKNOWN_TYPE};
+use netproof_actors::summary::Record;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::evidence::Evidence;
-use super::rules::{Finding, Rule, listed, validate_types};
+use super::message::Message;
+use super::rules::{Finding, Rule, in_order_of_time, listed};
+use super::types::validate_types;
 use super::verdict::Outcome;
 use crate::text::counted;
 
@@ -37,23 +39,37 @@ impl<const N: usize> From<[(&str, u64); N]> for MaxCount {
     }
 }
 
-/// The records of each type or path. A batch is there once for each of its elements.
-type Groups<'a> = BTreeMap<String, Vec<&'a Record>>;
+type Groups<'a> = BTreeMap<String, Group<'a>>;
+
+/// The records of one type or path. A batch is there once for each of its elements.
+#[derive(Default)]
+struct Group<'a> {
+    records: Vec<&'a Record>,
+    times: u64,
+}
+
+impl<'a> Group<'a> {
+    fn add(&mut self, message: &Message<'a>) {
+        self.records.push(message.record);
+        self.times = self.times.saturating_add(message.times());
+    }
+}
 
 /// A type or path, its records, and how many it may have.
 struct Tally<'g, 'a> {
     name: &'g str,
     records: &'g [&'a Record],
+    times: u64,
     max: u64,
 }
 
 impl Tally<'_, '_> {
-    fn is_over_with(&self, more: usize) -> bool {
-        (self.records.len() + more) as u64 > self.max
+    fn is_over_with(&self, more: u64) -> bool {
+        self.times.saturating_add(more) > self.max
     }
 
     fn describe(&self) -> String {
-        format!("{:?} {} (at most {})", self.name, counted(self.records.len() as u64, "time"), self.max)
+        format!("{:?} {} (at most {})", self.name, counted(self.times, "time"), self.max)
     }
 }
 
@@ -67,11 +83,14 @@ impl MaxCount {
     }
 
     fn tallies<'g, 'a>(&'g self, groups: &'g Groups<'a>, key: fn(&str) -> Cow<'_, str>) -> Vec<Tally<'g, 'a>> {
-        let records_of = |name| groups.get(&*key(name)).map_or(&[][..], Vec::as_slice);
+        let tally = |name: &'g String, group: Option<&'g Group<'a>>, max| {
+            let (records, times) = group.map_or((&[][..], 0), |group| (&group.records[..], group.times));
+            Tally { name, records, times, max }
+        };
         match self {
-            Self::Each(max) => groups.iter().map(|(name, records)| Tally { name, records, max: *max }).collect(),
+            Self::Each(max) => groups.iter().map(|(name, group)| tally(name, Some(group), *max)).collect(),
             Self::Named(limits) => {
-                limits.iter().map(|(name, &max)| Tally { name, records: records_of(name), max }).collect()
+                limits.iter().map(|(name, max)| tally(name, groups.get(&*key(name)), *max)).collect()
             }
         }
     }
@@ -79,9 +98,7 @@ impl MaxCount {
     fn find<'a>(&self, noun: &str, tallies: &[Tally<'_, 'a>]) -> Finding<'a> {
         let over: Vec<_> = tallies.iter().filter(|tally| tally.is_over_with(0)).collect();
         if !over.is_empty() {
-            let mut records: Vec<_> = over.iter().flat_map(|tally| tally.records).copied().collect();
-            records.sort_by_key(|record| (record.elapsed_ms, std::ptr::from_ref(*record)));
-            records.dedup_by_key(|record| std::ptr::from_ref(*record));
+            let records = in_order_of_time(over.iter().flat_map(|tally| tally.records).copied().collect());
             let message = format!("saw {}", listed(over.iter().map(|tally| tally.describe())));
             return Finding::new(Outcome::Failed, message).decided_by(records);
         }
@@ -109,21 +126,25 @@ impl Rule for MaxPerType<'_> {
     }
 
     fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        // Pages, scripts and images have no type, and are no repeats of each other. They count only if asked for by name.
-        let counts_untyped = matches!(self.0, MaxCount::Named(_)) && evidence.type_field_not_captured().is_none();
-        let mut groups = Groups::new();
-        let field = evidence.summary.type_field();
-        let adds_no_type = |repeat: &Record, original: &Record| {
-            let types = repeat.types(field);
-            types == [None] || types == original.types(field)
-        };
-        for record in evidence.calls_by(adds_no_type) {
-            let types = record.types(field).into_iter();
-            for name in types.filter_map(|name| name.or_else(|| counts_untyped.then(|| UNKNOWN_TYPE.into()))) {
-                groups.entry(name).or_default().push(record);
+        let adds_no_type =
+            |repeat: &Message<'_>, original: &Message<'_>| !repeat.is_typed() || repeat.types().eq(original.types());
+        let (mut groups, mut in_other_fields) = (Groups::new(), Groups::new());
+        for message in evidence.messages_by(adds_no_type) {
+            // Pages, scripts and images have no type, and are no repeats of each other. They count only if named.
+            let names: Vec<_> = match self.0 {
+                MaxCount::Each(_) => message.types().collect(),
+                MaxCount::Named(_) => evidence.names_in(message).collect(),
+            };
+            names.into_iter().for_each(|name| groups.entry(name.into()).or_default().add(message));
+            for (_, value) in message.elements.iter().flat_map(|element| element.other_fields()) {
+                in_other_fields.entry(value).or_default().add(message);
             }
         }
-        self.0.find("type", &self.0.tallies(&groups, |name| name.into())).passing_unless(evidence.types_may_be_hidden())
+        let tallies = self.0.tallies(&groups, |name| name.into());
+        let may_be_over =
+            |it: &&Tally<'_, '_>| in_other_fields.get(it.name).is_some_and(|more| it.is_over_with(more.times));
+        let unsure: Vec<_> = tallies.iter().filter(may_be_over).map(|tally| tally.name).collect();
+        evidence.bound_on_types(self.0.find("type", &tallies), &unsure)
     }
 }
 
@@ -143,18 +164,19 @@ impl Rule for MaxPerPath<'_> {
     }
 
     fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let records: Vec<_> = evidence.calls_by(|repeat, original| repeat.path == original.path).collect();
+        let calls = evidence.messages_by(|repeat, original| repeat.record.path == original.record.path);
+        let calls: Vec<_> = calls.filter(|message| message.is_request).collect();
         let mut groups = Groups::new();
-        records.iter().for_each(|record| groups.entry(decoded(&record.path).into()).or_default().push(record));
+        calls.iter().for_each(|call| groups.entry(decoded(&call.record.path).into()).or_default().add(call));
 
         // netproof redacts a path the same way each time, so a record can only stand for a path that is shown
         // otherwise if all of it is gone. How another host redacts is not known.
         let is_foreign = evidence.summary.scope.is_none();
         let could_be_any = |record: &Record| record.path == REDACTED || is_foreign && record.path.contains(REDACTED);
-        let strays = records.iter().filter(|record| could_be_any(record)).count();
+        let strays = calls.iter().filter(|call| could_be_any(call.record)).count();
         let may_be_over = |tally: &Tally<'_, '_>| match self.0 {
-            MaxCount::Named(_) if is_foreign && tally.name.contains(REDACTED) => records.len() as u64 > tally.max,
-            _ => tally.is_over_with(strays - tally.records.iter().filter(|record| could_be_any(record)).count()),
+            MaxCount::Named(_) if is_foreign && tally.name.contains(REDACTED) => calls.len() as u64 > tally.max,
+            _ => tally.is_over_with((strays - tally.records.iter().filter(|it| could_be_any(it)).count()) as u64),
         };
         let mut tallies = self.0.tallies(&groups, decoded);
         let unsure: Vec<_> = tallies.iter().filter(|tally| may_be_over(tally)).map(Tally::describe).collect();

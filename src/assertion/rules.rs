@@ -1,10 +1,11 @@
-//! What a check is, and the checks on status, totals and types.
+//! What a check is, and the checks on status and totals.
 
 use std::fmt::Display;
 
 use netproof_actors::summary::{Record, Status};
 
 use super::evidence::{Doubt, Evidence};
+use super::hidden_types::Obstacle;
 use super::not_covered;
 use super::verdict::{Check, MAX_DECIDING_RECORDS, Outcome};
 use crate::text::counted;
@@ -61,9 +62,30 @@ impl<'a> Finding<'a> {
         Self { records: records.into_iter().collect(), ..self }
     }
 
+    pub fn is_passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+
+    /// Adds to the words of a pass.
+    pub fn noting(self, note: Option<String>) -> Self {
+        match note {
+            Some(note) if self.is_passed() => Self { message: format!("{} ({note})", self.message), ..self },
+            _ => self,
+        }
+    }
+
+    /// Like [`unless`](Self::unless), and lists the records that leave the check open.
+    pub fn despite(self, obstacles: impl IntoIterator<Item = Obstacle<'a>>) -> Self {
+        let (doubts, records): (Vec<_>, Vec<_>) = obstacles.into_iter().map(|it| (it.doubt, it.records)).unzip();
+        match self.unless(doubts) {
+            finding if finding.outcome == Outcome::Unproven => finding.decided_by(in_order_of_time(records.concat())),
+            finding => finding,
+        }
+    }
+
     /// No doubt excuses a failure that was seen.
     pub fn passing_unless(self, doubts: impl IntoIterator<Item = Doubt>) -> Self {
-        if self.outcome == Outcome::Passed { self.unless(doubts) } else { self }
+        if self.is_passed() { self.unless(doubts) } else { self }
     }
 
     /// Leaves the check unproven if there is any doubt.
@@ -136,67 +158,11 @@ impl Rule for MaxRequests {
     }
 }
 
-pub(super) struct RequiredTypes<'t>(pub &'t [String]);
-
-impl Rule for RequiredTypes<'_> {
-    fn field(&self) -> &'static str {
-        "required_types"
-    }
-
-    fn validate(&self) -> Result<(), String> {
-        validate_types(self.0)
-    }
-
-    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let counts = &evidence.summary.requests_by_type;
-        let missing: Vec<_> = self.0.iter().filter(|name| !counts.contains_key(*name)).collect();
-        if missing.is_empty() {
-            return Finding::new(Outcome::Passed, format!("saw {}", quoted(self.0, " and ")))
-                .decided_by(evidence.records_of(self.0))
-                .unless([evidence.type_field_not_captured()]);
-        }
-        Finding::new(Outcome::Failed, format!("saw no request of type {}", quoted(missing, " or "))).unless([
-            evidence.list_not_whole(),
-            evidence.type_field_not_captured(),
-            evidence.bodies_unread(),
-        ])
-    }
-}
-
-pub(super) struct ForbiddenTypes<'t>(pub &'t [String]);
-
-impl Rule for ForbiddenTypes<'_> {
-    fn field(&self) -> &'static str {
-        "forbidden_types"
-    }
-
-    fn claims_absence(&self) -> bool {
-        true
-    }
-
-    fn validate(&self) -> Result<(), String> {
-        validate_types(self.0)
-    }
-
-    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
-        let offenders = evidence.records_of(self.0);
-        if !offenders.is_empty() {
-            let seen = self.0.iter().filter(|name| evidence.summary.requests_by_type.contains_key(*name));
-            let message =
-                format!("saw {} of type {}", counted(offenders.len() as u64, "request"), quoted(seen, " or "));
-            return Finding::new(Outcome::Failed, message).decided_by(offenders);
-        }
-        Finding::new(Outcome::Passed, format!("saw no request of type {}", quoted(self.0, " or ")))
-            .unless(evidence.types_may_be_hidden())
-    }
-}
-
-/// A blank type is usually a variable that was not set, and forbidding it would prove nothing.
-pub(super) fn validate_types(types: &[String]) -> Result<(), String> {
-    if types.iter().any(|name| name.trim().is_empty()) {
-        return Err("a type is blank. Give a value of the type field, such as \"checkout\"".into());
-    }
-    Ok(())
+/// Each record once.
+pub(super) fn in_order_of_time(mut records: Vec<&Record>) -> Vec<&Record> {
+    records.sort_by_key(|record| (record.elapsed_ms, std::ptr::from_ref(*record)));
+    records.dedup_by_key(|record| std::ptr::from_ref(*record));
+    records
 }
 
 /// A refused entry is named by its place, since a pasted URL can hold a secret.
@@ -213,8 +179,4 @@ pub(super) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
-}
-
-fn quoted<'a>(types: impl IntoIterator<Item = &'a String>, separator: &str) -> String {
-    types.into_iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(separator)
 }

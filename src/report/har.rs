@@ -55,7 +55,9 @@ pub fn of_summary(summary: &Summary) -> Result<Har<'_>, ReportError> {
     let start_of = |record: &Record| timestamp(summary.started_at_epoch_ms.checked_add(record.elapsed_ms)?);
     let entries: Option<_> = summary.requests.iter().map(|record| Some((record, start_of(record)?))).collect();
     let coverage = format!("Coverage: {}. {}", summary.status, headline::meaning(summary.status));
-    let comment = [vec![coverage], headline::doubts(summary), headline::limits(summary), vec![NOT_KEPT.into()]];
+    let sockets = (!summary.messages.is_empty()).then(|| "Socket messages are only in the summary.".into());
+    let left_out = sockets.into_iter().chain([NOT_KEPT.into()]).collect();
+    let comment = [vec![coverage], headline::doubts(summary), headline::limits(summary), left_out];
     let log = Log {
         version: "1.2",
         creator: json!({"name": "netproof", "version": env!("CARGO_PKG_VERSION")}),

@@ -15,7 +15,7 @@ use super::run_folder::{RunFolder, Step};
 use super::timestamp;
 use super::waterfall::{NodeSpan, Waterfall, node_spans, rows};
 use crate::Summary;
-use crate::assertion::describe_record;
+use crate::assertion::{counts_by_type, describe_record};
 use crate::text::{counted, printable};
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -90,8 +90,14 @@ fn assertion(step: &Step) -> Option<Value> {
 /// Each chunk of rows is made as the template comes to it, since all of them would take many times the summary's memory.
 fn chunks(summary: &Arc<Summary>, length_ms: u64) -> Value {
     Value::make_object_iterable(summary.clone(), move |summary| {
-        let chunks = summary.requests.chunks(ROWS_PER_CHUNK);
-        Box::new(chunks.map(move |records| Value::from(Serde(rows(records, summary.type_field(), length_ms)))))
+        let mut records: Vec<_> = summary.requests.iter().chain(&summary.messages).collect();
+        if !summary.messages.is_empty() {
+            records.sort_by_key(|record| record.elapsed_ms);
+        }
+        Box::new((0..records.len()).step_by(ROWS_PER_CHUNK).map(move |start| {
+            let chunk = &records[start..records.len().min(start + ROWS_PER_CHUNK)];
+            Value::from(Serde(rows(chunk, summary.type_field(), length_ms)))
+        }))
     })
 }
 
@@ -101,6 +107,8 @@ fn window<'a>(summary: &'a Arc<Summary>, nodes: &[NodeSpan<'a>]) -> Value {
         id => summary.id.as_str(),
         status => summary.status.to_string(),
         total => summary.total_requests,
+        has_rows => summary.requests.len() + summary.messages.len() > 0,
+        dropped_messages => summary.dropped_messages,
         doubts => Value::from(Serde(headline::doubts(summary))),
         limits => Value::from(Serde(headline::limits(summary))),
         gaps => Value::from(Serde(&summary.gaps)),
@@ -108,7 +116,7 @@ fn window<'a>(summary: &'a Arc<Summary>, nodes: &[NodeSpan<'a>]) -> Value {
         witness => Value::from(Serde(&summary.witness)),
         uninspectable => summary.uninspectable_body_requests,
         hosts => ranked(&summary.requests_by_host),
-        types => ranked(&summary.requests_by_type),
+        types => ranked(&counts_by_type(summary)),
         chunks => chunks(summary, waterfall.length_ms),
         waterfall => Value::from(Serde(&waterfall)),
     }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::assertion::{delivery, has_failed};
+use crate::text::counted;
 use crate::{Record, Summary};
 
 /// In percent of the axis. Narrower bands cannot be told apart, and a run can have 15,000.
@@ -97,11 +98,20 @@ impl Axis {
         let end = record.duration_ms.map_or(record.elapsed_ms, |duration| record.elapsed_ms.saturating_add(duration));
         let failed = has_failed(record) || record.status.is_some_and(|status| status >= 400);
         let types: Vec<_> = record.types(type_field).into_iter().flatten().collect();
-        let notes = [&record.target, &record.resource_type, &record.error, &record.source];
+        let notes = [&record.target, &record.resource_type, &record.error, &record.source, &record.protocol];
+        let unread =
+            record.unread.iter().flat_map(|it| [("URL", &it.url), ("headers", &it.headers), ("body", &it.body)]);
+        let unread = unread.filter_map(|(part, why)| Some(format!("{part} not read: {}", why.as_ref()?)));
+        let size = record.bytes.map(|bytes| counted(bytes, "byte"));
         let fields = record.body.iter().chain(record.batch.iter().flatten()).flatten();
         let fields = fields.map(|(name, value)| format!("{name}={value}"));
-        let details: Vec<_> =
-            delivery(record).into_iter().chain(notes.into_iter().flatten().cloned()).chain(fields).collect();
+        let details: Vec<_> = delivery(record)
+            .into_iter()
+            .chain(notes.into_iter().flatten().cloned())
+            .chain(size)
+            .chain(unread)
+            .chain(fields)
+            .collect();
         let bar = Stretch { failed, ..self.mark(record.elapsed_ms, end) };
         Row {
             record,
@@ -114,14 +124,15 @@ impl Axis {
     }
 }
 
-pub fn rows<'a>(records: &'a [Record], type_field: &str, length_ms: u64) -> Vec<Row<'a>> {
+pub fn rows<'a>(records: &[&'a Record], type_field: &str, length_ms: u64) -> Vec<Row<'a>> {
     records.iter().map(|record| Axis(length_ms.max(1)).row(record, type_field)).collect()
 }
 
 impl<'a> Waterfall<'a> {
     pub fn new(summary: &'a Summary, nodes: &[NodeSpan<'a>]) -> Self {
         let stated = summary.ended_at_epoch_ms.saturating_sub(summary.started_at_epoch_ms);
-        let length_ms = summary.requests.iter().map(|record| record.elapsed_ms).fold(stated, u64::max);
+        let length_ms =
+            summary.requests.iter().chain(&summary.messages).map(|record| record.elapsed_ms).fold(stated, u64::max);
         let axis = Axis(length_ms.max(1));
         Self {
             length_ms,

@@ -6,11 +6,14 @@ use std::fmt::Display;
 
 use indicatif::ProgressBar;
 
+use crate::assertion::{counts_by_type, reads_types};
 use crate::cli::terminal;
 use crate::text::counted;
 use crate::{Summary, WindowStats};
 
-const MAX_ROWS: usize = 8;
+const MAX_HOST_ROWS: usize = 8;
+/// Enough for every event of an ordinary flow.
+const MAX_TYPE_ROWS: usize = 40;
 
 /// A line on standard error that redraws itself. It shows only on a terminal.
 #[derive(Clone)]
@@ -43,21 +46,29 @@ pub fn table(summary: &Summary) -> Vec<String> {
     let requests = counted(summary.total_requests, "request");
     let duration = summary.ended_at_epoch_ms.saturating_sub(summary.started_at_epoch_ms);
     let mut lines = vec![format!("{}: {}, {requests} in {duration} ms", summary.id, summary.status)];
-    lines.extend(rows("host", &summary.requests_by_host));
+    lines.extend(rows("host", &summary.requests_by_host, MAX_HOST_ROWS));
     // Without the type field, every request would be listed as unknown.
-    if summary.projected_body_fields.iter().any(|field| field == summary.type_field()) {
-        lines.extend(rows("type", &summary.requests_by_type));
+    if reads_types(summary) {
+        lines.extend(rows("type", &counts_by_type(summary), MAX_TYPE_ROWS));
     }
+    let mut unread = BTreeMap::new();
+    for record in summary.requests.iter().chain(&summary.messages) {
+        if let Some(why) = record.unread.as_ref().and_then(|parts| parts.body.as_ref().or(parts.url.as_ref())) {
+            *unread.entry(format!("{}{} was not read: {why}", record.host, record.path)).or_default() +=
+                record.count.unwrap_or(1);
+        }
+    }
+    lines.extend(rows("note", &unread, MAX_HOST_ROWS));
     lines.extend(summary.unavailable_reasons.iter().map(|reason| format!("  why   {reason}")));
     lines.extend(summary.coverage_gap_reasons.iter().map(|reason| format!("  gap   {reason}")));
     lines
 }
 
-fn rows(heading: &str, counts: &BTreeMap<String, u64>) -> Vec<String> {
+fn rows(heading: &str, counts: &BTreeMap<String, u64>, max_rows: usize) -> Vec<String> {
     let mut busiest: Vec<_> = counts.iter().map(|(name, count)| (*count, name.clone())).collect();
     busiest.sort_by_key(|(count, _)| Reverse(*count));
-    if busiest.len() > MAX_ROWS {
-        let rest = busiest.split_off(MAX_ROWS - 1);
+    if busiest.len() > max_rows {
+        let rest = busiest.split_off(max_rows - 1);
         busiest.push((rest.iter().map(|(count, _)| count).sum(), format!("({} others)", rest.len())));
     }
     let headings = [heading].into_iter().chain(std::iter::repeat(""));
@@ -70,9 +81,9 @@ mod tests {
 
     #[test]
     fn long_list_shows_the_busiest_and_sums_the_rest() {
-        let lines = rows("host", &(1..=10).map(|count| (format!("h{count}"), count)).collect());
-        assert_eq!(lines.len(), MAX_ROWS);
+        let lines = rows("host", &(1..=10).map(|count| (format!("h{count}"), count)).collect(), 8);
+        assert_eq!(lines.len(), 8);
         assert_eq!(lines[0], "  host    10  h10");
-        assert_eq!(lines[MAX_ROWS - 1], "           6  (3 others)");
+        assert_eq!(lines[7], "           6  (3 others)");
     }
 }
