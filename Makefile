@@ -8,6 +8,8 @@ JS_INSTALLED := $(JS_TOOLS)/node_modules/.package-lock.json
 BENCH_INSTALLED := benches/node/node_modules/.package-lock.json
 HAR_INSTALLED := tests/har/node_modules/.package-lock.json
 METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
+SDKS_INSTALLED := tests/sdks/node_modules/.package-lock.json
+SHOP_BUILT := tests/sdks/dist/built
 PLAYWRIGHT_INSTALLED := examples/node/node_modules/.package-lock.json
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
 REAL_APPS := $(abspath $(or $(CARGO_TARGET_DIR),target))/real-apps
@@ -29,9 +31,13 @@ help:
 demo: rust chromium
 	cargo run --locked --example demo
 
-test: rust chromium $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED)
+test: rust chromium $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SHOP_BUILT)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
 	PATH="$(DEBUG_BIN):$$PATH" npm test --prefix examples/node -- --workers=$(TEST_THREADS)
+
+$(SHOP_BUILT): $(SDKS_INSTALLED) $(wildcard tests/sdks/shop/*.js tests/sdks/shop/sdks/*.js)
+	npm run build --prefix tests/sdks
+	touch $@
 
 check-install: rust chromium
 	.ci/check-install
@@ -63,10 +69,11 @@ lint-rust: rust
 	done
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 
-lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED)
-	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src
+lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED)
+	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src tests/sdks/shop tests/sdks/*.js
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
 	$(JS_BIN)/tsc --project examples/node
+	$(JS_BIN)/tsc --project tests/sdks
 
 bench: rust $(BENCH_INSTALLED)
 	cargo bench --locked --bench cost --bench journal

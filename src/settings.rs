@@ -146,7 +146,7 @@ mod tests {
             ("max_summary_bytes", 4 << 20),
             ("max_requests", 10_000),
             ("max_duration_ms", 3_600_000),
-            ("max_body_bytes", 64 << 10),
+            ("max_body_bytes", 1 << 20),
         ];
         for (key, bound) in bounds {
             assert!(Settings::from_toml(&format!("{key} = {bound}")).is_ok());

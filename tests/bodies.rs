@@ -92,9 +92,9 @@ fn twenty_megabyte_upload_is_exact_and_uninspectable_only_where_fields_are_wante
 #[test]
 fn body_that_cannot_be_read_or_kept_is_a_gap() {
     let rig = Rig::new();
-    let oversized = "JSON.stringify({type: 'big', data: 'x'.repeat(65 * 1024)})";
+    let oversized = "JSON.stringify({type: 'big', data: 'x'.repeat(1 << 20)})";
     for unreadable in [
-        "'type=candles'",
+        "'<type>candles</type>'",
         r#"'{"type": "cut'"#,
         "JSON.stringify({type: {nested: true}})",
         "JSON.stringify({type: 'someone@example.test'})",
@@ -118,4 +118,33 @@ fn unreadable_body_that_the_filter_leaves_out_is_no_gap() {
         rig.tab.post("/info", CANDLES);
     });
     rig.assert_exact(&summary, 1);
+}
+
+#[test]
+fn types_are_read_from_binary_large_and_multipart_bodies() {
+    let rig = Rig::new();
+    let json = |name: &str, size: u32| format!("JSON.stringify({{type: '{name}', pad: 'é'.repeat({size})}})");
+    let gzip = |name: &str| {
+        format!("new Response(new Blob([{}]).stream().pipeThrough(new CompressionStream('gzip')))", json(name, 9))
+    };
+    let with_file = "(form => (form.append('photo', new File([new Uint8Array([255, 0])], 'a.png')), \
+                     form.append('type', 'multipart'), form))(new FormData())";
+    let bodies = [
+        ("bytes", format!("await {}.arrayBuffer()", gzip("bytes"))),
+        ("blob", format!("await {}.blob()", gzip("blob"))),
+        ("größe", json("größe", 1)),
+        ("large", json("large", 450_000)),
+        ("large_blob", format!("new Blob([{}])", json("large_blob", 450_000))),
+        ("form", "new URLSearchParams({type: 'form'})".into()),
+        ("multipart", with_file.into()),
+    ];
+    let summary = rig.capture(window().type_fields(["type"]), || {
+        bodies.iter().for_each(|(_, body)| rig.tab.post("/sent", body));
+        rig.tab.post("/photo", "new Uint8Array([137, 80, 78, 71])");
+    });
+    rig.assert_exact(&summary, 8);
+    for (record, (name, _)) in summary.requests.iter().zip(&bodies) {
+        assert_eq!(json!([record.types, record.unread, record.third_party]), json!([[name], null, false]));
+    }
+    assert_eq!(json!(record(&summary, "/photo").unread), json!({"body": "binary data in no known form"}));
 }

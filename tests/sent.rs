@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use netproof::{Assertion, Device, Outcome, Record, Status, Summary, WindowSpec};
+use netproof::{Assertion, Device, Outcome, Record, Summary, WindowSpec};
 use serde_json::{Value, json};
 
-use crate::support::{Browser, Rig, assert_complete, record, wait_until, window};
+use crate::support::{Browser, Rig, assert_complete, outcome_of, record, wait_until, window};
 
 const PASS_ON: &str = "oninstall = () => skipWaiting();
     onactivate = event => event.waitUntil(clients.claim());
@@ -45,12 +45,6 @@ fn keys(summary: &Summary, path: &str, names: &[&str]) -> Value {
     summary.requests.iter().filter(|record| record.path == path).map(pick).collect()
 }
 
-fn outcome(summary: &Summary, assertion: Assertion) -> Outcome {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    serde_json::to_writer(&file, summary).unwrap();
-    assertion.required_status(Status::Complete).check_file(file.path()).unwrap().outcome
-}
-
 #[test]
 fn web_font_and_a_page_with_credentials_are_each_listed_once() {
     let rig = witnessed();
@@ -82,8 +76,8 @@ fn resends_after_a_401_a_dropped_connection_and_in_ranges_each_have_a_record() {
     let body = json!({"type": "login"});
     let expected = json!([[401, null, body, 16], [200, 0, body, 16]]);
     assert_eq!(keys(&summary, "/auth", &["status", "repeatOf", "body", "requestBytes"]), expected);
-    assert_eq!(outcome(&summary, Assertion::new().forbidden_statuses([401])), Outcome::Failed);
-    assert_eq!(outcome(&summary, Assertion::new().max_per_path(1).forbidden_statuses(["failed"])), Outcome::Passed);
+    assert_eq!(outcome_of(&summary, Assertion::new().forbidden_statuses([401])), Outcome::Failed);
+    assert_eq!(outcome_of(&summary, Assertion::new().max_per_path(1).forbidden_statuses(["failed"])), Outcome::Passed);
 
     rig.server.route("shop.test/range", |hit| {
         let range = hit.headers["range"].to_str().unwrap().strip_prefix("bytes=").unwrap();
@@ -125,7 +119,7 @@ fn post_that_waits_for_its_preflight_does_not_hide_a_beacon_to_the_same_url() {
     let mut found = keys(&summary, "/slow-preflight", &["method", "sent", "source"]);
     found.as_array_mut().unwrap().sort_by_key(|row| (row[2].is_string(), row[1] == true));
     assert_eq!(found, expected);
-    assert_ne!(outcome(&summary, Assertion::new().forbidden_types(["track"])), Outcome::Passed);
+    assert_eq!(outcome_of(&summary, Assertion::new().forbidden_types(["track"])), Outcome::Failed);
 }
 
 #[test]
@@ -148,8 +142,8 @@ fn request_that_a_service_worker_passes_on_counts_once() {
         assert_eq!(found, json!([["page", false, "service_worker"], ["service_worker", true, null]]));
         assert_eq!(keys(&summary, "/local", &["sent", "servedBy"]), json!([[false, "service_worker"]]));
         let once = || Assertion::new().max_per_path([("/order", 1)]);
-        assert_eq!(outcome(&summary, once().max_per_type(1)), Outcome::Passed);
-        assert_eq!(outcome(&rig.capture(window(), || (0..2).for_each(|_| order())), once()), Outcome::Failed);
+        assert_eq!(outcome_of(&summary, once().max_per_type(1)), Outcome::Passed);
+        assert_eq!(outcome_of(&rig.capture(window(), || (0..2).for_each(|_| order())), once()), Outcome::Failed);
     }
 }
 
@@ -231,7 +225,7 @@ fn response_that_has_no_body_or_is_not_read_has_not_failed() {
         rig.tab.fetch("/read");
     });
     assert_sent_is_the_log(&rig, &summary, 3);
-    assert_eq!(outcome(&summary, Assertion::new().forbidden_statuses(["failed"])), Outcome::Passed);
+    assert_eq!(outcome_of(&summary, Assertion::new().forbidden_statuses(["failed"])), Outcome::Passed);
     let (read, url) = (record(&summary, "/read"), url::Url::parse(&rig.server.secure_url("shop.test/")).unwrap());
     assert_eq!((record(&summary, "/done").error.as_deref(), read.scheme.as_deref()), (None, Some("https")));
     assert!(read.port == url.port() && read.response_bytes > Some(2), "{read:?}");

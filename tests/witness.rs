@@ -146,8 +146,9 @@ fn cached_and_blocked_requests_neither_double_nor_hide_a_missed_one() {
 }
 
 #[test]
-fn witnessed_upload_is_uninspectable_and_redacted() {
-    let rig = rig();
+fn witnessed_upload_without_interception_is_uninspectable_and_redacted() {
+    let browser = Browser::start();
+    let rig = Rig::of(Device::attach(browser.url()).witness(true).intercept(false), browser);
     rig.tab.run(
         "addEventListener('pagehide', () => navigator.sendBeacon('/u/a@b.test?token=hunter2', '{\"type\":\"bye\"}'))",
     );

@@ -15,7 +15,7 @@ pub struct Limits {
     /// A window that asks for more is refused.
     pub max_duration_ms: u64,
     pub default_max_duration_ms: u64,
-    /// A larger request body is uninspectable.
+    /// A request body or socket message that is larger on the wire is unread.
     pub max_body_bytes: usize,
     /// A target that has not answered a barrier by then opens a gap.
     pub edge_timeout: Duration,
@@ -34,7 +34,7 @@ impl Limits {
         default_max_requests: 1_000,
         max_duration_ms: 3_600_000,
         default_max_duration_ms: 300_000,
-        max_body_bytes: 64 << 10,
+        max_body_bytes: 1 << 20,
         edge_timeout: Duration::from_secs(3),
         max_reconnect_delay: Duration::from_secs(1),
         mobile_settle: crate::timing::MOBILE_SETTLE,

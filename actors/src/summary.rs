@@ -197,8 +197,17 @@ pub struct Record {
 }
 
 impl Record {
-    /// The request's type, or one for each element of a batch. `None` stands for one without a type.
+    /// The request's types, or those of each element of a batch. `None` stands for one without a type.
     pub fn types(&self, type_field: &str) -> Vec<Option<String>> {
+        let or_none = |names: &Vec<String>| match names.is_empty() {
+            true => vec![None],
+            false => names.iter().cloned().map(Some).collect(),
+        };
+        match (&self.element_types, &self.types) {
+            (Some(elements), _) if !elements.is_empty() => return elements.iter().flat_map(or_none).collect(),
+            (_, Some(names)) => return or_none(names),
+            _ => {}
+        }
         let type_of = |fields: &Map<String, Value>| match fields.get(type_field)? {
             Value::Null => None,
             Value::String(name) => Some(name.clone()),

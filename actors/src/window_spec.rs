@@ -123,6 +123,16 @@ impl WindowSpec {
         !(self.body_json_fields.is_empty() && self.type_fields.is_empty() && self.protocols.is_empty())
     }
 
+    pub(crate) fn reads_socket_messages(&self) -> bool {
+        let is_socket_method = |method: &String| method.eq_ignore_ascii_case("WS");
+        self.reads_content() && (self.methods.is_empty() || self.methods.iter().any(is_socket_method))
+    }
+
+    /// Interception slows a page, so the summary that every run leaves has it only if the run asked for content.
+    pub(crate) fn needs_unload_bodies(&self) -> bool {
+        if self.spans_a_run { !self.protocols.is_empty() } else { self.reads_content() }
+    }
+
     pub(crate) fn type_path(&self) -> &str {
         self.type_field.as_deref().unwrap_or(DEFAULT_TYPE_FIELD)
     }

@@ -1,5 +1,6 @@
 //! The CPU that one request costs, from the socket to the windows, beside two references in the same run.
 
+mod content;
 mod recording;
 #[path = "../support/stand_in.rs"]
 mod stand_in;
@@ -107,7 +108,19 @@ impl Bench {
             requests.map(|it| (it["method"].as_str().unwrap(), it["url"].as_str().unwrap(), body(it))).collect();
         let (at, before) = (Instant::now(), cpu(ClockId::ThreadCPUTime));
         for (method, url, body) in std::iter::repeat_n(&requests, REPEATS).flatten() {
-            black_box(reader.read(&RawRequest { at, method, url, body, target: None, resource_type: None }).unwrap());
+            black_box(
+                reader
+                    .read(&RawRequest {
+                        at,
+                        method,
+                        url,
+                        body,
+                        target: None,
+                        resource_type: None,
+                        page_host: "127.0.0.1",
+                    })
+                    .unwrap(),
+            );
         }
         cpu(ClockId::ThreadCPUTime) - before
     }
@@ -116,6 +129,10 @@ impl Bench {
         Duration::from_micros(
             self.ask_node(json!({"requests": self.recording.requests, "rounds": REPEATS})).parse().unwrap(),
         )
+    }
+
+    fn node_content(&mut self) -> Duration {
+        Duration::from_micros(self.ask_node(content::question(self.recording.total_requests())).parse().unwrap())
     }
 
     fn ask_node(&mut self, question: Value) -> String {
@@ -135,21 +152,25 @@ fn main() {
             bench.node(16),
             bench.read(),
             bench.node_sift(),
+            content::read(bench.recording.total_requests()),
+            bench.node_content(),
         ]
     };
     let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
     let requests = bench.recording.total_requests();
-    let [floor, one, node_one, sixteen, node_sixteen, sift, node_sift] = std::array::from_fn(|column| {
-        let mut times: Vec<_> = rounds.iter().map(|round| round[column]).collect();
-        times.sort();
-        times[ROUNDS / 2].as_secs_f64() * 1e6 / requests as f64
-    });
+    let [floor, one, node_one, sixteen, node_sixteen, sift, node_sift, batch, node_batch] =
+        std::array::from_fn(|column| {
+            let mut times: Vec<_> = rounds.iter().map(|round| round[column]).collect();
+            times.sort();
+            times[ROUNDS / 2].as_secs_f64() * 1e6 / requests as f64
+        });
     println!("CPU for each of {requests} requests, in µs; the median of {ROUNDS} interleaved rounds\n");
     println!("{:<32}{:>9}{:>9}{:>17}", "", "netproof", "Node", "Node / netproof");
     for (name, ours, theirs) in [
         ("socket to 1 window", one, node_one),
         ("socket to 16 windows", sixteen, node_sixteen),
         ("filter, redact and read fields", sift, node_sift),
+        ("read a gzip batch with auto", batch, node_batch),
     ] {
         println!("{name:<32}{ours:>9.2}{theirs:>9.2}{:>17.1}", theirs / ours);
     }

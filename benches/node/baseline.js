@@ -2,6 +2,7 @@
 // Each line on standard input asks for one measurement, and is answered with the CPU time that it took, in µs.
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { gunzipSync } from 'node:zlib';
 import WebSocket from 'ws';
 
 const SECRET = /[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|eyJ[\w-]+\.[\w-]+\.|\S@\S+\.[a-z]{2}|([a-z]+ ){11}[a-z]/i;
@@ -21,6 +22,19 @@ function sift(request, window) {
     }
   }
   return record;
+}
+
+// Where the common protocols keep their events, and the keys that name them.
+const EVENT_LISTS = ['batch', 'events', 'data'];
+const TYPE_KEYS = ['type', 'method', 'operationName', 'event', 'event_type'];
+
+function siftContent({ method, url, bodyBase64 }) {
+  const bytes = Buffer.from(bodyBase64, 'base64');
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  const body = JSON.parse(isGzip ? gunzipSync(bytes, { maxOutputLength: 8 << 20 }) : bytes);
+  const events = [body, ...EVENT_LISTS.map((key) => body[key])].find(Array.isArray) ?? [body];
+  const types = events.flatMap((event) => TYPE_KEYS.map((key) => event[key]).filter((type) => type !== undefined && isSafe(type)));
+  return { ...sift({ method, url }, { includes: [''] }), types };
 }
 
 const newWindows = (count) =>
@@ -64,9 +78,15 @@ async function observe(url, windows) {
 }
 
 for await (const line of createInterface(process.stdin)) {
-  const { url, windows, requests, rounds } = JSON.parse(line);
+  const { url, windows, requests, batch, rounds } = JSON.parse(line);
   if (url) {
     console.log(await observe(url, newWindows(windows)));
+  } else if (batch) {
+    const start = process.cpuUsage();
+    for (let round = 0; round < rounds; round++) {
+      if (siftContent(batch).types.length !== 3) throw new Error('the batch has three events');
+    }
+    console.log(cpuSince(start));
   } else {
     const [window] = newWindows(1);
     const start = process.cpuUsage();

@@ -1,13 +1,15 @@
 // Playwright's request listener on the only page of the browser whose URL is the first argument.
-// The line `attach` is answered once it listens, and `detach` with the requests that it saw, once it has left.
+// The line `listen`, or `route` to intercept too, is answered once it listens,
+// and `detach` with the requests that it saw, once it has left.
 import { createInterface } from 'node:readline';
 import { chromium } from 'playwright-core';
 
-async function listen(url) {
+async function listen(url, isRouting) {
   const browser = await chromium.connectOverCDP(url);
   const [page] = browser.contexts()[0].pages();
   const requests = [];
   page.on('request', (request) => requests.push(request));
+  if (isRouting) await page.route('**', (route) => route.continue());
   // The answer comes behind all that the page's session has been sent or has yet to report.
   const drain = () => page.evaluate('0');
   await drain();
@@ -24,8 +26,8 @@ async function listen(url) {
 
 let detach;
 for await (const command of createInterface(process.stdin)) {
-  if (command === 'attach') {
-    detach = await listen(process.argv[2]);
+  if (command !== 'detach') {
+    detach = await listen(process.argv[2], command === 'route');
     console.log('listening');
   } else {
     console.log(JSON.stringify(await detach()));

@@ -2,6 +2,7 @@
 //!
 //! `--quick` runs a few rounds, to check the benchmark itself.
 
+mod discarding;
 mod edges;
 mod playwright;
 mod report;
@@ -67,20 +68,30 @@ fn on_chromium(rounds: &Rounds, results: &mut Results) {
     let plain = || observe(Device::attach(browser.url()));
     let witnessed = || observe(Device::attach(browser.url()).witness(true));
 
-    let mut playwright = Playwright::start(browser.url());
-    let [unobserved, ours, with_witness, theirs] = slowdown::compare(
+    let mut playwright = Playwright::start(browser.url(), "listen");
+    let mut routing = Playwright::start(browser.url(), "route");
+    let [unobserved, floor, ours, with_witness, intercepting, theirs, routed] = slowdown::compare(
         workload,
         rounds.fetch_loops,
         [
             ("Chromium, no observer", &mut Unobserved),
-            ("Chromium, netproof", &mut Netproof(&plain)),
-            ("Chromium, netproof with the witness", &mut Netproof(&witnessed)),
+            ("Chromium, Network.enable, discarded", &mut discarding::Discarding(browser.port)),
+            ("Chromium, netproof", &mut Netproof(&plain, support::window())),
+            ("Chromium, netproof with the witness", &mut Netproof(&witnessed, support::window())),
+            ("Chromium, netproof intercepting too", &mut Netproof(&witnessed, support::window().protocols(["auto"]))),
             ("Chromium, Playwright's request listener", &mut playwright),
+            ("Chromium, Playwright's page.route", &mut routing),
         ],
     );
-    drop(playwright);
+    drop((playwright, routing));
     results.targets.push(Target::below("Page slowdown in %, against Playwright's", ours.percent, theirs.percent));
-    results.slowdowns.extend([unobserved, ours, with_witness, theirs]);
+    results.targets.push(Target::at_most(
+        "Page slowdown in points above the floor",
+        ours.percent - floor.percent,
+        10.0,
+    ));
+    results.targets.push(Target::below("Interception in %, against page.route", intercepting.percent, routed.percent));
+    results.slowdowns.extend([unobserved, floor, ours, with_witness, intercepting, theirs, routed]);
 
     results.cold.push(edges::cold("Chromium", rounds.few, plain));
     results.cold.push(edges::cold("Chromium, witness", rounds.few, witnessed));
@@ -105,7 +116,7 @@ fn on_metro(rounds: &Rounds, results: &mut Results) {
     results.slowdowns.extend(slowdown::compare(
         Workload { tab, server },
         rounds.fetch_loops,
-        [("Metro, no observer", &mut Unobserved), ("Metro, netproof", &mut Netproof(&standard))],
+        [("Metro, no observer", &mut Unobserved), ("Metro, netproof", &mut Netproof(&standard, support::window()))],
     ));
 
     results.cold.push(edges::cold("Metro", rounds.few, standard));

@@ -10,15 +10,17 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/node/listener
 
 pub struct Playwright {
     node: Child,
+    mode: &'static str,
     answers: Lines<BufReader<ChildStdout>>,
 }
 
 impl Playwright {
-    pub fn start(browser_url: String) -> Self {
+    /// `mode` is `listen`, or `route` to let each request go on from `page.route` as well.
+    pub fn start(browser_url: String, mode: &'static str) -> Self {
         let node =
             Command::new("node").args([SCRIPT, &browser_url]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut node = node.expect("the benchmark needs Node.js 20 or later");
-        Self { answers: BufReader::new(node.stdout.take().unwrap()).lines(), node }
+        Self { answers: BufReader::new(node.stdout.take().unwrap()).lines(), node, mode }
     }
 
     fn ask(&mut self, command: &str) -> String {
@@ -30,7 +32,7 @@ impl Playwright {
 
 impl Watcher for Playwright {
     fn time_loop(&mut self, workload: Workload) -> f64 {
-        assert_eq!(self.ask("attach"), "listening");
+        assert_eq!(self.ask(self.mode), "listening");
         let elapsed = workload.fetch(FETCHES);
         workload.assert_seen(serde_json::from_str(&self.ask("detach")).unwrap());
         elapsed

@@ -1,9 +1,9 @@
 //! How much longer a page takes over a loop of fetches while it is observed.
 
-use netproof::Observer;
+use netproof::{Observer, WindowSpec};
 
 use crate::samples::Samples;
-use crate::support::{capture, window};
+use crate::support::capture;
 use crate::workload::Workload;
 
 pub const FETCHES: usize = 100;
@@ -21,12 +21,12 @@ impl Watcher for Unobserved {
     }
 }
 
-pub struct Netproof<'a>(pub &'a dyn Fn() -> Observer);
+pub struct Netproof<'a>(pub &'a dyn Fn() -> Observer, pub WindowSpec);
 
 impl Watcher for Netproof<'_> {
     fn time_loop(&mut self, workload: Workload) -> f64 {
         let mut elapsed = 0.0;
-        workload.assert_exact(&capture(&self.0(), window(), || elapsed = workload.fetch(FETCHES)));
+        workload.assert_exact(&capture(&self.0(), self.1.clone(), || elapsed = workload.fetch(FETCHES)));
         elapsed
     }
 }

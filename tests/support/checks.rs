@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use jsonschema::Validator;
-use netproof::{GapReason, Record, Status, Summary};
+use netproof::{Assertion, GapReason, Outcome, Record, Status, Summary, Verdict};
 use serde_json::{Value, json};
 
 static SCHEMA: LazyLock<Validator> = LazyLock::new(|| {
@@ -38,6 +38,13 @@ pub fn body(summary: &Summary, path: &str) -> Value {
 }
 
 #[track_caller]
+pub fn verdict_on(summary: &Summary, assertion: &Assertion) -> Verdict {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    serde_json::to_writer(&file, summary).unwrap();
+    assertion.check_file(file.path()).unwrap()
+}
+
+#[track_caller]
 pub fn assert_valid(summary: &Value) {
     let errors: Vec<_> = SCHEMA.iter_errors(summary).map(|error| error.to_string()).collect();
     assert!(errors.is_empty(), "the summary breaks its schema: {errors:?}");
@@ -60,4 +67,11 @@ pub fn assert_partial(summary: &Summary, reason: GapReason) {
     assert!(gaps.iter().any(|gap| gap.reason == reason), "no {reason} in {gaps:?}");
     assert!(gaps.iter().all(|gap| gap.from_ms <= gap.to_ms), "{gaps:?}");
     assert!(messages.iter().any(|message| message.starts_with(&format!("{reason}: "))), "no {reason} in {messages:?}");
+}
+
+/// What the checks say of the summary, together with `required_status: "complete"`.
+pub fn outcome_of(summary: &Summary, assertion: Assertion) -> Outcome {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    serde_json::to_writer(&file, summary).unwrap();
+    assertion.required_status(Status::Complete).check_file(file.path()).unwrap().outcome
 }

@@ -34,7 +34,9 @@ pub use binary::{Finished, Running, Sandbox};
 pub use broker::{Broker, Client};
 pub use browser::{BROWSER_ARGS, Browser, Extension, chromium};
 pub use cdp::{Cdp, Tab};
-pub use checks::{assert_complete, assert_partial, assert_valid, body, listed, listed_if, record};
+pub use checks::{
+    assert_complete, assert_partial, assert_valid, body, listed, listed_if, outcome_of, record, verdict_on,
+};
 pub use metro::Metro;
 pub use phone::Phone;
 pub use proxy::Proxy;

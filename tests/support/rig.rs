@@ -39,6 +39,11 @@ impl Rig {
         Self::of(Device::attach(browser.url()), browser)
     }
 
+    pub fn witnessed() -> Self {
+        let browser = Browser::start();
+        Self::of(Device::attach(browser.url()).witness(true), browser)
+    }
+
     /// The observer owns only the extension, so `tab` is unrelated.
     pub fn with_extension() -> (Self, Extension) {
         let (browser, extension) = Browser::with_extension();

@@ -31,7 +31,7 @@ impl<'a> Text<'a> {
     }
 }
 
-fn unescape(raw: &str) -> String {
+pub fn unescape(raw: &str) -> String {
     let mut text = String::with_capacity(raw.len());
     let mut rest = raw;
     loop {
@@ -68,7 +68,7 @@ pub fn take_unicode_escape(rest: &mut &str) -> Option<char> {
 
 /// The next quote or backslash. Looks at eight bytes at a time: most strings are too short for `memchr` to pay off.
 #[inline(always)]
-fn find_special(bytes: &[u8], mut at: usize) -> Option<usize> {
+pub fn find_special(bytes: &[u8], mut at: usize) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
     let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
     while let Some(chunk) = bytes.get(at..)?.first_chunk() {

@@ -9,9 +9,11 @@ mod link;
 #[cfg(test)]
 pub(crate) mod memory;
 pub(crate) mod network;
+mod paused;
 mod product;
 mod request_key;
 pub(crate) mod socket;
+pub(crate) mod socket_message;
 
 pub use discovery::Endpoint;
 pub use dispatch::Taps;
@@ -19,6 +21,7 @@ pub use frame::{Envelope, parse};
 pub(crate) use frames::Frames;
 pub use link::{CallError, Link};
 pub(crate) use link::{Command, CommandIds, reply_result};
+pub(crate) use paused::PausedRequest;
 pub use product::Product;
 pub(crate) use request_key::{RequestKey, hash, hash_bytes};
 pub use socket::connect_for_calls;

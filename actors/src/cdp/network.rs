@@ -1,7 +1,9 @@
 //! The events of the Network domain, read down to the fields that are needed.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use memchr::memmem::Finder;
 
 use super::json::{JsonReader, Malformed, Read, Text};
@@ -70,7 +72,8 @@ impl Wanted {
         const CONNECTION: u16 = Wanted::CONNECTION_ID | Wanted::REMOTE_ADDRESS;
         Self(match topic {
             Topic::Finished => Self::REQUEST_ID | Self::WIRE_BYTES,
-            Topic::SocketSent | Topic::SentHeaders => Self::REQUEST_ID,
+            Topic::SentHeaders => Self::REQUEST_ID,
+            Topic::SocketSent => Self::REQUEST_ID | Self::TIMESTAMP,
             Topic::Response => Self::REQUEST_ID | Self::TIMESTAMP | Self::TYPE | RESPONSE | SERVED_BY | CONNECTION,
             _ => Self::THE_REST,
         })
@@ -117,6 +120,8 @@ pub struct Params<'a> {
 pub struct RequestParams<'a> {
     pub method: Option<Text<'a>>,
     pub post_data: Option<Text<'a>>,
+    /// The source text of the list.
+    pub post_data_entries: &'a str,
     pub has_post_data: bool,
     /// The source text of the object.
     pub headers: &'a str,
@@ -181,6 +186,7 @@ impl<'a> Params<'a> {
                 "url" => self.url = Some(value.string()?),
                 "method" => self.request.method = Some(value.string()?),
                 "postData" => self.request.post_data = Some(value.string()?),
+                "postDataEntries" => self.request.post_data_entries = value.raw()?,
                 "hasPostData" => self.request.has_post_data = value.boolean()?,
                 "headers" => self.request.headers = value.raw()?,
                 _ => value.skip()?,
@@ -227,6 +233,20 @@ impl<'a> ResponseParams<'a> {
 /// An unknown size is given as -1.
 fn size(number: f64) -> Option<u64> {
     (number >= 0.0).then_some(number as u64)
+}
+
+/// The bytes in the source text of `postDataEntries`. `None` if there are none, or if an entry is a file or a stream.
+pub fn entry_bytes(entries: &str) -> Option<Vec<u8>> {
+    #[derive(serde::Deserialize)]
+    struct Entry<'a> {
+        #[serde(borrow)]
+        bytes: Cow<'a, str>,
+    }
+    let mut bytes = Vec::new();
+    for entry in serde_json::from_str::<Vec<Entry<'_>>>(entries).ok()? {
+        BASE64_STANDARD.decode_vec(&*entry.bytes, &mut bytes).ok()?;
+    }
+    (!bytes.is_empty()).then_some(bytes)
 }
 
 /// One value from the source text of a headers object.

@@ -107,7 +107,9 @@ impl Cause {
             Self::MaxRequests => ("more requests matched than max_requests allows", "raise it, or add a URL filter"),
             Self::MaxBytes => ("the summary reached its size limit", NARROW),
             Self::MaxDuration => ("the window closed itself at max_duration_ms", "raise it, or end the window sooner"),
-            Self::Body(Unreadable::TooLarge) => ("a request body was too large to read", NARROW),
+            Self::Body(Unreadable::TooLarge | Unreadable::TooLargeDecoded) => {
+                ("a request body was too large to read", NARROW)
+            }
             Self::Body(Unreadable::OnlyWitnessed) => {
                 ("a request that only the witness saw had a body, which it cannot read", NARROW)
             }
@@ -116,7 +118,11 @@ impl Cause {
             Self::Body(Unreadable::SocketFrameOnlyWitnessed) => {
                 ("only the witness saw a socket message, which it cannot read", NARROW)
             }
-            Self::Body(Unreadable::NotJson) => ("a request body was not JSON", NARROW),
+            Self::Body(Unreadable::TooManyLayers) => ("a request body had more than four layers of encoding", NARROW),
+            Self::Body(Unreadable::UnknownText | Unreadable::UnknownBytes | Unreadable::UnknownValue) => {
+                ("a request body was not JSON or in another known form", NARROW)
+            }
+            Self::Body(Unreadable::SocketOpenAtUnload) => ("a page unloaded with an open socket", NARROW),
             Self::Body(Unreadable::NotRetrievable) => ("the device did not give a request body", NARROW),
             Self::Body(Unreadable::UnsafeValue) => (
                 "a wanted body field was an object, a list, repeated, too long or secret-shaped",

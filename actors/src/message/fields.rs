@@ -44,6 +44,10 @@ impl Fields {
         &self.root
     }
 
+    pub fn id_of(&self, path: &str) -> Option<FieldId> {
+        self.paths.iter().position(|(known, _)| known == path).map(|index| index as FieldId)
+    }
+
     pub fn acquire(&mut self, paths: &[String]) -> Vec<FieldId> {
         let ids = paths.iter().map(|path| self.acquire_one(path)).collect();
         self.rebuild();

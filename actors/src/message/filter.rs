@@ -10,6 +10,9 @@ use part::{Parts, Role};
 
 use crate::WindowSpec;
 
+/// Stands for the URL of a socket that opened before collection began. It passes every URL filter.
+pub const UNKNOWN_URL: &str = "";
+
 pub struct Filter {
     includes: Parts,
     excludes: Parts,
@@ -32,7 +35,8 @@ impl Filter {
     pub fn matches(&self, method: &str, url: &str) -> bool {
         self.globs.note_matches(url);
         (self.methods.is_empty() || self.methods.iter().any(|wanted| wanted.eq_ignore_ascii_case(method)))
-            && (self.includes.is_empty() || self.includes.any_in(url))
-            && (self.excludes.is_empty() || !self.excludes.any_in(url))
+            && (url == UNKNOWN_URL
+                || (self.includes.is_empty() || self.includes.any_in(url))
+                    && (self.excludes.is_empty() || !self.excludes.any_in(url)))
     }
 }

@@ -72,6 +72,7 @@ pub struct RequestOutcome {
     pub has_sent_headers: bool,
     /// The network log's word, which outranks CDP's.
     pub is_sent_in_log: Option<bool>,
+    pub has_body_in_log: Option<bool>,
 }
 
 impl RequestOutcome {
@@ -87,6 +88,16 @@ impl RequestOutcome {
             Some(_) => Some(false),
             None => (self.blocked.is_some() || self.error.as_deref().is_some_and(never_connected)).then_some(false),
         })
+    }
+
+    /// Whether a request that CDP reported without a body may have had one, as a streamed upload does.
+    ///
+    /// An empty POST or PUT goes out with a length of zero. An empty PATCH has no length, and is rare enough to doubt.
+    /// An empty DELETE or OPTIONS is not, so without the log their streamed bodies are outside the claim.
+    pub fn may_hide_a_body(&self, method: &str) -> bool {
+        let lacks_a_length = || self.was_sent() == Some(true) && self.request_bytes.is_none();
+        let often_has_a_body = !matches!(method, "GET" | "HEAD" | "DELETE" | "OPTIONS");
+        self.has_body_in_log.unwrap_or_else(|| often_has_a_body && lacks_a_length())
     }
 
     /// Chromium aborts a response with no body if the app does not read it, which is no failure.

@@ -7,12 +7,13 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 use serde_json::{Number, Value};
 use smallvec::SmallVec;
 
+use super::decode::{self, Kind};
 use super::fields::{FieldId, Node};
 use super::record::json_string_len;
 use super::unreadable::Unreadable;
 use crate::redact::is_safe_value;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum FieldValue {
     Null,
     Bool(bool),
@@ -23,6 +24,28 @@ pub enum FieldValue {
 }
 
 impl FieldValue {
+    pub fn of(value: decode::Value<'_>) -> Self {
+        match value.kind() {
+            Kind::Null => Self::Null,
+            Kind::Bool => Self::Bool(value.text() == "true"),
+            Kind::Number => value.text().parse().map_or(Self::Unsafe, Self::of_number),
+            Kind::Text => Self::of_text(&value.text()),
+            Kind::Object | Kind::List | Kind::Event | Kind::Item | Kind::File => Self::Unsafe,
+        }
+    }
+
+    #[inline]
+    pub fn of_text(text: &str) -> Self {
+        if is_safe_value(text) { Self::String(text.into()) } else { Self::Unsafe }
+    }
+
+    /// A card number can be sent without quotes.
+    #[inline]
+    fn of_number(number: Number) -> Self {
+        let is_unsafe = |whole: u64| whole >= 10u64.pow(12) && !is_safe_value(&whole.to_compact_string());
+        if number.as_u64().is_some_and(is_unsafe) { Self::Unsafe } else { Self::Number(number) }
+    }
+
     pub fn to_json(&self) -> Option<Value> {
         Some(match self {
             Self::Null => Value::Null,
@@ -33,7 +56,7 @@ impl FieldValue {
         })
     }
 
-    fn json_len(&self) -> u16 {
+    pub fn json_len(&self) -> u16 {
         match self {
             Self::String(value) => json_string_len(value) as u16,
             Self::Number(_) => 24,
@@ -65,7 +88,7 @@ impl Projection {
         let mut projection = Self::default();
         let mut json = serde_json::Deserializer::from_str(body.strip_prefix('\u{feff}').unwrap_or(body));
         let reading = Reading { node: root, projection: &mut projection, element: None };
-        reading.deserialize(&mut json).and_then(|()| json.end()).map_err(|_| Unreadable::NotJson)?;
+        reading.deserialize(&mut json).and_then(|()| json.end()).map_err(|_| Unreadable::UnknownText)?;
         Ok(projection)
     }
 }
@@ -124,7 +147,7 @@ impl<'de> Visitor<'de> for Reading<'_> {
     }
 
     fn visit_u64<E: Error>(mut self, value: u64) -> Result<(), E> {
-        self.keep(|| FieldValue::Number(value.into()))
+        self.keep(|| FieldValue::of_number(value.into()))
     }
 
     fn visit_i64<E: Error>(mut self, value: i64) -> Result<(), E> {
@@ -136,7 +159,7 @@ impl<'de> Visitor<'de> for Reading<'_> {
     }
 
     fn visit_str<E: Error>(mut self, value: &str) -> Result<(), E> {
-        self.keep(|| if is_safe_value(value) { FieldValue::String(value.into()) } else { FieldValue::Unsafe })
+        self.keep(|| FieldValue::of_text(value))
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<(), A::Error> {
@@ -218,7 +241,7 @@ mod tests {
     #[test]
     fn placeholder_and_trailing_text_are_not_json() {
         for body in ["[Preview unavailable]", r#"{"type":"a"} x"#, r#"{"type":"a""#, "type=a"] {
-            assert_eq!(project(body, &["type"]), Err(Unreadable::NotJson), "{body}");
+            assert_eq!(project(body, &["type"]), Err(Unreadable::UnknownText), "{body}");
         }
     }
 

@@ -5,10 +5,12 @@ use std::time::Instant;
 
 use compact_str::CompactString;
 
+use super::content::{Decoded, Plan};
 use super::fields::{FieldId, Fields};
 use super::filter::{Filter, Globs};
-use super::projection::Projection;
+use super::plain::{TypeKey, is_plain_query, project};
 use super::record::{BodyReading, RedactedRequest};
+use super::site::is_third_party;
 use super::unreadable::Unreadable;
 use crate::{TargetKind, WindowSpec};
 
@@ -39,6 +41,15 @@ impl Body {
         String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
     }
 
+    /// `None` if there is no body.
+    fn content(&self) -> Option<Result<&[u8], Unreadable>> {
+        match self {
+            Self::Withheld(_) => Some(Err(Unreadable::NotRetrievable)),
+            Self::Unreadable(why) => Some(Err(*why)),
+            Self::None | Self::Text(_) | Self::Bytes(_) => self.bytes().map(Ok),
+        }
+    }
+
     /// What was sent, if it is at hand.
     #[inline]
     pub(crate) fn bytes(&self) -> Option<&[u8]> {
@@ -58,6 +69,8 @@ pub struct RawRequest<'a> {
     /// `None` for a request that only the witness saw.
     pub target: Option<TargetKind>,
     pub resource_type: Option<&'static str>,
+    /// The host of the page or worker that made it. Empty if that is not known.
+    pub page_host: &'a str,
 }
 
 #[derive(Default)]
@@ -66,6 +79,11 @@ pub struct RequestReader {
     filters: Vec<(WindowSet, Filter)>,
     reading_bodies: WindowSet,
     fields: Fields,
+    /// The windows that read content, by what they read.
+    plans: Vec<(WindowSet, Plan)>,
+    /// Those of them that need no decoder for plain JSON, and their type keys.
+    plain: WindowSet,
+    plain_type_keys: Vec<TypeKey>,
 }
 
 impl RequestReader {
@@ -78,8 +96,15 @@ impl RequestReader {
         }
         if spec.reads_content() {
             self.reading_bodies |= window;
+            let plan = Plan::of(spec);
+            match self.plans.iter_mut().find(|(_, known)| *known == plan) {
+                Some((windows, _)) => *windows |= window,
+                None => self.plans.push((window, plan)),
+            }
         }
-        self.fields.acquire(&spec.body_json_fields)
+        let ids = self.fields.acquire(&spec.body_json_fields);
+        self.find_plain_windows();
+        ids
     }
 
     pub fn remove(&mut self, slot: usize, fields: &[FieldId]) {
@@ -88,6 +113,16 @@ impl RequestReader {
         self.unfiltered &= !window;
         self.reading_bodies &= !window;
         self.fields.release(fields);
+        self.plans.iter_mut().for_each(|(windows, _)| *windows &= !window);
+        self.plans.retain(|(windows, _)| *windows != 0);
+        self.find_plain_windows();
+    }
+
+    fn find_plain_windows(&mut self) {
+        let plain = || self.plans.iter().filter(|(_, plan)| plan.is_plain());
+        self.plain = plain().fold(0, |all, (windows, _)| all | windows);
+        let type_key = |(key, path): (&str, &str)| Some((key.into(), self.fields.id_of(path)?));
+        self.plain_type_keys = plain().filter_map(|(_, plan)| type_key(plan.own_type_key()?)).collect();
     }
 
     pub fn globs_of(&self, slot: usize) -> Globs {
@@ -117,17 +152,41 @@ impl RequestReader {
 
     #[inline]
     fn redact(&self, request: &RawRequest<'_>, windows: WindowSet) -> Arc<RedactedRequest> {
-        let body = match request.body {
-            Body::None => BodyReading::NoBody,
-            _ if windows & self.reading_bodies == 0 => BodyReading::Unread,
-            Body::Text(text) => {
-                Projection::of(text, self.fields.root()).map_or_else(BodyReading::Unreadable, BodyReading::Read)
-            }
-            Body::Bytes(_) => BodyReading::Unreadable(Unreadable::NotJson),
-            Body::Withheld(_) => BodyReading::Unreadable(Unreadable::NotRetrievable),
-            Body::Unreadable(why) => BodyReading::Unreadable(*why),
-        };
-        Arc::new(RedactedRequest::redact(request, body))
+        let unread = if matches!(request.body, Body::None) { BodyReading::NoBody } else { BodyReading::Unread };
+        let mut record = RedactedRequest::redact(request, unread);
+        if windows & self.reading_bodies != 0 {
+            self.read_content(request, windows & self.reading_bodies, &mut record);
+        }
+        Arc::new(record)
+    }
+
+    #[inline]
+    fn read_content(&self, request: &RawRequest<'_>, mut windows: WindowSet, record: &mut RedactedRequest) {
+        let query = query_of(request.url);
+        record.has_query = !query.is_empty();
+        record.third_party = is_third_party(request.url, request.page_host);
+        if windows & self.plain != 0
+            && is_plain_query(query, &self.plain_type_keys)
+            && let Some(body) = self.read_plain(request.body)
+        {
+            record.body = body;
+            windows &= !self.plain;
+        }
+        if windows != 0 {
+            let decoded = Decoded::of(query, request.body.content());
+            let plans = self.plans.iter().filter(|(owners, _)| owners & windows != 0);
+            record.contents = plans.map(|(owners, plan)| (owners & windows, decoded.read(plan))).collect();
+        }
+    }
+
+    /// `None` if it takes the decoder.
+    #[inline]
+    fn read_plain(&self, body: &Body) -> Option<BodyReading> {
+        match body {
+            Body::None => Some(BodyReading::NoBody),
+            Body::Text(text) => project(text, self.fields.root(), &self.plain_type_keys).map(BodyReading::Read),
+            Body::Bytes(_) | Body::Withheld(_) | Body::Unreadable(_) => None,
+        }
     }
 
     #[inline]
@@ -135,4 +194,13 @@ impl RequestReader {
         let matches = self.filters.iter().filter(|(_, filter)| filter.matches(method, url));
         matches.fold(self.unfiltered, |windows, (window, _)| windows | window)
     }
+}
+
+/// Without the `?`, and without a fragment, which is never sent.
+#[inline]
+fn query_of(url: &str) -> &str {
+    let Some(query) = memchr::memchr2(b'?', b'#', url.as_bytes()).and_then(|at| url[at..].strip_prefix('?')) else {
+        return "";
+    };
+    query.split_once('#').map_or(query, |(query, _)| query)
 }

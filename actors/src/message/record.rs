@@ -4,14 +4,15 @@ use std::time::Instant;
 
 use compact_str::CompactString;
 use parking_lot::Mutex;
-use serde_json::{Map, Value};
+use serde_json::Map;
 
-use super::fields::FieldId;
+use super::content::Content;
 use super::outcome::{Answerer, RequestOutcome};
-use super::projection::{FieldValue, Projection};
-use super::reader::RawRequest;
+use super::projection::Projection;
+use super::reader::{RawRequest, WindowSet};
 use super::scheme::{Scheme, scheme_and_port};
 use super::unreadable::Unreadable;
+use super::view::View;
 use crate::cdp::hash;
 use crate::clock::millis_between;
 use crate::redact::is_safe_segment;
@@ -25,14 +26,15 @@ const FIXED_BYTES: usize =
         .len();
 /// The room that a record is given for its outcome, which is not known yet. An ordinary one takes less.
 pub const OUTCOME_BYTES: usize = 124;
+const HIDDEN_BODY_BYTES: usize = r#","carries":["body"],"unread":{"body":"a streamed upload"}"#.len();
 
+/// The body as the windows have it that did not need the decoder.
 #[derive(Debug)]
 pub enum BodyReading {
     NoBody,
-    /// There is a body, but no window that has the record wants a field.
+    /// There is a body, but none of those windows wants a field.
     Unread,
     Read(Projection),
-    Unreadable(Unreadable),
 }
 
 /// Only [`RequestReader`](super::RequestReader) can make one, so whatever holds a record holds nothing raw.
@@ -47,7 +49,12 @@ pub struct RedactedRequest {
     /// `None` for a request that only the witness saw.
     target: Option<TargetKind>,
     resource_type: Option<&'static str>,
-    pub body: BodyReading,
+    pub(super) body: BodyReading,
+    /// What the decoder gave the other windows. Those that want the same share one entry.
+    pub(super) contents: Vec<(WindowSet, Content)>,
+    /// These two are set only if a window reads its content.
+    pub(super) has_query: bool,
+    pub(super) third_party: Option<bool>,
     /// An upper bound on its share of a summary, without its fields.
     pub base_bytes: usize,
     pub outcome: Mutex<RequestOutcome>,
@@ -74,6 +81,9 @@ impl RedactedRequest {
             target: request.target,
             resource_type: request.resource_type,
             body,
+            contents: Vec::new(),
+            has_query: false,
+            third_party: None,
             outcome: Mutex::default(),
         }
     }
@@ -82,50 +92,35 @@ impl RedactedRequest {
         self.target.is_none()
     }
 
-    /// What the record costs a window that wants `fields`: its bytes at most, and any reason why it is uninspectable.
     #[inline]
-    pub fn cost(&self, fields: &[(FieldId, String)], type_field: Option<FieldId>) -> (usize, Option<Unreadable>) {
-        let projection = match &self.body {
-            BodyReading::Read(projection) if !fields.is_empty() => projection,
-            BodyReading::Unreadable(why) if !fields.is_empty() => return (self.base_bytes, Some(*why)),
-            _ => return (self.base_bytes, None),
-        };
-        // An element is charged more than its three bytes of text, to bound the memory of a summary too.
-        let mut bytes = self.base_bytes + 16 * projection.batch.unwrap_or_default() as usize;
-        let mut unreadable = None;
-        for found in &projection.found {
-            let Some((_, name)) = fields.iter().find(|(id, _)| *id == found.field) else { continue };
-            let value_bytes = usize::from(found.json_len);
-            bytes += name.len() + value_bytes + r#""":,"#.len();
-            if type_field == Some(found.field) {
-                bytes += value_bytes + r#""":1,"#.len();
-            }
-            if matches!(found.value, FieldValue::Unsafe) {
-                unreadable = Some(Unreadable::UnsafeValue);
-            }
-        }
-        (bytes, unreadable)
+    pub fn has_body(&self) -> bool {
+        !matches!(self.body, BodyReading::NoBody)
     }
 
-    /// The record as a window that wants `fields` shows it.
-    pub fn show(&self, fields: &[(FieldId, String)], window_start: Instant) -> summary::Record {
-        let (body, batch) = match &self.body {
-            BodyReading::Read(projection) if !fields.is_empty() => {
-                let mut elements = own_fields(projection, fields);
-                if projection.batch.is_some() { (None, Some(elements)) } else { (elements.pop(), None) }
-            }
-            _ => (Some(Map::new()), None),
-        };
+    /// Whether it was reported without a body, and yet may have had one.
+    pub fn may_hide_a_body(&self) -> bool {
+        !self.has_body() && self.outcome.lock().may_hide_a_body(&self.method)
+    }
+
+    /// What the record costs a window: its bytes at most, and any reason why it is uninspectable.
+    #[inline]
+    pub fn cost(&self, view: &View) -> (usize, Option<Unreadable>) {
+        let (bytes, unreadable) = view.cost(self);
+        (self.base_bytes + bytes, unreadable)
+    }
+
+    /// The record as a window shows it.
+    pub fn show(&self, view: &View, window_start: Instant) -> summary::Record {
         let outcome = self.outcome.lock();
         let sent = outcome.was_sent();
         let if_unsent = |name: Option<&str>| name.filter(|_| sent == Some(false)).map(Into::into);
-        summary::Record {
+        let mut shown = summary::Record {
             elapsed_ms: millis_between(window_start, self.at),
             host: self.host.to_string(),
             path: self.path.to_string(),
             method: self.method.to_string(),
-            body,
-            batch,
+            body: Some(Map::new()),
+            batch: None,
             target: self.target.map(|kind| kind.name().into()),
             resource_type: self.resource_type.map(Into::into),
             status: outcome.status,
@@ -150,7 +145,10 @@ impl RedactedRequest {
             third_party: None,
             bytes: None,
             count: None,
-        }
+        };
+        drop(outcome);
+        view.fill_in(self, &mut shown);
+        shown
     }
 }
 
@@ -159,6 +157,8 @@ pub fn outcome_bytes(record: &summary::Record) -> usize {
     let text = |key: &str, value: &Option<String>| value.as_ref().map_or(0, |value| key.len() + value.len() + 6);
     let digits = |number: u64| number.checked_ilog10().unwrap_or_default() as usize + 1;
     let number = |key: &str, value: Option<u64>| value.map_or(0, |value| key.len() + digits(value) + 4);
+    let is_streamed =
+        record.unread.as_ref().and_then(|unread| unread.body.as_deref()) == Some(Unreadable::Streamed.words());
     text("error", &record.error)
         + text("servedBy", &record.served_by)
         + text("blocked", &record.blocked)
@@ -170,19 +170,8 @@ pub fn outcome_bytes(record: &summary::Record) -> usize {
         + number("requestBytes", record.request_bytes)
         + number("responseBytes", record.response_bytes)
         + record.repeat_of.map_or(0, |_| r#","repeatOf":9999"#.len())
+        + if is_streamed { HIDDEN_BODY_BYTES } else { 0 }
         + record.sent.map_or(0, |_| r#","sent":false"#.len())
-}
-
-fn own_fields(projection: &Projection, fields: &[(FieldId, String)]) -> Vec<Map<String, Value>> {
-    let mut elements = vec![Map::new(); projection.batch.unwrap_or(1) as usize];
-    for (id, name) in fields {
-        for found in projection.found.iter().filter(|found| found.field == *id) {
-            if let Some(value) = found.value.to_json() {
-                elements[found.element as usize].insert(name.clone(), value);
-            }
-        }
-    }
-    elements
 }
 
 /// A script can send any word as a method.

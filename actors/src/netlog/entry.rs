@@ -73,6 +73,10 @@ impl Entry {
         }
     }
 
+    pub fn has_body(&self) -> bool {
+        self.upload_id.is_some() && self.upload_bytes != Some(0)
+    }
+
     /// When it first went out, or else when it began.
     pub fn sent_or_begun(&self) -> u64 {
         self.sends.first().map_or(self.timestamp, |send| send.timestamp)

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::entry::{Entry, Stage, WireSend};
 use super::perfetto::{Annotation, BUFFER_BYTES, MONOTONIC_CLOCK, Packet, SLICE_BEGIN, SLICE_END, TrackEvent};
+use super::socket_frames::SocketFrames;
 use crate::coverage::LogFailure;
 
 /// A trace is a list of packets in field 1.
@@ -20,6 +21,7 @@ pub struct Log {
     pub entries: Vec<Entry>,
     /// The times of sends whose attempt is not in the log, as that of a request from before the trace is not.
     pub stray_sends: Vec<u64>,
+    pub socket_frames: SocketFrames,
     pub has_events: bool,
 }
 
@@ -31,6 +33,7 @@ enum Step {
     Send,
     Response,
     Cancel,
+    SocketFrame,
 }
 
 impl Step {
@@ -40,6 +43,7 @@ impl Step {
             "HTTP_STREAM_REQUEST" => Some(Self::Connect),
             "HTTP_TRANSACTION_READ_RESPONSE_HEADERS" => Some(Self::Response),
             "CANCELLED" => Some(Self::Cancel),
+            "WEBSOCKET_SENT_FRAME_HEADER" => Some(Self::SocketFrame),
             // The middle of the name is the version of HTTP.
             _ => {
                 (name.starts_with("HTTP_TRANSACTION_") && name.ends_with("SEND_REQUEST_HEADERS")).then_some(Self::Send)
@@ -121,6 +125,12 @@ impl LogReader {
                     self.begin_entry(event.track, Entry::parse(&json, timestamp).ok_or(LogFailure::Unreadable)?);
                     return Ok(());
                 }
+            }
+            Some(Step::SocketFrame) => {
+                let header = params_with(event, r#""opcode":"#)?.and_then(|json| serde_json::from_str(&json).ok());
+                let handshake = self.tracks.get(&event.track).map(|track| track.entry);
+                self.log.socket_frames.add(&header.ok_or(LogFailure::Unreadable)?, timestamp, event.track, handshake);
+                return Ok(());
             }
             // Only an attempt has an initiator, so this is one under a name that is not known.
             None if params_with(event, r#""initiator":"#)?.is_some() => return Err(LogFailure::Disagrees),

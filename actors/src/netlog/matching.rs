@@ -21,6 +21,8 @@ pub struct Findings {
     pub reported: Vec<(Weak<RedactedRequest>, Match)>,
     /// Owned requests that CDP did not report, oldest first.
     pub missed: Vec<Entry>,
+    /// The other unreported requests that have a body.
+    pub foreign_uploads: Vec<Entry>,
     /// When each owned entry was made.
     pub checked: Vec<Instant>,
     /// When something happened that may have been a missed request.
@@ -226,8 +228,10 @@ impl Matching<'_> {
                     self.findings.checked.push(at);
                     self.findings.missed.push(entry);
                 }
-                Owner::Unknown => self.findings.unexplained.push(at),
-                Owner::Other => {}
+                Owner::Unknown | Owner::Other => {
+                    self.findings.unexplained.extend((owner == Owner::Unknown).then_some(at));
+                    self.findings.foreign_uploads.extend(entry.upload_id.is_some().then_some(entry));
+                }
             }
         }
         self.findings

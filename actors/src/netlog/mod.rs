@@ -1,16 +1,20 @@
 //! The browser's own network log: reading a trace of it, and matching it against what CDP reported.
 
 mod entry;
+mod intercepted;
 mod log;
 mod matching;
 pub mod perfetto;
 mod reported;
 mod segment;
+mod socket_frames;
 #[cfg(test)]
 mod tests;
 
 pub use entry::{Entry, WireSend};
+pub use intercepted::{Candidates, InterceptedBodies, InterceptedBody};
 pub use log::{Log, LogReader};
 pub use matching::Match;
 pub use reported::ReportedRequests;
 pub use segment::{Segment, TraceStart};
+pub use socket_frames::{ReportedMessages, UnreportedMessage, socket_hash};

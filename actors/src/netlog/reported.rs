@@ -5,8 +5,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Weak;
 use std::time::Instant;
 
+use super::{ReportedMessages, Segment, UnreportedMessage};
+use crate::coverage::OpenGap;
 use crate::message::{Answerer, RedactedRequest};
-use crate::ownership::ExtensionId;
+use crate::ownership::{ExtensionId, Scope};
 use crate::timing::{MAX_QUEUEING, PROMPT_ENTRY};
 
 /// One more pushes out the oldest, and a segment that needed it is lossy.
@@ -51,13 +53,19 @@ pub struct ReportedRequests {
     pub(super) downloads: Vec<(u64, Instant)>,
     /// A log that has lacked a send is not believed again until it has one that CDP saw too.
     pub(super) is_log_in_doubt: bool,
+    pub messages: ReportedMessages,
 }
 
 impl ReportedRequests {
     pub fn new(extension: Option<ExtensionId>) -> Self {
-        let (recent, downloads) = Default::default();
+        let (recent, downloads, messages) = Default::default();
         let key = RandomState::new();
-        Self { extension, key, recent, first: 0, pushed_out_at: None, downloads, is_log_in_doubt: false }
+        Self { extension, key, recent, first: 0, pushed_out_at: None, downloads, is_log_in_doubt: false, messages }
+    }
+
+    /// Ask before `compare`, which takes the segment's entries.
+    pub fn unreported_messages<'a>(&mut self, segment: &'a Segment, gaps: &[OpenGap]) -> Vec<UnreportedMessage<'a>> {
+        self.messages.unreported_in(segment, gaps, Scope::of(self.extension.as_ref()))
     }
 
     /// CDP and the log differ on whether a URL keeps its fragment and credentials.

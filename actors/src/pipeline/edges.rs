@@ -1,6 +1,6 @@
 //! The actor around the state machine of the edges. It carries out the machine's outputs, and decides nothing.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
 use foldhash::HashMap;
@@ -20,14 +20,14 @@ use crate::witness::{BarrierNumber, BarrierResult, Edges, Output, Ticket, Window
 #[derive(Message)]
 #[rtype(result = "()")]
 pub enum EdgeRequest {
-    Start { spec: WindowSpec, opened: oneshot::Sender<()> },
+    Start { spec: Box<WindowSpec>, opened: oneshot::Sender<()> },
     End { id: String, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
 }
 
 impl EdgeRequest {
     pub fn into_input(self, gaps: Vec<OpenGap>) -> Input {
         match self {
-            Self::Start { spec, opened } => Input::Open { spec, gaps, opened },
+            Self::Start { spec, opened } => Input::Open { spec: *spec, gaps, opened },
             Self::End { id, ended } => Input::End { id, gaps, ended },
         }
     }
@@ -159,8 +159,7 @@ impl Handler<EdgeRequest> for EdgeActor {
         self.next_ticket += 1;
         match &request {
             EdgeRequest::Start { spec, .. } => {
-                let millis = spec.max_duration_ms.unwrap_or(self.actors.limits.default_max_duration_ms);
-                let max_duration = Duration::from_millis(millis);
+                let max_duration = self.actors.limits.max_duration_of(spec);
                 let window = WindowStart { id: spec.id.clone(), ignore_unload: spec.ignore_unload, max_duration };
                 self.requests.insert(ticket, request);
                 self.drive(context, |edges, now| edges.handle_start(ticket, window, now));

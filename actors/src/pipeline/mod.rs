@@ -2,6 +2,7 @@
 
 mod actors;
 mod edges;
+mod interception;
 mod journal;
 mod trace;
 
@@ -10,6 +11,7 @@ use tokio::sync::{oneshot, watch};
 
 use actors::Actors;
 use edges::{EdgeActor, EdgeRequest};
+use interception::{Interceptor, Need};
 pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
@@ -53,6 +55,7 @@ impl Source {
 pub struct Pipeline {
     actors: Actors,
     edges: Addr<EdgeActor>,
+    interceptor: Option<Addr<Interceptor>>,
     attachment: watch::Receiver<Attachment>,
 }
 
@@ -64,8 +67,10 @@ impl Pipeline {
             Source::Browser(browser) if browser.witness => Some(ReportedRequests::new(browser.extension.clone())),
             _ => None,
         };
-        let router = Router::new(claim, reported, limits, counters.clone()).start();
-        let outputs = Outputs::new(claim.device, router.clone(), limits, taps.clone());
+        let router = Router::new(claim, reported, limits, counters.clone());
+        let (payloads_wanted, router) = (router.payloads_wanted(), router.start());
+        let outputs = Outputs::new(claim.device, router.clone(), limits, taps.clone(), payloads_wanted);
+        let intercepts = matches!(&source, Source::Browser(browser) if browser.witness && browser.intercept);
         let attachment = outputs.attachment();
         let supervisor = match source {
             Source::Metro(source) => MetroSupervisor::new(source, outputs).start().recipient(),
@@ -74,7 +79,8 @@ impl Pipeline {
             Source::Absent { reason, .. } => AbsentSupervisor::new(reason, &outputs).start().recipient(),
         };
         let actors = Actors { router, supervisor, limits, counters, taps };
-        Self { edges: EdgeActor::new(claim.has_witness, actors.clone()).start(), actors, attachment }
+        let interceptor = intercepts.then(|| Interceptor::new(actors.clone()).start());
+        Self { interceptor, edges: EdgeActor::new(claim.has_witness, actors.clone()).start(), actors, attachment }
     }
 
     /// Returns once every owned target reports requests, and earlier ones are out of the way.
@@ -82,7 +88,14 @@ impl Pipeline {
         let began = clock::now();
         self.actors.limits.check(&spec)?;
         self.actors.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
-        self.pass(|opened| EdgeRequest::Start { spec, opened }).await?;
+        if let Some(interceptor) = self.interceptor.as_ref().filter(|_| spec.needs_unload_bodies()) {
+            let (ready, intercepting) = oneshot::channel();
+            let max_duration = self.actors.limits.max_duration_of(&spec);
+            interceptor.do_send(Need::Begin { id: spec.id.clone(), max_duration, ready });
+            // Without interception such a body is unread, which the summary then says.
+            let _ = intercepting.await;
+        }
+        self.pass(|opened| EdgeRequest::Start { spec: Box::new(spec), opened }).await?;
         self.actors.counters.lock().edge_latency.record(clock::now() - began);
         Ok(())
     }
@@ -105,13 +118,16 @@ impl Pipeline {
     /// Returns once every request made before the call is in the summary.
     pub async fn end(&self, id: &str) -> Result<Summary, WindowError> {
         let began = clock::now();
-        let (id, not_open) = (id.to_owned(), || window_not_open(id));
+        let (window, not_open) = (id, || window_not_open(id));
+        let id = window.to_owned();
         let summary = match self.actors.route(|reply| Query::WindowState(id.clone(), reply)).await? {
             Some(WindowState::Open) => self.pass(|ended| EdgeRequest::End { id, ended }).await?,
             Some(WindowState::Expired) => self.actors.route(|ended| Input::End { id, gaps: Vec::new(), ended }).await?,
             None => None,
         };
-        let summary = summary.ok_or_else(not_open)?.await.map_err(|_| WindowError::Stopped)?;
+        let summary = summary.ok_or_else(not_open)?;
+        self.interceptor.iter().for_each(|interceptor| interceptor.do_send(Need::End { id: window.into() }));
+        let summary = summary.await.map_err(|_| WindowError::Stopped)?;
         self.actors.counters.lock().edge_latency.record(clock::now() - began);
         Ok(summary)
     }

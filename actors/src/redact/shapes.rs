@@ -1,46 +1,98 @@
 //! What counts as secret-shaped.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
 
-/// A body field whose name contains one of these is refused.
-const SENSITIVE_WORDS: [&str; 10] =
-    ["address", "account", "user", "token", "secret", "password", "key", "cookie", "authorization", "mnemonic"];
+use super::credentials::{has_authorization, has_key_prefix, has_sensitive_pair};
+use super::names::is_made_of_words;
+use super::numbers::{SHORTEST_CARD, has_card_number, has_phone_number};
+
 const MAX_VALUE_CHARS: usize = 256;
 const MAX_SEGMENT_CHARS: usize = 64;
-/// Every shape but an e-mail address, a JWT and a URL is at least this long.
+/// A token, a UUID and a phrase are at least this long.
 const SHORTEST_RUN: usize = 20;
-
-pub fn sensitive_word_in(field: &str) -> Option<&'static str> {
-    let field = field.to_lowercase();
-    SENSITIVE_WORDS.into_iter().find(|word| field.contains(word))
-}
+/// Text that still has escapes after this many decodings is taken for a secret.
+const MAX_DECODINGS: usize = 4;
 
 /// Whether a string from a request body may be kept.
 #[inline]
 pub fn is_safe_value(value: &str) -> bool {
-    // Most values are one short word, which fits no shape.
-    if value.len() < SHORTEST_RUN && value.bytes().all(|byte| is_base64url(&byte)) {
-        return true;
-    }
-    let is_encoded_secret = || value.contains('%') && is_secret_shaped(&percent_decode_str(value).decode_utf8_lossy());
-    !(is_longer_than(value, MAX_VALUE_CHARS) || is_secret_shaped(value) || is_encoded_secret())
+    is_plainly_safe(value.as_bytes()) || !(is_longer_than(value, MAX_VALUE_CHARS) || hides_a_secret(value))
 }
 
 /// Whether a percent-decoded path segment may be kept.
 #[inline]
 pub fn is_safe_segment(segment: &str) -> bool {
-    !is_longer_than(segment, MAX_SEGMENT_CHARS) && !is_secret_shaped(segment) && !has_api_key(segment.as_bytes())
+    !is_longer_than(segment, MAX_SEGMENT_CHARS) && !hides_a_secret(segment) && !has_api_key(segment.as_bytes())
+}
+
+/// Whether one label of a host may be kept.
+#[inline]
+pub fn is_safe_label(label: &str) -> bool {
+    // Punycode and the content ids of IPFS look random, and are public names.
+    let is_public = || {
+        label.starts_with("xn--") && !has_uuid(label.as_bytes())
+            || label.len() >= 59 && ["baf", "k51", "k2k"].iter().any(|start| label.starts_with(start))
+    };
+    is_plainly_safe(label.as_bytes()) || !is_secret_shaped(label) || is_public()
+}
+
+/// Most values, segments and labels are one short word, which one pass shows to have no shape.
+#[inline]
+pub fn is_plainly_safe(word: &[u8]) -> bool {
+    // Each kind of byte is counted in eight bits of one sum.
+    const DIGIT: u32 = 1;
+    const IN_KEY_PREFIX: u32 = 1 << 8;
+    const OTHER: u32 = 1 << 16;
+    const KINDS: [u32; 256] = {
+        let (mut kinds, mut byte) = ([OTHER; 256], 0);
+        while byte < 128 {
+            kinds[byte] = match byte as u8 {
+                b'0'..=b'9' => DIGIT,
+                b'A' | b'_' | b'-' => IN_KEY_PREFIX,
+                // Every JWT has one.
+                b'J' => OTHER,
+                b'a'..=b'z' | b'B'..=b'Z' | b'.' => 0,
+                _ => OTHER,
+            };
+            byte += 1;
+        }
+        kinds
+    };
+    if word.len() >= SHORTEST_RUN {
+        return false;
+    }
+    let counts: u32 = word.iter().map(|byte| KINDS[usize::from(*byte)]).sum();
+    counts < OTHER && counts % IN_KEY_PREFIX < SHORTEST_CARD as u32 && (counts < IN_KEY_PREFIX || !has_key_prefix(word))
 }
 
 fn is_longer_than(text: &str, chars: usize) -> bool {
     text.len() > chars && text.chars().nth(chars).is_some()
 }
 
-#[inline]
-fn is_secret_shaped(text: &str) -> bool {
+/// Whether it is secret-shaped as it is, or once percent-decoded, however often.
+fn hides_a_secret(text: &str) -> bool {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MAX_DECODINGS {
+        if is_secret_shaped(&text) {
+            return true;
+        }
+        match percent_decode_str(&text).decode_utf8_lossy() {
+            Cow::Borrowed(_) => return false,
+            Cow::Owned(decoded) => text = decoded.into(),
+        }
+    }
+    true
+}
+
+pub(super) fn is_secret_shaped(text: &str) -> bool {
     let bytes = text.as_bytes();
-    bytes.iter().any(|byte| matches!(byte, b'.' | b'@' | b'='))
-        && (has_email(text) || has_jwt(text) || has_private_url_part(text))
+    let has_any = |marks: &[u8]| bytes.iter().any(|byte| marks.contains(byte));
+    has_any(b".@=") && (has_email(text) || has_jwt(text) || has_private_url_part(text) || has_sensitive_pair(text))
+        || has_any(b" +") && (has_authorization(text) || has_phone_number(bytes))
+        || has_key_prefix(bytes)
+        || has_card_number(bytes)
         || bytes.len() >= SHORTEST_RUN && (has_long_token(bytes) || has_uuid(bytes) || has_word_list(text))
 }
 
@@ -54,14 +106,15 @@ fn is_base64url(byte: &u8) -> bool {
 
 fn has_long_token(bytes: &[u8]) -> bool {
     runs(bytes, u8::is_ascii_alphanumeric).filter(|run| run.len() >= 24).any(|run| {
-        run.iter().filter(|byte| byte.is_ascii_digit()).count() >= 3
+        run.iter().filter(|byte| byte.is_ascii_digit()).count() >= 3 && !is_made_of_words(run)
             || runs(run, u8::is_ascii_hexdigit).any(|hex| hex.len() >= 32)
     })
 }
 
 fn has_api_key(bytes: &[u8]) -> bool {
     let mixes = |run: &[u8]| run.iter().any(u8::is_ascii_digit) && run.iter().any(u8::is_ascii_alphabetic);
-    bytes.len() >= SHORTEST_RUN && runs(bytes, is_base64url).any(|run| run.len() >= SHORTEST_RUN && mixes(run))
+    bytes.len() >= SHORTEST_RUN
+        && runs(bytes, is_base64url).any(|run| run.len() >= SHORTEST_RUN && mixes(run) && !is_made_of_words(run))
 }
 
 fn has_uuid(bytes: &[u8]) -> bool {
@@ -100,12 +153,12 @@ fn has_email(text: &str) -> bool {
     })
 }
 
-/// A recovery phrase: twelve lower-case words in a row.
+/// A recovery phrase: twelve words in a row, which may be numbered.
 fn has_word_list(text: &str) -> bool {
-    let words = text.split(|letter: char| !letter.is_alphanumeric());
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).map(|word| word.trim_matches(char::is_numeric));
     let mut in_a_row = 0;
     words.filter(|word| !word.is_empty()).any(|word| {
-        in_a_row = if word.chars().all(char::is_lowercase) { in_a_row + 1 } else { 0 };
+        in_a_row = if word.chars().all(char::is_alphabetic) { in_a_row + 1 } else { 0 };
         in_a_row >= 12
     })
 }

@@ -1,10 +1,10 @@
 //! What is kept of a URL.
 
-use compact_str::CompactString;
+use compact_str::{CompactString, CompactStringExt};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::shapes::{is_safe_segment, is_safe_value};
+use super::shapes::{is_plainly_safe, is_safe_label, is_safe_segment, is_safe_value};
 
 pub const REDACTED: &str = "<redacted>";
 pub const MAX_PATH_CHARS: usize = 1_024;
@@ -18,15 +18,15 @@ pub fn is_network_url(url: &str) -> bool {
         || ["http:", "https:", "ws:", "wss:"].into_iter().any(starts_with)
 }
 
-/// The host without its port, and the redacted path.
+/// The host without its port, and the path, both redacted.
 #[inline]
 pub fn host_and_path(url: &str) -> (CompactString, CompactString) {
     if let Some((host, rest)) = split_plain(url) {
-        return (host.into(), redact_path(rest));
+        return (redact_host(host), redact_path(rest));
     }
     match Url::parse(url) {
         Ok(url) => (
-            url.host_str().filter(|host| host.len() <= MAX_HOST_BYTES).unwrap_or(REDACTED).into(),
+            url.host_str().filter(|host| host.len() <= MAX_HOST_BYTES).map_or(REDACTED.into(), redact_host),
             redact_path(url.path()),
         ),
         Err(_) => (REDACTED.into(), REDACTED.into()),
@@ -35,6 +35,15 @@ pub fn host_and_path(url: &str) -> (CompactString, CompactString) {
 
 pub fn host_of(url: &str) -> CompactString {
     host_and_path(url).0
+}
+
+/// Replaces only the labels that could be secrets, so that a check can still tell the site.
+#[inline]
+fn redact_host(host: &str) -> CompactString {
+    if host.as_bytes().split(|byte| *byte == b'.').all(is_plainly_safe) {
+        return host.into();
+    }
+    host.split('.').map(|label| if is_safe_label(label) { label } else { REDACTED }).join_compact(".")
 }
 
 /// Splits a URL that has a lower-case host and no credentials, as nearly all do. The `url` crate is 20 times slower.
@@ -51,12 +60,12 @@ fn split_plain(url: &str) -> Option<(&str, &str)> {
 /// Drops the query, the fragment and `;` parameters, and replaces segments that could be secrets.
 #[inline]
 fn redact_path(rest: &str) -> CompactString {
-    plainly_safe_path(rest).map_or_else(|| redact_segments(rest), Into::into)
+    let path = &rest[..memchr::memchr2(b'?', b'#', rest.as_bytes()).unwrap_or(rest.len())];
+    if is_plainly_safe_path(path) { path.into() } else { redact_segments(path) }
 }
 
 #[cold]
-fn redact_segments(rest: &str) -> CompactString {
-    let path = &rest[..memchr::memchr2(b'?', b'#', rest.as_bytes()).unwrap_or(rest.len())];
+fn redact_segments(path: &str) -> CompactString {
     let mut redacted = String::new();
     for (index, segment) in path.split('/').enumerate() {
         redacted.push_str(if index == 0 { "" } else { "/" });
@@ -68,21 +77,9 @@ fn redact_segments(rest: &str) -> CompactString {
     redacted.chars().take(MAX_PATH_CHARS).collect()
 }
 
-/// Short segments of plain characters can hold no secret shape.
 #[inline]
-fn plainly_safe_path(rest: &str) -> Option<&str> {
-    let mut segment_start = 0;
-    for (at, byte) in rest.bytes().enumerate() {
-        match byte {
-            b'?' | b'#' => return Some(&rest[..at]),
-            b';' | b'%' | b'@' | b'J' => return None,
-            _ if at >= MAX_PATH_CHARS => return None,
-            b'/' => segment_start = at + 1,
-            _ if at - segment_start >= 19 => return None,
-            _ => {}
-        }
-    }
-    Some(rest)
+fn is_plainly_safe_path(path: &str) -> bool {
+    path.len() <= MAX_PATH_CHARS && path.as_bytes().split(|byte| *byte == b'/').all(is_plainly_safe)
 }
 
 fn redact_segment(segment: &str) -> &str {
@@ -95,7 +92,8 @@ pub fn redact_url(text: &str) -> String {
     match Url::parse(text) {
         Ok(url) if url.has_authority() => {
             let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-            format!("{}://{}{port}{}", url.scheme(), url.host_str().unwrap_or_default(), redact_path(url.path()))
+            let host = redact_host(url.host_str().unwrap_or_default());
+            format!("{}://{host}{port}{}", url.scheme(), redact_path(url.path()))
         }
         Ok(url) if url.scheme() == "about" => format!("about:{}", redact_path(url.path())),
         Ok(url) => format!("{}:{REDACTED}", url.scheme()),
@@ -123,7 +121,7 @@ pub fn redact_filter(filter: &str) -> String {
             continue;
         }
         let segment = if segment.contains('@') { REDACTED } else { segment };
-        if redact_segment(segment).contains(['=', '&']) {
+        if segment.split(';').next().is_some_and(|name| name.contains(['=', '&'])) {
             shown.push(REDACTED);
             return shown.join("/");
         }

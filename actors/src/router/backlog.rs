@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Input;
+use crate::message::Body;
 use crate::session::Event;
 
 /// Past this much, bodies are no longer waited for. Nothing is dropped.
@@ -44,12 +45,19 @@ impl Backlog {
         if let Input::Events(batch) = &input {
             bytes += batch.events.capacity() * size_of::<Event>() + batch.events.iter().map(text_bytes).sum::<usize>();
         }
+        if let Input::Intercepted(intercepted) = &input {
+            bytes += intercepted.url.len() + intercepted.size as usize;
+        }
         self.bytes += bytes;
         (input, bytes)
     }
 }
 
 fn text_bytes(event: &Event) -> usize {
+    if let Event::SocketSent(sent) = event {
+        let kept = sent.payload.as_ref().filter(|payload| !matches!(payload.body, Body::Unreadable(_)));
+        return kept.and_then(|payload| payload.bytes).unwrap_or_default() as usize;
+    }
     let Event::Request(_, request) = event else { return 0 };
     request.url.len() + request.body.bytes().map_or(0, <[u8]>::len)
 }

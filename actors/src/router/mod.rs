@@ -7,6 +7,7 @@ mod backlog;
 mod bodies;
 mod gaps;
 mod recent;
+mod sockets;
 mod tracker;
 mod windows;
 mod witnessed;
@@ -26,8 +27,8 @@ use crate::cdp::RequestKey;
 use crate::containment::contain;
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::message::Body;
-use crate::netlog::{ReportedRequests, Segment};
-use crate::session::{Event, Events};
+use crate::netlog::{InterceptedBody, ReportedRequests, Segment};
+use crate::session::{Event, Events, PayloadsWanted};
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
 use crate::window::{Delivery, DeviceClaim, Mark};
@@ -48,6 +49,7 @@ pub enum Input {
     End { id: String, gaps: Vec<OpenGap>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
     Mark { id: String, mark: Mark, at: Instant },
     Download(String, Instant),
+    Intercepted(Box<InterceptedBody>),
     Segment(Box<Segment>),
     Unsettled(oneshot::Sender<Unsettled>),
     Expire(Instant),
@@ -104,6 +106,10 @@ impl Router {
         }
     }
 
+    pub fn payloads_wanted(&self) -> PayloadsWanted {
+        self.windows.payloads_wanted.clone()
+    }
+
     /// Starts on the bodies that a batch needs, so that they are fetched side by side.
     fn preview(&mut self, batch: &Events) {
         for event in &batch.events {
@@ -135,7 +141,13 @@ impl Router {
                 if matches!(notice, Notice::Loss(_)) {
                     self.tracker.handle_loss();
                 }
-                self.windows.notify(notice);
+                let message_of_unload = match &notice {
+                    Notice::Gap(gap) if gap.cause.is_unload() && self.windows.reader.reads_bodies() => {
+                        self.tracker.sockets.message_of_unload(gap.from, &self.windows.reader)
+                    }
+                    _ => None,
+                };
+                self.windows.deliver(Delivery { notices: vec![notice], message_of_unload, ..Delivery::default() });
                 return None;
             }
             Input::Unsettled(reply) => {
@@ -154,10 +166,15 @@ impl Router {
             Input::Download(url, at) => {
                 self.tracker.reported.iter_mut().for_each(|seen| seen.expect_download(&url, at))
             }
+            Input::Intercepted(body) => {
+                self.tracker.handle_intercepted(*body);
+                return None;
+            }
             Input::Segment(segment) => {
-                let reported = self.tracker.reported.as_mut()?;
                 let gaps = self.windows.recent_gaps.take_for_segment(segment.cut_at);
-                match contain("router", || witnessed::delivery(*segment, &gaps, reported, &self.windows.reader)) {
+                match contain("router", || {
+                    witnessed::delivery(*segment, &gaps, &mut self.tracker, &self.windows.reader)
+                }) {
                     Some(delivery) => self.windows.deliver(delivery),
                     None => self.windows.notify(Notice::Gap(OpenGap::new(Cause::ActorPanicked, None, clock::now()))),
                 }

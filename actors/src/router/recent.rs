@@ -13,7 +13,7 @@ const GENERATION: usize = 14_000;
 const MAX_EARLY_HEADERS: usize = 4_096;
 
 pub struct RecentRequest {
-    /// Until the request finishes, if a window wanted it.
+    /// Until the request has gone out and finished, if a window wanted it.
     pub record: Option<Arc<RedactedRequest>>,
     pub loss_generation: u32,
     /// Its number among the witness's reported requests.

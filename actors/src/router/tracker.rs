@@ -3,29 +3,24 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use compact_str::CompactString;
-use foldhash::HashMap;
-
 use super::recent::{RecentRequest, RecentRequests};
+use super::sockets::OpenSockets;
 use crate::cdp::{RequestKey, hash, hash_bytes};
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::message::{Answerer, Failure, RawRequest, RequestReader, WEBSOCKET};
-use crate::netlog::ReportedRequests;
-use crate::redact::host_of;
+use crate::netlog::{Candidates, InterceptedBodies, InterceptedBody, ReportedRequests, Segment};
 use crate::session::{Event, Profile, Request, Response};
 use crate::window::Delivery;
-
-/// The host of a socket past this many is unknown.
-const MAX_SOCKETS: usize = 4_096;
 
 #[derive(Default)]
 pub struct RequestTracker {
     recent: RecentRequests,
-    socket_hosts: HashMap<RequestKey, CompactString>,
+    pub sockets: OpenSockets,
     /// Rises with each loss, after which a runtime may give out the same request ids again.
     loss_generation: u32,
     /// `None` if the witness is off.
     pub reported: Option<ReportedRequests>,
+    intercepted: InterceptedBodies,
 }
 
 impl RequestTracker {
@@ -40,6 +35,17 @@ impl RequestTracker {
 
     pub fn handle_loss(&mut self) {
         self.loss_generation = self.loss_generation.wrapping_add(1);
+    }
+
+    pub fn handle_intercepted(&mut self, body: InterceptedBody) {
+        let is_reported = body.key.is_some_and(|key| self.recent.get(key).is_some());
+        if let Some(reported) = self.reported.as_ref().filter(|_| !is_reported) {
+            self.intercepted.add(body, reported);
+        }
+    }
+
+    pub fn take_unreported_bodies(&mut self, segment: &Segment) -> Candidates {
+        self.intercepted.take(segment.start.asked_at, segment.cut_at, |key| self.recent.get(key).is_some())
     }
 
     pub fn unanswered(&self) -> u64 {
@@ -76,9 +82,12 @@ impl RequestTracker {
             }
             Event::Finished(key, wire_bytes) => self.finish(key, wire_bytes, None, at),
             Event::Failed(key, failure) => self.finish(key, None, Some(failure), at),
-            Event::SocketSent(key) => delivery.socket_messages.push((key, self.socket_hosts.get(&key).cloned())),
+            Event::SocketSent(sent) => {
+                let reported = self.reported.as_mut().map(|reported| &mut reported.messages);
+                self.sockets.handle_sent(sent, (from.kind, at), reported, reader, delivery);
+            }
             Event::SocketClosed(key) => {
-                self.socket_hosts.remove(&key);
+                self.sockets.handle_closed(key, at);
                 self.recent.answer(key);
             }
             Event::Gap(cause) => gap(cause),
@@ -111,11 +120,12 @@ impl RequestTracker {
                 self.finish(key, response.wire_bytes, None, at);
             }
         }
-        if request.resource_type == Some(WEBSOCKET) && self.socket_hosts.len() < MAX_SOCKETS {
-            self.socket_hosts.insert(key, host_of(&request.url));
+        if request.resource_type == Some(WEBSOCKET) {
+            self.sockets.handle_created(key, &request.url);
         }
-        let Request { method, url, body, resource_type, .. } = request;
-        let raw = RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type };
+        let Request { method, url, body, resource_type, page_host, .. } = request;
+        let raw =
+            RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type, page_host };
         let wanted = reader.read(&raw);
         let record = wanted.as_ref().map(|(_, record)| record.clone());
         let report = self.reported.as_mut().map_or(0, |reported| {
@@ -170,7 +180,9 @@ impl RequestTracker {
     fn finish(&mut self, key: RequestKey, wire_bytes: Option<u64>, failure: Option<Failure>, at: Instant) {
         let Some(recent) = self.recent.answer(key) else { return };
         self.reported.iter_mut().for_each(|reported| reported.handle_end(recent.report, at));
-        if let Some(record) = recent.record.take() {
+        // The event for its headers can still come, with the only sign of whether it had a body.
+        let record = if recent.sent_headers > 0 { recent.record.take() } else { recent.record.clone() };
+        if let Some(record) = record {
             let mut outcome = record.outcome.lock();
             (outcome.finished_at, outcome.response_bytes) = (Some(at), wire_bytes);
             if let Some(Failure { error, blocked }) = failure {

@@ -11,6 +11,7 @@ use super::gaps::RecentGaps;
 use crate::cdp::Product;
 use crate::coverage::{Notice, OpenGap, Presence, RecentUnloads};
 use crate::message::{FieldId, RequestReader};
+use crate::session::PayloadsWanted;
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
 use crate::window::{Delivery, DeviceClaim, Mark, Update, Window, WindowContents};
@@ -35,6 +36,7 @@ pub enum WindowState {
 
 pub struct Windows {
     pub reader: RequestReader,
+    pub payloads_wanted: PayloadsWanted,
     /// The ids of windows whose start is waiting for its barrier.
     reserved: Vec<String>,
     open: Vec<Option<Open>>,
@@ -52,6 +54,7 @@ impl Windows {
     pub fn new(claim: DeviceClaim, limits: Limits, counters: SharedCounters) -> Self {
         Self {
             reader: RequestReader::default(),
+            payloads_wanted: PayloadsWanted::default(),
             reserved: Vec::new(),
             open: (0..limits.max_open_windows).map(|_| None).collect(),
             expired: VecDeque::new(),
@@ -90,6 +93,7 @@ impl Windows {
         let id = spec.id.clone();
         self.expired.retain(|(expired, _)| *expired != id);
         let field_ids = self.reader.add(slot, &spec);
+        self.payloads_wanted.set(self.reader.reads_bodies());
         let mut contents =
             WindowContents::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
         contents.unloads = self.unloads;
@@ -170,6 +174,7 @@ impl Windows {
     fn free(&mut self, slot: usize) -> Option<Open> {
         let open = self.open[slot].take()?;
         self.reader.remove(slot, &open.field_ids);
+        self.payloads_wanted.set(self.reader.reads_bodies());
         self.counters.lock().open_windows.retain(|(id, _)| *id != open.id);
         Some(open)
     }

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::sockets::witnessed_message;
+use super::tracker::RequestTracker;
 use crate::coverage::{LogCoverage, Notice, OpenGap};
 use crate::message::{
-    Answerer, Body, RawRequest, RedactedRequest, RequestOutcome, RequestReader, Unreadable, WindowSet,
+    Answerer, Body, RawRequest, RedactedRequest, RequestOutcome, RequestReader, Unreadable, WindowSet, raw_host,
 };
-use crate::netlog::{Entry, Match, ReportedRequests, Segment, WireSend};
+use crate::netlog::{Entry, Match, Segment, WireSend};
 use crate::window::{Delivery, Related, Relation};
 
 /// The error of a send that got no response, and that the browser then repeated.
@@ -15,14 +17,19 @@ const DROPPED: &str = "connection_dropped";
 pub fn delivery(
     mut segment: Segment,
     gaps: &[OpenGap],
-    reported: &mut ReportedRequests,
+    tracker: &mut RequestTracker,
     reader: &RequestReader,
 ) -> Delivery {
+    let bodies = tracker.take_unreported_bodies(&segment);
+    let Some(reported) = &mut tracker.reported else { return Delivery::default() };
+    let unreported = reported.unreported_messages(&segment, gaps);
+    let messages = unreported.into_iter().filter_map(|message| witnessed_message(message, reader)).collect();
     let findings = reported.compare(&mut segment, gaps);
-    let mut records = Records { segment: &segment, reader, delivery: Delivery::default() };
+    let mut records = Records { segment: &segment, reader, delivery: Delivery { messages, ..Delivery::default() } };
     let log = findings.map(|findings| {
         findings.reported.into_iter().for_each(|(record, found)| records.add_match(record.upgrade(), found));
-        findings.missed.iter().for_each(|entry| records.add_missed(entry));
+        let bodies = bodies.assign(&findings.missed, &findings.foreign_uploads, reported);
+        findings.missed.iter().zip(bodies).for_each(|(entry, body)| records.add_missed(entry, body));
         let (from, until, trusted) = (segment.start.running_at, segment.cut_at, segment.trusted);
         Arc::new(LogCoverage { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained })
     });
@@ -45,13 +52,13 @@ impl Records<'_> {
                 record.iter().for_each(|record| self.note_first_send(record, &entry));
             }
             (Match::Rewritten(entry), Some(original)) => {
-                let (windows, record) = self.read(&entry, entry.sends.first());
+                let (windows, record) = self.read(&entry, entry.sends.first(), None);
                 let relation = Relation::Rewrites;
                 self.delivery.related.push(Related { windows, record, relation, original: original.clone() });
                 self.add_repeats(&entry, Some(&original));
                 self.note_first_send(&original, &entry);
             }
-            (Match::Rewritten(entry), None) => self.add_missed(&entry),
+            (Match::Rewritten(entry), None) => self.add_missed(&entry, None),
             (Match::NeverBegun | Match::EntryInDoubt, Some(record)) => {
                 let mut outcome = record.outcome.lock();
                 outcome.is_sent_in_log = Some(false);
@@ -61,8 +68,8 @@ impl Records<'_> {
         }
     }
 
-    fn add_missed(&mut self, entry: &Entry) {
-        let (windows, record) = self.read(entry, entry.sends.first());
+    fn add_missed(&mut self, entry: &Entry, body: Option<Body>) {
+        let (windows, record) = self.read(entry, entry.sends.first(), body);
         self.add_repeats(entry, Some(&record));
         self.note_first_send(&record, entry);
         self.delivery.requests += 1;
@@ -71,7 +78,7 @@ impl Records<'_> {
 
     fn add_repeats(&mut self, entry: &Entry, original: Option<&Arc<RedactedRequest>>) {
         for (index, send) in entry.sends.iter().enumerate().skip(1) {
-            let (windows, record) = self.read(entry, Some(send));
+            let (windows, record) = self.read(entry, Some(send), None);
             if let Some(next) = entry.sends.get(index + 1) {
                 self.note_repeated(&mut record.outcome.lock(), send, next);
             }
@@ -94,11 +101,14 @@ impl Records<'_> {
     }
 
     /// The record of one send, or of an attempt that has none.
-    fn read(&self, entry: &Entry, send: Option<&WireSend>) -> (WindowSet, Arc<RedactedRequest>) {
-        let body = &entry.upload_id.as_ref().map_or(Body::None, |_| Body::Unreadable(Unreadable::OnlyWitnessed));
+    fn read(&self, entry: &Entry, send: Option<&WireSend>, body: Option<Body>) -> (WindowSet, Arc<RedactedRequest>) {
+        let body =
+            &body.unwrap_or(if entry.has_body() { Body::Unreadable(Unreadable::OnlyWitnessed) } else { Body::None });
         let resource_type = entry.request_type.ends_with("frame").then_some("document");
         let at = self.segment.moment(send.map_or(entry.timestamp, |send| send.timestamp));
-        let request = RawRequest { at, method: &entry.method, url: &entry.url, body, target: None, resource_type };
+        let page_host = raw_host(&entry.initiator);
+        let request =
+            RawRequest { at, method: &entry.method, url: &entry.url, body, target: None, resource_type, page_host };
         let (windows, record) = self.reader.read_even_if_unwanted(&request);
         let mut outcome = record.outcome.lock();
         (outcome.is_sent_in_log, outcome.request_bytes) = (entry.was_sent(), entry.upload_bytes);
@@ -112,6 +122,7 @@ impl Records<'_> {
     fn note_first_send(&self, record: &RedactedRequest, entry: &Entry) {
         let mut outcome = record.outcome.lock();
         outcome.is_sent_in_log = entry.was_sent();
+        outcome.has_body_in_log = Some(entry.has_body());
         outcome.request_bytes = outcome.request_bytes.or(entry.upload_bytes);
         match &entry.sends[..] {
             [first, next, ..] => self.note_repeated(&mut outcome, first, next),

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use compact_str::CompactString;
 
-use super::Profile;
+use super::{Payload, Profile};
 use crate::cdp::RequestKey;
 use crate::coverage::Cause;
 use crate::message::{Answerer, Body, Failure};
@@ -28,9 +28,17 @@ pub enum Event {
     /// With the size of the response on the wire.
     Finished(RequestKey, Option<u64>),
     Failed(RequestKey, Failure),
-    SocketSent(RequestKey),
+    SocketSent(SocketSent),
     SocketClosed(RequestKey),
     Gap(Cause),
+}
+
+pub struct SocketSent {
+    pub key: RequestKey,
+    /// Seconds on the device's monotonic clock.
+    pub made: Option<f64>,
+    /// `None` if no window read content when it came.
+    pub payload: Option<Payload>,
 }
 
 pub struct Request {
@@ -38,6 +46,8 @@ pub struct Request {
     pub url: String,
     pub body: Body,
     pub resource_type: Option<&'static str>,
+    /// Of the page or worker that made it. Empty if that is not known.
+    pub page_host: CompactString,
     /// The answer to the hop before, if this is a redirect.
     pub redirected_by: Option<Response>,
     /// Seconds since 1970 on the device's clock.

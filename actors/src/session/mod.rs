@@ -2,6 +2,7 @@
 
 mod dialect;
 mod event;
+mod payload;
 mod reader;
 
 use std::sync::Arc;
@@ -9,7 +10,8 @@ use std::time::Instant;
 
 use actix::{Actor, Context, Handler, Message, Recipient};
 
-pub use event::{Event, Events, Request, Response};
+pub use event::{Event, Events, Request, Response, SocketSent};
+pub use payload::{Payload, PayloadsWanted};
 use reader::EventReader;
 
 use crate::cdp::{Frames, Link, SessionId};
@@ -58,9 +60,9 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn new(profile: Profile, max_body_bytes: usize, router: Recipient<Events>) -> Self {
+    pub fn new(profile: Profile, max_body_bytes: usize, payloads: PayloadsWanted, router: Recipient<Events>) -> Self {
         let span = tracing::debug_span!("target", kind = profile.kind.name());
-        Self { reader: EventReader::new(Arc::new(profile), max_body_bytes), router, span }
+        Self { reader: EventReader::new(Arc::new(profile), max_body_bytes, payloads), router, span }
     }
 
     fn tell_journal(&mut self, events: &[Event]) {

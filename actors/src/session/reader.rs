@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::dialect::{self, Dialect};
-use super::{Event, Profile, Request, Response};
-use crate::cdp::json::{Malformed, Read};
-use crate::cdp::network::{Params, ResponseParams, Topic, sent_body_size};
+use super::{Event, Payload, PayloadsWanted, Profile, Request, Response, SocketSent};
+use crate::cdp::json::{Malformed, Read, Text};
+use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, entry_bytes, sent_body_size};
 use crate::cdp::{Frames, RequestKey, hash};
 use crate::coverage::Cause;
 use crate::journal::Note;
-use crate::message::{Answerer, Body, Failure, Unreadable, WEBSOCKET, resource_type};
+use crate::message::{Answerer, Body, Failure, Unreadable, WEBSOCKET, raw_host, resource_type};
 use crate::redact::is_network_url;
 use crate::timing::HANDOVER;
 
@@ -19,11 +19,12 @@ pub struct EventReader {
     /// What the frames read so far say to the target's journal, if it has one.
     pub notes: Vec<Note>,
     max_body_bytes: usize,
+    payloads_wanted: PayloadsWanted,
 }
 
 impl EventReader {
-    pub fn new(profile: Arc<Profile>, max_body_bytes: usize) -> Self {
-        Self { profile, notes: Vec::new(), max_body_bytes }
+    pub fn new(profile: Arc<Profile>, max_body_bytes: usize, payloads_wanted: PayloadsWanted) -> Self {
+        Self { profile, notes: Vec::new(), max_body_bytes, payloads_wanted }
     }
 
     pub fn read(&mut self, frames: &Frames) -> Vec<Event> {
@@ -79,7 +80,10 @@ impl EventReader {
             Topic::Finished => events.push(Event::Finished(key, params.wire_bytes)),
             Topic::Failed | Topic::SocketError => events
                 .push(Event::Failed(key, Failure::new(&params.error_text.decode(), self.dialect().blocked(&params)))),
-            Topic::SocketSent => events.push(Event::SocketSent(key)),
+            Topic::SocketSent => {
+                let payload = self.payloads_wanted.get().then(|| Payload::of(frame, self.max_body_bytes));
+                events.push(Event::SocketSent(SocketSent { key, made: params.timestamp, payload }));
+            }
             Topic::SocketClosed => events.push(Event::SocketClosed(key)),
             Topic::SentHeaders => events.push(Event::HeadersSent(key, sent_body_size(frame))),
             Topic::Data => {}
@@ -95,6 +99,7 @@ impl EventReader {
             url: url.into_owned(),
             body: self.body(params, method),
             resource_type: kind,
+            page_host: raw_host(&params.document_url.decode()).into(),
             redirected_by: params.response.as_ref().map(|response| self.response(params, response)),
             wall_time: params.wall_time,
             made: self.dialect().made_at(params),
@@ -111,12 +116,21 @@ impl EventReader {
         if self.dialect().hides_body(&params.request, method) {
             return Body::Unreadable(Unreadable::NotRetrievable);
         }
+        let RequestParams { post_data, post_data_entries, has_post_data, .. } = params.request;
+        let withheld = || Body::Withheld(params.request_id.decode().into());
         // An escape is at most six bytes long, so a longer text need not be decoded to know that it is too large.
-        match params.request.post_data.filter(|text| text.raw_len() > 0) {
-            Some(text) if text.raw_len() / 6 > self.max_body_bytes => Body::Unreadable(Unreadable::TooLarge),
-            Some(text) => Body::of_text(text.decode().into_owned(), self.max_body_bytes),
-            None if params.request.has_post_data => Body::Withheld(params.request_id.decode().into()),
-            None => Body::None,
+        if post_data.is_some_and(|text| text.raw_len() / 6 > self.max_body_bytes) {
+            return Body::Unreadable(Unreadable::TooLarge);
+        }
+        match post_data.map(Text::decode).filter(|text| !text.is_empty()) {
+            // Chromium writes bytes that are not UTF-8 as Latin-1, so only ASCII is sure to be what was sent.
+            Some(text) if text.is_ascii() || post_data_entries.is_empty() => {
+                Body::of_text(text.into_owned(), self.max_body_bytes)
+            }
+            None if !has_post_data => Body::None,
+            _ => {
+                entry_bytes(post_data_entries).map_or_else(withheld, |bytes| Body::of_bytes(bytes, self.max_body_bytes))
+            }
         }
     }
 

@@ -75,6 +75,8 @@ pub enum Ask {
     Barrier(Edge, oneshot::Sender<Vec<OpenGap>>),
     Targets(oneshot::Sender<Result<Vec<TargetInfo>, DeviceError>>),
     Link(oneshot::Sender<Result<Link, DeviceError>>),
+    /// The sessions of the owned targets that run. Only a connected browser answers.
+    Sessions(oneshot::Sender<Vec<SessionId>>),
     Journal(JournalAsk),
     Shutdown(oneshot::Sender<()>),
 }
@@ -98,7 +100,7 @@ impl Ask {
             Self::Barrier(_, reply) => drop(reply.send(Vec::new())),
             Self::Targets(reply) => drop(reply.send(Err(error.clone()))),
             Self::Link(reply) => drop(reply.send(Err(error.clone()))),
-            Self::Journal(_) => {}
+            Self::Sessions(_) | Self::Journal(_) => {}
             Self::Shutdown(reply) => drop(reply.send(())),
         }
     }

@@ -7,7 +7,7 @@ use crate::cdp::dispatch::{Control, Dispatcher, Route, Routes};
 use crate::cdp::{SessionId, Taps};
 use crate::coverage::{Cause, Notice, OpenGap, Presence};
 use crate::router::{Input, Router};
-use crate::session::{Profile, Target};
+use crate::session::{PayloadsWanted, Profile, Target};
 use crate::{Limits, clock};
 use foldhash::HashMap;
 
@@ -24,18 +24,26 @@ pub struct Outputs {
     routes: Routes,
     targets: HashMap<SessionId, Addr<Target>>,
     taps: Taps,
+    payloads_wanted: PayloadsWanted,
     pub(super) limits: Limits,
     attachment: watch::Sender<Attachment>,
     span: tracing::Span,
 }
 
 impl Outputs {
-    pub fn new(device: &'static str, router: Addr<Router>, limits: Limits, taps: Taps) -> Self {
+    pub fn new(
+        device: &'static str,
+        router: Addr<Router>,
+        limits: Limits,
+        taps: Taps,
+        payloads_wanted: PayloadsWanted,
+    ) -> Self {
         Self {
             router,
             routes: Routes::default(),
             targets: HashMap::default(),
             taps,
+            payloads_wanted,
             limits,
             attachment: watch::Sender::default(),
             span: tracing::debug_span!("device", kind = device),
@@ -80,7 +88,10 @@ impl Outputs {
                 target.do_send(profile);
                 target.clone()
             }
-            None => Target::new(profile, self.limits.max_body_bytes, self.router.clone().recipient()).start(),
+            None => {
+                let router = self.router.clone().recipient();
+                Target::new(profile, self.limits.max_body_bytes, self.payloads_wanted.clone(), router).start()
+            }
         };
         self.routes.borrow_mut().insert(session.clone(), Route { target: target.clone().recipient(), wants_data });
         self.targets.insert(session, target);

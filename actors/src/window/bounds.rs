@@ -1,7 +1,10 @@
 //! The bounds on what a window may ask for.
 
+use std::time::Duration;
+
 use super::WindowError;
 use crate::Limits;
+use crate::message::{AUTO, protocol_names};
 use crate::redact::sensitive_word_in;
 use crate::window_spec::WindowSpec;
 
@@ -10,6 +13,10 @@ const MAX_LIST_ENTRIES: usize = 20;
 const MAX_ENTRY_CHARS: usize = 256;
 
 impl Limits {
+    pub(crate) fn max_duration_of(&self, spec: &WindowSpec) -> Duration {
+        Duration::from_millis(spec.max_duration_ms.unwrap_or(self.default_max_duration_ms))
+    }
+
     /// Refuses a window that is out of bounds. Nothing is clamped.
     pub fn check(&self, spec: &WindowSpec) -> Result<(), WindowError> {
         let is_id_char = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
@@ -20,6 +27,8 @@ impl Limits {
         check_list("url_excludes", &spec.url_excludes)?;
         check_list("methods", &spec.methods)?;
         check_list("body_json_fields", &spec.body_json_fields)?;
+        check_list("type_fields", &spec.type_fields)?;
+        check_list("protocols", &spec.protocols)?;
         if spec.url_includes.iter().any(|part| part.contains('#')) {
             return invalid("url_includes", "has a #, but a fragment is never sent; leave it out".into());
         }
@@ -27,7 +36,9 @@ impl Limits {
         if let Some(method) = spec.methods.iter().find(|method| !method.bytes().all(is_id_char)) {
             return invalid("methods", format!("has {method:?}, which is not one HTTP method; list each by itself"));
         }
-        spec.body_json_fields.iter().try_for_each(|path| check_path(path))?;
+        spec.body_json_fields.iter().try_for_each(|path| check_path("body_json_fields", path))?;
+        spec.type_fields.iter().try_for_each(|path| check_path("type_fields", path))?;
+        spec.protocols.iter().try_for_each(|name| check_protocol(name))?;
         if let Some(path) = spec.type_field.as_ref().filter(|path| !spec.body_json_fields.contains(path)) {
             return invalid(
                 "type_field",
@@ -53,15 +64,24 @@ fn check_list(field: &'static str, entries: &[String]) -> Result<(), WindowError
     }
 }
 
-fn check_path(path: &str) -> Result<(), WindowError> {
+fn check_protocol(name: &str) -> Result<(), WindowError> {
+    let known = protocol_names();
+    if name == AUTO || known.contains(&name) {
+        return Ok(());
+    }
+    invalid("protocols", format!("has {name:?}, which is not one of {}, or {AUTO} for all", known.join(", ")))
+}
+
+fn check_path(field: &'static str, path: &str) -> Result<(), WindowError> {
+    let mut keys = path.strip_prefix('?').unwrap_or(path).split('.');
     let problem = match sensitive_word_in(path) {
         Some(word) => format!("which contains {word:?} and may hold a secret; choose another field"),
-        None if path.split('.').any(str::is_empty) || path.contains(['[', ',']) || path.trim() != path => {
-            "which is not one dotted path such as req.coin or params.1".into()
+        None if keys.any(str::is_empty) || path.contains(['[', ',']) || path.trim() != path => {
+            "which is not one dotted path such as req.coin, params.1, events.*.name or ?en".into()
         }
         None => return Ok(()),
     };
-    invalid("body_json_fields", format!("has {path:?}, {problem}"))
+    invalid(field, format!("has {path:?}, {problem}"))
 }
 
 fn check_cap(field: &'static str, value: Option<u64>, limit: u64) -> Result<(), WindowError> {

@@ -26,6 +26,8 @@ pub struct DeviceClaim {
 pub struct Circumstances {
     pub has_unbroken_log: bool,
     pub ignores_unloads: bool,
+    pub reads_content: bool,
+    pub reads_socket_messages: bool,
     pub is_near_an_unload: bool,
 }
 
@@ -41,9 +43,13 @@ impl DeviceClaim {
 
     pub fn not_covered_in(&self, window: &Circumstances) -> Vec<String> {
         let mut names = self.not_covered.to_vec();
+        names.retain(|name| !(window.reads_socket_messages && *name == "websocket_messages"));
         // A window that ignores unloads leaves out what the log has near them, whatever sent it.
         if !window.has_unbroken_log || window.ignores_unloads {
             names.extend(self.not_covered_unwitnessed);
+        }
+        if !window.has_unbroken_log && window.reads_content && !self.not_covered_unwitnessed.is_empty() {
+            names.push("streamed_delete_bodies");
         }
         if self.has_documents && window.is_near_an_unload {
             names.push("slow_unload_handlers");

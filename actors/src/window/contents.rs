@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::claim::{Circumstances, DeviceClaim};
+use super::messages::{Messages, Room, SocketMessage};
 use super::relations::{Related, Relation, Relations, in_order_of_time};
 use super::size::{reserved_bytes, shrink};
 use super::sockets::Sockets;
@@ -15,7 +16,7 @@ use crate::cdp::Product;
 use crate::clock::millis_between;
 use crate::coverage::{Cause, Coverage, LogFailure, Notice, OpenGap, RecentUnloads};
 use crate::message::{
-    BodyReading, FieldId, Globs, OUTCOME_BYTES, RedactedRequest, WindowSet, json_string_len, outcome_bytes,
+    FieldId, Globs, OUTCOME_BYTES, RedactedRequest, Unreadable, View, WindowSet, json_string_len, outcome_bytes,
 };
 use crate::stats::Progress;
 use crate::summary::{Counts, Record, SCHEMA_VERSION, Scope, Summary};
@@ -26,8 +27,7 @@ pub struct WindowContents {
     spec: WindowSpec,
     scope: Scope,
     slot: WindowSet,
-    fields: Vec<(FieldId, String)>,
-    type_field: Option<FieldId>,
+    view: View,
     start: Instant,
     started_at_epoch: Duration,
     max_requests: u64,
@@ -40,6 +40,7 @@ pub struct WindowContents {
     dropped: u64,
     uninspectable: u64,
     sockets: Sockets,
+    messages: Messages,
     timeline: Timeline,
     /// The most that a node's id adds to a record.
     node_bytes: usize,
@@ -60,6 +61,7 @@ impl WindowContents {
         limits: &Limits,
         start: (Instant, Duration),
     ) -> Self {
+        let view = View::new(&spec, slot, field_ids);
         let scope = Scope {
             device: claim.device.into(),
             browser: None,
@@ -67,21 +69,20 @@ impl WindowContents {
             url_excludes: redacted(&spec.url_excludes),
             methods: spec.methods.iter().map(|method| method.to_ascii_uppercase()).collect(),
             type_field: spec.type_path().into(),
-            type_fields: Vec::new(),
-            protocols: Vec::new(),
+            type_fields: view.type_paths.clone(),
+            protocols: view.protocols.clone(),
             ignore_unload: spec.ignore_unload,
             witnessed: false,
             not_covered: Vec::new(),
             unmatched_globs: Vec::new(),
         };
-        let fields: Vec<_> = field_ids.iter().copied().zip(spec.body_json_fields.iter().cloned()).collect();
         let in_scope = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
-        let in_scope = in_scope.into_iter().flatten().chain([&scope.type_field]);
+        let in_scope =
+            in_scope.into_iter().chain([&scope.type_fields, &scope.protocols]).flatten().chain([&scope.type_field]);
         let scope_bytes: usize = in_scope.map(|text| json_string_len(text) + 1).sum();
         Self {
             slot: 1 << slot,
-            type_field: fields.iter().find(|(_, path)| path == spec.type_path()).map(|(id, _)| *id),
-            fields,
+            view,
             start: start.0,
             started_at_epoch: start.1,
             max_requests: spec.max_requests.unwrap_or(limits.default_max_requests),
@@ -94,6 +95,7 @@ impl WindowContents {
             dropped: 0,
             uninspectable: 0,
             sockets: Sockets::default(),
+            messages: Messages::default(),
             timeline: Timeline::within(limits.max_summary_bytes),
             node_bytes: 0,
             coverage: Coverage::new(start.0, spec.ignore_unload, claim.has_witness),
@@ -137,6 +139,9 @@ impl WindowContents {
         for (key, host) in &delivery.socket_messages {
             self.sockets.count_message(*key, host.as_ref());
         }
+        if self.spec.reads_content() {
+            self.admit_messages(delivery);
+        }
         for notice in &delivery.notices {
             if let Notice::Product(product) = notice {
                 self.product = Some(product.clone());
@@ -149,6 +154,26 @@ impl WindowContents {
         self.progress.dropped.store(self.dropped, Relaxed);
     }
 
+    fn admit_messages(&mut self, delivery: &Delivery) {
+        let room = Room { entries: self.max_requests, bytes: self.bytes_left };
+        for message in &delivery.messages {
+            if message.windows & self.slot != 0
+                && (!message.record.is_witnessed() || self.coverage.claims(message.record.at))
+            {
+                self.messages.add(self.show_message(message), room);
+            }
+        }
+        if let Some(message) = delivery.message_of_unload.as_ref().filter(|message| message.windows & self.slot != 0) {
+            self.messages.note_unload(self.show_message(message));
+        }
+    }
+
+    fn show_message(&self, SocketMessage { record, bytes, .. }: &SocketMessage) -> Record {
+        let shown = record.show(&self.view, self.start);
+        let node = self.timeline.node_at(shown.elapsed_ms).map(Into::into);
+        Record { bytes: *bytes, node, ..shown }
+    }
+
     fn admit_related(&mut self, Related { windows, record, relation, original }: &Related) {
         let place = self.records.len();
         match (self.records.iter().rposition(|kept| Arc::ptr_eq(kept, original)), relation) {
@@ -156,10 +181,10 @@ impl WindowContents {
                 self.admit(record, original);
                 self.relations.repeats.extend((self.records.len() > place).then_some((place, index)));
             }
-            (Some(index), Relation::Rewrites) => match self.bytes_left.checked_sub(record.cost(&[], None).0) {
+            (Some(index), Relation::Rewrites) => match self.bytes_left.checked_sub(record.base_bytes) {
                 Some(bytes_left) => {
                     self.bytes_left = bytes_left;
-                    self.relations.rewrites.push((index, record.show(&[], self.start)));
+                    self.relations.rewrites.push((index, record.show(&View::default(), self.start)));
                 }
                 None => self.refuse(Cause::MaxBytes, record.at),
             },
@@ -175,7 +200,7 @@ impl WindowContents {
         if self.records.len() as u64 >= self.max_requests {
             return self.refuse(Cause::MaxRequests, record.at);
         }
-        let (bytes, unreadable) = with_body.cost(&self.fields, self.type_field);
+        let (bytes, unreadable) = with_body.cost(&self.view);
         let bytes = bytes + record.base_bytes.saturating_sub(with_body.base_bytes);
         let Some(bytes_left) = self.bytes_left.checked_sub(bytes + self.node_bytes) else {
             return self.refuse(Cause::MaxBytes, record.at);
@@ -188,10 +213,23 @@ impl WindowContents {
             log.added += 1;
         }
         if let Some(why) = unreadable {
-            self.uninspectable += 1;
-            if !self.spec.spans_a_run {
-                self.coverage.open(OpenGap::new(Cause::Body(why), None, record.at));
-            }
+            self.count_uninspectable(why, record.at);
+        }
+    }
+
+    fn count_uninspectable(&mut self, why: Unreadable, at: Instant) {
+        self.uninspectable += 1;
+        if !self.spec.spans_a_run {
+            self.coverage.open(OpenGap::new(Cause::Body(why), None, at));
+        }
+    }
+
+    /// Only a request's outcome tells that it had a body which the device kept quiet about.
+    fn count_hidden_bodies(&mut self) {
+        if !self.spec.body_json_fields.is_empty() {
+            let hidden: Vec<_> =
+                self.records.iter().filter(|kept| kept.may_hide_a_body()).map(|kept| kept.at).collect();
+            hidden.into_iter().for_each(|at| self.count_uninspectable(Unreadable::Streamed, at));
         }
     }
 
@@ -222,12 +260,13 @@ impl WindowContents {
             taken -= outcome_bytes(&last);
             self.refuse(Cause::MaxBytes, self.records[requests.len()].at);
         }
+        self.bytes_left = self.bytes_left.min(room.saturating_sub(taken));
         let count = requests.len() as u64;
         requests.iter_mut().for_each(|request| request.repeat_of = request.repeat_of.filter(|index| *index < count));
     }
 
     pub fn finish(mut self, now: Instant) -> Summary {
-        let mut requests: Vec<_> = self.records.iter().map(|record| record.show(&self.fields, self.start)).collect();
+        let mut requests: Vec<_> = self.records.iter().map(|record| record.show(&self.view, self.start)).collect();
         for (index, request) in requests.iter_mut().enumerate() {
             let node = if request.source.is_some() {
                 self.timeline.node_at(request.elapsed_ms)
@@ -237,10 +276,10 @@ impl WindowContents {
             request.node = node.map(Into::into);
         }
         std::mem::take(&mut self.relations).apply(&self.records, &mut requests);
+        self.count_hidden_bodies();
         self.fit_outcomes(&mut requests);
         let type_field = self.spec.type_path();
-        let with_body =
-            self.records.iter().zip(&requests).filter(|(kept, _)| !matches!(kept.body, BodyReading::NoBody));
+        let with_body = self.records.iter().zip(&requests).filter(|(kept, _)| kept.has_body());
         let untyped = with_body.filter(|(_, shown)| shown.types(type_field).contains(&None)).count();
         // The witness adds its records late.
         let requests = in_order_of_time(requests);
@@ -254,8 +293,12 @@ impl WindowContents {
         self.scope.not_covered = self.claim.not_covered_in(&Circumstances {
             has_unbroken_log,
             ignores_unloads: self.spec.ignore_unload,
+            reads_content: self.spec.reads_content(),
+            reads_socket_messages: self.spec.reads_socket_messages(),
             is_near_an_unload: self.unloads.may_matter(self.start, has_unbroken_log),
         });
+        let room = Room { entries: self.max_requests, bytes: self.bytes_left };
+        let (messages, dropped_messages) = self.messages.finish(&verdict.gaps, room);
         let started_at_epoch_ms = self.started_at_epoch.as_millis() as u64;
         let summary = Summary {
             schema_version: SCHEMA_VERSION,
@@ -275,8 +318,8 @@ impl WindowContents {
             requests_by_host: counts.by_host,
             requests_by_type: counts.by_type,
             requests,
-            messages: Vec::new(),
-            dropped_messages: None,
+            messages,
+            dropped_messages,
             untyped_body_requests: Some(untyped as u64),
             gaps: verdict.gaps,
             sockets: self.sockets.into_list(),

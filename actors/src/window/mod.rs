@@ -4,6 +4,7 @@ mod bounds;
 mod claim;
 mod contents;
 mod error;
+mod messages;
 mod relations;
 mod size;
 mod sockets;
@@ -19,6 +20,7 @@ use tokio::sync::oneshot;
 pub use claim::DeviceClaim;
 pub use contents::WindowContents;
 pub use error::{WindowError, window_not_open};
+pub use messages::SocketMessage;
 pub use relations::{Related, Relation};
 pub use timeline::{Mark, NodeStatus};
 
@@ -37,6 +39,10 @@ pub struct Delivery {
     pub related: Vec<Related>,
     /// One entry for each WebSocket message, with the socket's host if that is known.
     pub socket_messages: Vec<(RequestKey, Option<CompactString>)>,
+    /// Those messages, and any that only the network log has, as far as a window may want to read them.
+    pub messages: Vec<SocketMessage>,
+    /// What a document that unloads with this delivery may send on an open socket.
+    pub message_of_unload: Option<SocketMessage>,
     pub notices: Vec<Notice>,
 }
 

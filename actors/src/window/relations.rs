@@ -42,9 +42,13 @@ impl Relations {
         }
         link_passed_on(kept, shown);
         for (repeat, original) in self.repeats {
-            let Record { body, batch, target, resource_type, repeat_of, .. } = shown[original].clone();
-            let repeat_of = repeat_of.or(Some(original as u64));
-            shown[repeat] = Record { body, batch, target, resource_type, repeat_of, ..shown[repeat].clone() };
+            let (first, again) = (shown[original].clone(), &mut shown[repeat]);
+            again.repeat_of = first.repeat_of.or(Some(original as u64));
+            (again.target, again.resource_type) = (first.target, first.resource_type);
+            (again.body, again.batch, again.types) = (first.body, first.batch, first.types);
+            (again.element_types, again.protocol) = (first.element_types, first.protocol);
+            (again.unread, again.unread_type_paths) = (first.unread, first.unread_type_paths);
+            (again.carries, again.third_party) = (first.carries, first.third_party);
         }
     }
 }
@@ -72,6 +76,7 @@ fn link_passed_on(kept: &[Arc<RedactedRequest>], shown: &mut [Record]) {
         let is_the_same = |index: &usize| {
             let worker = &shown[*index];
             (&worker.method, &worker.body, &worker.batch) == (&page.method, &page.body, &page.batch)
+                && worker.types == page.types
                 && latest.is_none_or(|latest| kept[*index].at <= latest)
         };
         if let Some(index) = candidates.iter().position(is_the_same).and_then(|at| candidates.remove(at)) {

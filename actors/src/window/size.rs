@@ -14,11 +14,14 @@ pub fn reserved_bytes(limit: usize) -> usize {
 /// Drops the last records of a summary whose other parts outgrew what was set aside for them.
 pub fn shrink(mut summary: Summary, limit: usize) -> Summary {
     let is_too_large = |summary: &Summary| serde_json::to_vec(summary).is_ok_and(|json| json.len() > limit);
-    while reserved_bytes(limit) < ENVELOPE_BYTES
-        && is_too_large(&summary)
-        && let Some(dropped) = summary.requests.pop()
-    {
-        note_dropped(&mut summary, dropped.elapsed_ms);
+    while reserved_bytes(limit) < ENVELOPE_BYTES && is_too_large(&summary) {
+        if let Some(dropped) = summary.messages.pop() {
+            *summary.dropped_messages.get_or_insert(0) += dropped.count.unwrap_or(1);
+        } else if let Some(dropped) = summary.requests.pop() {
+            note_dropped(&mut summary, dropped.elapsed_ms);
+        } else {
+            break;
+        }
     }
     summary
 }

@@ -161,7 +161,7 @@ impl Targets {
         let mut steps = vec![SetUpStep::EnableNetwork, SetUpStep::AttachChildren];
         // The buffers hold the request bodies that are not inline. The defaults would also keep 100 MB of responses.
         let network =
-            json!({"maxPostDataSize": 64 << 10, "maxTotalBufferSize": 4 << 20, "maxResourceBufferSize": 128 << 10});
+            json!({"maxPostDataSize": 64 << 10, "maxTotalBufferSize": 4 << 20, "maxResourceBufferSize": 1 << 20});
         self.outbox.ask(session, "Network.enable", network, Purpose::SetUp(SetUpStep::EnableNetwork));
         if target.has_documents() {
             steps.push(SetUpStep::ReadDocuments);

@@ -217,6 +217,8 @@ impl Handler<Ask> for BrowserSupervisor {
                 self.shutdown = Some(reply);
                 context.stop();
             }
+            (Connection::Up(_, Some(targets)), Ask::Sessions(reply)) => drop(reply.send(targets.owned_sessions())),
+            (_, Ask::Sessions(_)) => {}
             (_, Ask::Journal(ask)) => self.serve_journal(ask, context),
             (Connection::Down, ask) => self.connect(vec![ask], context),
             (Connection::Opening(waiting), ask) => waiting.push(ask),

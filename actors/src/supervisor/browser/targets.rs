@@ -170,6 +170,11 @@ impl Targets {
         }));
     }
 
+    pub fn owned_sessions(&self) -> Vec<SessionId> {
+        let running = self.observed.iter().filter(|(_, target)| target.is_owned() && target.is_reporting());
+        running.map(|(session, _)| session.clone()).collect()
+    }
+
     pub(super) fn session_of(&self, target_id: &str) -> Option<&SessionId> {
         self.observed.iter().find(|(_, target)| target.target_id == target_id).map(|(session, _)| session)
     }

@@ -97,7 +97,7 @@ impl Call {
             Payload::None | Payload::Withheld => None,
             Payload::Typed(name) => Some(json!({"pin": plain, "type": name}).to_string()),
             Payload::SecretType => Some(json!({"type": shaped}).to_string()),
-            Payload::NotJson => Some(format!("type={plain}")),
+            Payload::NotJson => Some(format!("<type>{plain}</type>")),
             Payload::TooLarge => Some(json!({"type": plain, "rest": " ".repeat(MAX_BODY_BYTES)}).to_string()),
         };
         let request = json!({

@@ -1,0 +1,66 @@
+//! The event `Fetch.requestPaused`, read down to the fields that are needed.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+
+use super::RequestKey;
+use super::json::{JsonReader, Malformed, Read, Text};
+
+#[derive(Default)]
+pub struct PausedRequest<'a> {
+    pub id: Text<'a>,
+    pub method: Text<'a>,
+    pub url: Text<'a>,
+    /// The Network domain's id, if that domain reports the request.
+    network_id: Option<Text<'a>>,
+    /// The source text of the list.
+    parts: &'a str,
+}
+
+/// A part without bytes is a stream.
+#[derive(Deserialize)]
+struct Part {
+    bytes: Option<String>,
+}
+
+impl<'a> PausedRequest<'a> {
+    pub fn of(frame: &'a str) -> Read<Self> {
+        let mut this = Self::default();
+        JsonReader::new(frame).object(|key, value| if key == "params" { this.read(value) } else { value.skip() })?;
+        if this.id.raw_len() == 0 { Err(Malformed) } else { Ok(this) }
+    }
+
+    fn read(&mut self, params: &mut JsonReader<'a>) -> Read<()> {
+        params.object(|key, value| {
+            match key {
+                "requestId" => self.id = value.string()?,
+                "networkId" => self.network_id = Some(value.string()?),
+                "request" => value.object(|key, value| {
+                    match key {
+                        "url" => self.url = value.string()?,
+                        "method" => self.method = value.string()?,
+                        "postDataEntries" => self.parts = value.raw()?,
+                        _ => value.skip()?,
+                    }
+                    Ok(())
+                })?,
+                _ => value.skip()?,
+            }
+            Ok(())
+        })
+    }
+
+    pub fn network_key(&self) -> Option<RequestKey> {
+        self.network_id.map(|id| RequestKey::of(&id.decode()))
+    }
+
+    /// `None` unless it has a body and the event has all of it. One far past `max_bytes` is not decoded.
+    pub fn body(&self, max_bytes: usize) -> Option<Vec<u8>> {
+        let parts = Some(self.parts).filter(|parts| parts.len() / 2 <= max_bytes + 1_024)?;
+        let mut body = Vec::new();
+        for part in serde_json::from_str::<Vec<Part>>(parts).ok()? {
+            BASE64_STANDARD.decode_vec(part.bytes?, &mut body).ok()?;
+        }
+        (!body.is_empty()).then_some(body)
+    }
+}

@@ -1,0 +1,156 @@
+//! Has the browser show each request before it goes out, which is the only way to the bodies sent as a page unloads.
+//!
+//! It only observes: each request is let go at once and unchanged. The network log stays the judge of what was sent.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use actix::{Actor, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
+use futures_util::future::join_all;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::Actors;
+use crate::cdp::{Link, PausedRequest};
+use crate::clock;
+use crate::message::Body;
+use crate::netlog::InterceptedBody;
+use crate::router::Input;
+use crate::supervisor::{Ask, Edge};
+
+/// Chromium drops an event of over 256 MiB without a word, and the request in it would stay paused for good. Turning
+/// interception off lets it go, so that is done this often. It also brings interception back after a reconnect.
+const RESTART_INTERVAL: Duration = Duration::from_secs(5);
+
+#[derive(Message)]
+#[rtype(result = "()")]
+pub enum Need {
+    /// A window that reads content is about to start. The answer comes once every target is intercepted.
+    Begin {
+        id: String,
+        max_duration: Duration,
+        ready: oneshot::Sender<()>,
+    },
+    End {
+        id: String,
+    },
+}
+
+struct Running {
+    link: Link,
+    /// The tap ends once this is dropped.
+    _tap: Arc<()>,
+}
+
+pub struct Interceptor {
+    actors: Actors,
+    /// Each window that needs it, and when that closes itself.
+    windows: Vec<(String, Instant)>,
+    running: Option<Running>,
+    timer: Option<SpawnHandle>,
+}
+
+impl Interceptor {
+    pub fn new(actors: Actors) -> Self {
+        Self { actors, windows: Vec::new(), running: None, timer: None }
+    }
+
+    /// Nothing else is handled until it is done, so a second window never starts on half of it.
+    fn restart(&mut self, ready: Option<oneshot::Sender<()>>, context: &mut Context<Self>) {
+        self.timer.take().map(|timer| context.cancel_future(timer));
+        self.windows.retain(|(_, expires)| *expires > clock::now());
+        let is_needed = !self.windows.is_empty() && self.actors.is_alive();
+        let restarting = restart(self.actors.clone(), self.running.take(), is_needed);
+        context.wait(restarting.into_actor(self).map(move |running, this, context| {
+            this.running = running;
+            ready.map(|ready| ready.send(()));
+            this.timer =
+                is_needed.then(|| context.run_later(RESTART_INTERVAL, |this, context| this.restart(None, context)));
+        }));
+    }
+}
+
+async fn restart(actors: Actors, before: Option<Running>, is_needed: bool) -> Option<Running> {
+    if let Some(Running { link, .. }) = &before {
+        link.send_unanswered("", "Fetch.disable", json!({}));
+    }
+    if !is_needed {
+        return None;
+    }
+    let running = match before.filter(|before| !before.link.is_closed()) {
+        Some(before) => before,
+        None => {
+            // The barrier has every target attached, so that each can be renewed.
+            actors.barrier(Edge::Start).await;
+            listen(&actors, actors.link().await.ok()?)
+        }
+    };
+    let (link, timeout) = (&running.link, actors.limits.edge_timeout);
+    link.call("", "Fetch.enable", json!({"patterns": [{"urlPattern": "http*"}]}), timeout).await.ok()?;
+    // A target that was there before is intercepted only once its loaders are renewed, which this pair of commands does.
+    let renew = async |session| {
+        link.send_unanswered(session, "Fetch.enable", json!({"patterns": [{"urlPattern": "netproof:none"}]}));
+        link.call(session, "Fetch.disable", json!({}), timeout).await
+    };
+    let sessions = actors.supervise(Ask::Sessions).await.unwrap_or_default();
+    join_all(sessions.iter().map(|session| renew(session.as_str()))).await;
+    Some(running)
+}
+
+fn listen(actors: &Actors, link: Link) -> Running {
+    let (tap, router, answering) = (Arc::new(()), actors.router.clone(), link.clone());
+    let (is_wanted, max_bytes) = (Arc::downgrade(&tap), actors.limits.max_body_bytes);
+    actors.taps.add(move |envelope, frame| {
+        if is_wanted.strong_count() == 0 {
+            return false;
+        }
+        if envelope.method == "Fetch.requestPaused"
+            && envelope.session.is_empty()
+            && let Ok(paused) = PausedRequest::of(frame)
+        {
+            answering.send_unanswered("", "Fetch.continueRequest", json!({"requestId": paused.id.decode()}));
+            if let Some(bytes) = paused.body(max_bytes) {
+                let (method, url) = (paused.method.decode().into(), paused.url.decode().into());
+                let (key, size) = (paused.network_key(), bytes.len() as u64);
+                let body = Body::of_bytes(bytes, max_bytes);
+                router.do_send(Input::Intercepted(Box::new(InterceptedBody {
+                    method,
+                    url,
+                    key,
+                    size,
+                    body,
+                    at: clock::now(),
+                })));
+            }
+        }
+        true
+    });
+    Running { link, _tap: tap }
+}
+
+impl Actor for Interceptor {
+    type Context = Context<Self>;
+}
+
+impl Handler<Need> for Interceptor {
+    type Result = ();
+
+    fn handle(&mut self, need: Need, context: &mut Context<Self>) {
+        match need {
+            Need::Begin { id, max_duration, ready } => {
+                self.windows.retain(|(expired, _)| *expired != id);
+                self.windows.push((id, clock::now() + max_duration));
+                match &self.running {
+                    Some(running) if !running.link.is_closed() => drop(ready.send(())),
+                    _ => self.restart(Some(ready), context),
+                }
+            }
+            Need::End { id } => {
+                self.windows.retain(|(open, _)| *open != id);
+                if self.windows.is_empty() && self.timer.is_some() {
+                    self.restart(None, context);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Real client libraries in a real browser, read with `protocols auto` and judged by what the collector received.
+
+mod collector;
+
+use netproof::{Assertion, Outcome, Status, Summary};
+
+use self::collector::{Collector, SocketIoServer};
+use crate::support::{Rig, verdict_on, wait_until, window};
+
+/// The names of an event that may be sent, and of one that may not.
+type Events = (&'static str, &'static str);
+
+const ANALYTICS: Events = ("cart_viewed", "diagnosis_viewed");
+const RPC: Events = ("eth_blockNumber", "eth_sendRawTransaction");
+const GRAPHQL: Events = ("GetCart", "TrackVisitor");
+
+/// The page in `shop/`, with one library.
+pub struct Shop {
+    pub rig: Rig,
+    collector: Collector,
+    url: String,
+}
+
+impl Shop {
+    /// `library` names a file in `shop/sdks`.
+    pub fn with(library: &str) -> Self {
+        let rig = Rig::witnessed();
+        let bundle = std::fs::read_to_string(format!("{}/tests/sdks/dist/{library}.js", env!("CARGO_MANIFEST_DIR")));
+        rig.server.script("shop.test/shop.js", &bundle.expect("`make test` builds the shop"));
+        rig.server.page("shop.test/", r#"<title>Shop</title><script type="module" src="/shop.js"></script>"#);
+        let collector = match library {
+            "socketio" => Collector::SocketIo(SocketIoServer::start()),
+            "viem-socket" => Collector::Socket,
+            _ => Collector::http(&rig.server),
+        };
+        let url = format!("{}?collector={}", rig.server.secure_url("shop.test/"), collector.origin(&rig.server));
+        Self { rig, collector, url }
+    }
+
+    pub fn open(&self) {
+        self.rig.tab.navigate(&self.url);
+        wait_until("the library to start", || self.rig.tab.run("return 'shop' in window") == true);
+    }
+
+    /// Returns once the collector has the event, which has `email` as a property.
+    pub fn send(&self, name: &str, email: Option<&str>, leaves_at_once: bool) {
+        self.collector.clear(&self.rig.server);
+        self.rig.tab.run(&format!("await shop.track('{name}', {})", serde_json::json!(email)));
+        if leaves_at_once {
+            self.rig.tab.navigate(&self.rig.server.secure_url("shop.test/next.html"));
+            // A library must not send the event again from its storage, in a later window.
+            self.rig.tab.run("localStorage.clear(); sessionStorage.clear()");
+        } else {
+            self.rig.tab.run("await shop.flush()");
+        }
+        wait_until(&format!("the collector to receive {name}"), || self.collector.has(name, &self.rig.server));
+    }
+}
+
+#[track_caller]
+fn assert_outcome(summary: &Summary, assertion: &Assertion, expected: Outcome) {
+    let verdict = verdict_on(summary, assertion);
+    assert_eq!(verdict.outcome, expected, "{verdict}\n{}", serde_json::json!(summary));
+}
+
+fn assert_is_read(library: &str, (allowed, forbidden): Events) {
+    let shop = Shop::with(library);
+    let capture = |act: &dyn Fn()| shop.rig.capture(window().protocols(["auto"]), act);
+    let never_forbidden = Assertion::new().required_status(Status::Complete).forbidden_types([forbidden]);
+    let only_allowed = never_forbidden.clone().required_types([allowed]);
+
+    let clean = capture(&|| {
+        shop.open();
+        shop.send(allowed, Some("jane@example.test"), false);
+    });
+    assert_outcome(&clean, &only_allowed, Outcome::Passed);
+    assert!(!serde_json::json!(clean).to_string().contains("jane"));
+    assert_outcome(&capture(&|| shop.send(allowed, None, true)), &only_allowed, Outcome::Passed);
+
+    shop.open();
+    for leaves_at_once in [false, true] {
+        assert_outcome(&capture(&|| shop.send(forbidden, None, leaves_at_once)), &never_forbidden, Outcome::Failed);
+    }
+}
+
+#[test]
+fn posthog_is_read() {
+    assert_is_read("posthog", ANALYTICS);
+}
+
+#[test]
+fn segment_is_read() {
+    assert_is_read("segment", ANALYTICS);
+}
+
+#[test]
+fn mixpanel_is_read() {
+    assert_is_read("mixpanel", ANALYTICS);
+}
+
+#[test]
+fn amplitude_is_read() {
+    assert_is_read("amplitude", ANALYTICS);
+}
+
+#[test]
+fn snowplow_is_read() {
+    assert_is_read("snowplow", ANALYTICS);
+}
+
+#[test]
+fn datadog_is_read() {
+    assert_is_read("datadog", ANALYTICS);
+}
+
+#[test]
+fn sentry_is_read() {
+    assert_is_read("sentry", ("event", "feedback"));
+}
+
+#[test]
+fn viem_http_is_read() {
+    assert_is_read("viem-http", RPC);
+}
+
+#[test]
+fn viem_socket_is_read() {
+    assert_is_read("viem-socket", RPC);
+}
+
+#[test]
+fn apollo_batched_is_read() {
+    assert_is_read("apollo-batched", GRAPHQL);
+}
+
+#[test]
+fn apollo_persisted_is_read() {
+    assert_is_read("apollo-persisted", GRAPHQL);
+}
+
+#[test]
+fn socketio_is_read() {
+    assert_is_read("socketio", ANALYTICS);
+}

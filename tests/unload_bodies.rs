@@ -1,0 +1,99 @@
+//! Bodies that the Network domain does not give: those sent as a page unloads, and streamed ones.
+
+use netproof::{Assertion, Device, GapReason, Outcome, Summary};
+use serde_json::json;
+
+use crate::support::{Browser, Rig, Tap, assert_complete, assert_partial, body, outcome_of, record, window};
+
+fn on_pagehide(call: &str) -> String {
+    format!("addEventListener('pagehide', () => {call})")
+}
+
+fn rig(device: impl FnOnce(Device) -> Device) -> Rig {
+    let browser = Browser::start();
+    Rig::of(device(Device::attach(browser.url())), browser)
+}
+
+fn no_tracking(summary: &Summary) -> Outcome {
+    outcome_of(summary, Assertion::new().forbidden_types(["track"]))
+}
+
+#[test]
+fn bodies_sent_on_navigation_and_on_close_are_read() {
+    let rig = rig(|device| device.witness(true));
+    let closing = rig.browser.cdp.open(&rig.url("closing.test/index.html"));
+    closing.run(&on_pagehide(
+        r#"fetch('/closed', {method: 'POST', keepalive: true, body: new Blob(['{"type":"track"}'])})"#,
+    ));
+    let typed = || window().body_json_fields(["type"]);
+    for next in ["app.test/next.html", "other.test/next.html"] {
+        rig.tab.run(&on_pagehide(r#"navigator.sendBeacon('/bye', '{"type":"leave"}')"#));
+        let summary = rig.capture(typed(), || rig.tab.navigate(&rig.url(next)));
+        rig.assert_exact(&summary, 2);
+        assert_eq!((body(&summary, "/bye"), no_tracking(&summary)), (json!({"type": "leave"}), Outcome::Passed));
+    }
+    let summary = rig.capture(typed(), || closing.close());
+    rig.assert_exact(&summary, 1);
+    assert_eq!(no_tracking(&summary), Outcome::Failed);
+}
+
+#[test]
+fn without_interception_such_a_body_is_unread() {
+    let rig = rig(|device| device.witness(true).intercept(false));
+    rig.tab.run(&on_pagehide(r#"navigator.sendBeacon('/bye', '{"type":"leave"}')"#));
+    let summary = rig.capture(window().type_fields(["type"]), || {
+        rig.tab.post_json("/cart", json!({"type": "cart"}));
+        rig.tab.navigate(&rig.url("app.test/next.html"));
+    });
+    assert_complete(&summary);
+    assert!(record(&summary, "/bye").unread.as_ref().is_some_and(|unread| unread.body.is_some()));
+    assert_eq!(no_tracking(&summary), Outcome::Unproven);
+}
+
+#[test]
+fn requests_are_intercepted_only_while_a_window_reads_content() {
+    let browser = Browser::start();
+    let tap = Tap::to(&browser);
+    let rig = Rig::of(Device::attach(&tap.url).witness(true), browser);
+    let continued = |spec| {
+        let before = tap.count("Fetch.continueRequest");
+        rig.assert_exact(&rig.capture(spec, || rig.fetch("api.test/info")), 1);
+        tap.count("Fetch.continueRequest") - before
+    };
+    assert_eq!((continued(window()), tap.count("Fetch.")), (0, 0));
+    assert_eq!([continued(window().protocols(["auto"])), continued(window())], [1, 0]);
+}
+
+/// Each zero takes six bytes in the event's text, and more in its Base64, which takes it past Chromium's 256 MiB.
+#[test]
+fn upload_whose_event_chromium_drops_is_let_go() {
+    let rig = rig(|device| device.witness(true));
+    let summary = rig.capture(window().type_fields(["type"]), || rig.tab.post("/upload", "new Uint8Array(37 << 20)"));
+    assert_eq!(rig.server.wait_for("/upload").body.len(), 37 << 20);
+    assert_ne!(no_tracking(&summary), Outcome::Passed);
+}
+
+#[test]
+fn streamed_upload_is_unread_and_an_empty_one_is_not() {
+    for witness in [true, false] {
+        let rig = rig(|device| device.witness(witness));
+        rig.tab.navigate(&rig.server.secure_url("shop.test/index.html"));
+        let flow = |spec, last: &str| {
+            rig.capture(spec, || {
+                rig.tab.post_json("/cart", json!({"type": "cart"}));
+                rig.tab.run(&format!("await (await fetch('/last', {last})).text()"));
+            })
+        };
+        let streamed = r#"{method: 'POST', duplex: 'half', body: new Blob(['{"type":"track"}']).stream()}"#;
+        let summary = flow(window().type_fields(["type"]), streamed);
+        assert_complete(&summary);
+        assert_eq!(no_tracking(&summary), Outcome::Unproven);
+        assert_partial(&flow(window().body_json_fields(["type"]), streamed), GapReason::BodyUninspectable);
+        for empty in ["{method: 'POST'}", "{method: 'PUT', body: ''}", "{method: 'DELETE'}"] {
+            assert_eq!(no_tracking(&flow(window().body_json_fields(["type"]), empty)), Outcome::Passed, "{empty}");
+        }
+        let summary = flow(window().type_fields(["type"]), &streamed.replace("POST", "DELETE"));
+        let is_named = summary.scope.as_ref().unwrap().not_covered.contains(&"streamed_delete_bodies".into());
+        assert_eq!((no_tracking(&summary) == Outcome::Unproven, is_named), (witness, !witness));
+    }
+}
