@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use netproof_actors::cdp::{CallError, Link};
-use netproof_actors::{Mark, Pipeline, absent_device};
+use netproof_actors::{Mark, Pipeline, absent_device, resolve_canaries};
 use serde_json::Value;
 
 use crate::broker_client::BrokerClient;
@@ -26,7 +26,7 @@ impl Backend {
     pub async fn start(&self, window: WindowSpec) -> Result<(), Error> {
         match self {
             Self::Local(pipeline) => Ok(pipeline.start(window).await?),
-            Self::Broker { client, .. } => client.start(window).await,
+            Self::Broker { client, .. } => client.start(resolve_canaries(window)?).await,
         }
     }
 

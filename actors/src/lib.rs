@@ -6,6 +6,7 @@
 //! thread that calls [`Pipeline::spawn`]. Each actor is a thin shell around a plain struct that
 //! has no I/O and takes `now` as an argument.
 
+mod canary;
 pub mod cdp;
 mod clock;
 mod containment;
@@ -32,6 +33,7 @@ mod window;
 mod window_spec;
 mod witness;
 
+pub use canary::Scrubber;
 pub use device_error::{DeviceError, absent_device};
 pub use journal::{
     JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord, lost_journal_page,
@@ -46,5 +48,5 @@ pub use supervisor::metro::{DeviceChoice, MetroDevice, MetroSource};
 pub use supervisor::{Attachment, TargetInfo};
 pub use target_kind::TargetKind;
 pub use thread::{ActorThread, Stopped};
-pub use window::{Mark, NodeStatus, WindowError, window_not_open};
-pub use window_spec::WindowSpec;
+pub use window::{Mark, NodeStatus, WindowError, resolve_canaries, window_not_open};
+pub use window_spec::{WindowSpec, canary_values, hide_canaries};

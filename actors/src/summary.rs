@@ -130,6 +130,9 @@ pub struct Record {
     /// The protocol whose shape it has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub protocol: Option<String>,
+    /// The window's canaries that it holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub canaries: Vec<CanaryHit>,
     /// The parts that the window wanted and could not read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unread: Option<Unread>,
@@ -220,6 +223,24 @@ impl Record {
     }
 }
 
+/// Where a message holds a canary, and in what form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CanaryHit {
+    /// The canary's name.
+    pub name: String,
+    /// `host`, `path`, `query`, `header`, `cookie`, `referrer` or `body`. A socket message is all `body`.
+    #[serde(rename = "in")]
+    pub place: String,
+    /// `plain`, or the encodings from the inside out, such as `sha256` or `base64+percent`.
+    #[serde(rename = "as")]
+    pub form: String,
+    /// The index of the element of a batch. Absent if it is in no one element, and then it counts for each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub element: Option<u64>,
+}
+
 /// Why parts of a message were not read, each in a few words such as `a streamed upload`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -234,6 +255,25 @@ pub struct Unread {
     /// Its body, or the payload of a socket message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
+}
+
+/// Why a part that was searched for canaries gave no type or field.
+pub const UNKNOWN_TEXT: &str = "text in no known form";
+/// See [`UNKNOWN_TEXT`].
+pub const UNKNOWN_VALUE: &str = "a file or a string in no known form on a type path";
+/// See [`UNKNOWN_TEXT`].
+pub const UNSAFE_VALUE: &str = "a wanted value that is an object, a list, repeated, too long or secret-shaped";
+/// A host, path, method, field or type held a canary and was redacted. See [`UNKNOWN_TEXT`].
+pub const HIDDEN_VALUE: &str = "a value that holds a canary";
+
+impl Unread {
+    /// The parts that may hold any canary, each with its reason. The other parts were searched in full, and are unread
+    /// only for types and fields. The headers matter to nothing but canaries.
+    pub fn unsearched(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let parts = [("url", &self.url), ("headers", &self.headers), ("body", &self.body)];
+        let unread = parts.into_iter().filter_map(|(part, why)| Some((part, why.as_deref()?)));
+        unread.filter(|(_, why)| ![UNKNOWN_TEXT, UNKNOWN_VALUE, UNSAFE_VALUE, HIDDEN_VALUE].contains(why))
+    }
 }
 
 /// A reason why a summary may not be whole.
@@ -319,6 +359,9 @@ pub struct Scope {
     /// The protocols whose types were read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub protocols: Vec<String>,
+    /// The names of the canaries that were looked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub canaries: Vec<String>,
     /// Whether requests that a document sends as it navigates away are outside the claim.
     pub ignore_unload: bool,
     /// Whether the window was checked against the browser's network log.

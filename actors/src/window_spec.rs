@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::canary::{Named, Scrubber, Secret};
 use crate::redact::redact_filter;
 use crate::summary::DEFAULT_TYPE_FIELD;
 
@@ -28,6 +29,13 @@ pub struct WindowSpec {
     pub(crate) type_fields: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
     pub(crate) protocols: Vec<String>,
+    #[serde(default, skip_serializing_if = "Named::is_empty")]
+    pub(crate) canaries: Named,
+    #[serde(default, alias = "canariesEnv", skip_serializing_if = "Named::is_empty")]
+    pub(crate) canaries_env: Named,
+    /// Values that are hidden like canaries, and not looked for.
+    #[serde(default, alias = "hiddenCanaries", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) hidden_canaries: Vec<Secret>,
     #[serde(default, alias = "maxRequests")]
     pub(crate) max_requests: Option<u64>,
     #[serde(default, alias = "maxDurationMs")]
@@ -103,6 +111,17 @@ impl WindowSpec {
         Self { protocols: strings(names), ..self }
     }
 
+    /// Names and values to look for in all that is sent, such as `("email", "jane@example.test")`. A summary has the
+    /// names, and never a value. Up to 32, each of 8 to 4,096 characters, or of at least 10 digits.
+    pub fn canaries(self, canaries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        Self { canaries: Named::of(canaries), ..self }
+    }
+
+    /// Names of canaries, and the environment variables that hold their values. They are read as the window starts.
+    pub fn canaries_env(self, variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        Self { canaries_env: Named::of(variables), ..self }
+    }
+
     /// Requests past this many are counted, not kept, and make the window `partial`.
     pub fn max_requests(self, count: u64) -> Self {
         Self { max_requests: Some(count), ..self }
@@ -120,7 +139,16 @@ impl WindowSpec {
 
     /// Whether it needs bodies and socket messages.
     pub(crate) fn reads_content(&self) -> bool {
+        self.reads_values() || !self.canaries.is_empty()
+    }
+
+    /// Whether it wants fields or types.
+    pub(crate) fn reads_values(&self) -> bool {
         !(self.body_json_fields.is_empty() && self.type_fields.is_empty() && self.protocols.is_empty())
+    }
+
+    pub(crate) fn canary_names(&self) -> Vec<String> {
+        self.canaries.iter().map(|(name, _)| name.into()).collect()
     }
 
     pub(crate) fn reads_socket_messages(&self) -> bool {
@@ -130,7 +158,7 @@ impl WindowSpec {
 
     /// Interception slows a page, so the summary that every run leaves has it only if the run asked for content.
     pub(crate) fn needs_unload_bodies(&self) -> bool {
-        if self.spans_a_run { !self.protocols.is_empty() } else { self.reads_content() }
+        if self.spans_a_run { !(self.protocols.is_empty() && self.canaries.is_empty()) } else { self.reads_content() }
     }
 
     pub(crate) fn type_path(&self) -> &str {
@@ -141,14 +169,17 @@ impl WindowSpec {
 /// Filters can quote a secret URL, so they are shown as a summary shows them.
 impl fmt::Debug for WindowSpec {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scrubber = Scrubber::new(canary_values(self));
+        let shown = |texts: &[String]| texts.iter().map(|text| scrubber.scrub(text).into_owned()).collect::<Vec<_>>();
         formatter
             .debug_struct("WindowSpec")
             .field("id", &self.id)
-            .field("url_includes", &redacted(&self.url_includes))
-            .field("url_excludes", &redacted(&self.url_excludes))
+            .field("url_includes", &redacted(&shown(&self.url_includes)))
+            .field("url_excludes", &redacted(&shown(&self.url_excludes)))
             .field("methods", &self.methods)
-            .field("body_json_fields", &self.body_json_fields)
-            .field("type_fields", &self.type_fields)
+            .field("body_json_fields", &shown(&self.body_json_fields))
+            .field("type_fields", &shown(&self.type_fields))
+            .field("canaries", &shown(&self.canary_names()))
             .field("protocols", &self.protocols)
             .finish_non_exhaustive()
     }
@@ -156,4 +187,20 @@ impl fmt::Debug for WindowSpec {
 
 pub fn redacted(filters: &[String]) -> Vec<String> {
     filters.iter().map(|filter| redact_filter(filter)).collect()
+}
+
+/// The values that a window looks for or hides. Those of `canaries_env` count once they are resolved.
+pub fn canary_values(spec: &WindowSpec) -> impl Iterator<Item = &str> {
+    spec.canaries.iter().map(|(_, value)| value).chain(spec.hidden_canaries.iter().map(|value| value.0.as_str()))
+}
+
+/// Has a window hide up to 256 more values without looking for them, as does every window that is open beside it.
+/// A run gives each of its windows the canaries of all the others.
+pub fn hide_canaries(mut spec: WindowSpec, values: impl IntoIterator<Item = impl Into<String>>) -> WindowSpec {
+    for value in values.into_iter().map(Into::into) {
+        if !canary_values(&spec).any(|known| known == value) {
+            spec.hidden_canaries.push(Secret(value));
+        }
+    }
+    spec
 }

@@ -139,6 +139,7 @@ impl RedactedRequest {
             types: None,
             element_types: None,
             protocol: None,
+            canaries: Vec::new(),
             unread: None,
             unread_type_paths: Vec::new(),
             carries: Vec::new(),

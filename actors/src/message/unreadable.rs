@@ -1,5 +1,7 @@
 //! Why a part of a message was not read.
 
+use crate::summary::{UNKNOWN_TEXT, UNKNOWN_VALUE, UNSAFE_VALUE};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unreadable {
     TooLarge,
@@ -24,11 +26,11 @@ impl Unreadable {
             Self::TooLarge => "too large to read",
             Self::TooLargeDecoded => "too large or too deep once decoded",
             Self::TooManyLayers => "more than four layers of encoding",
-            Self::UnknownText => "text in no known form",
+            Self::UnknownText => UNKNOWN_TEXT,
             Self::UnknownBytes => "binary data in no known form",
-            Self::UnknownValue => "a file or a string in no known form on a type path",
+            Self::UnknownValue => UNKNOWN_VALUE,
             Self::NotRetrievable => "not given by the device",
-            Self::UnsafeValue => "a wanted value that is an object, a list, repeated, too long or secret-shaped",
+            Self::UnsafeValue => UNSAFE_VALUE,
             Self::OnlyWitnessed => "seen only by the witness",
             Self::Streamed => "a streamed upload",
             Self::SocketBlob => "a Blob sent on a socket",

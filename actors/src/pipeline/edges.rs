@@ -27,7 +27,7 @@ pub enum EdgeRequest {
 impl EdgeRequest {
     pub fn into_input(self, gaps: Vec<OpenGap>) -> Input {
         match self {
-            Self::Start { spec, opened } => Input::Open { spec: *spec, gaps, opened },
+            Self::Start { spec, opened } => Input::Open { spec, gaps, opened },
             Self::End { id, ended } => Input::End { id, gaps, ended },
         }
     }

@@ -24,7 +24,7 @@ use crate::supervisor::browser::BrowserSupervisor;
 use crate::supervisor::feed::{self, FeedSupervisor};
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
 use crate::supervisor::{Ask, Attachment, Edge, Outputs};
-use crate::window::{DeviceClaim, Mark, window_not_open};
+use crate::window::{DeviceClaim, Mark, resolve_canaries, window_not_open};
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
@@ -86,6 +86,7 @@ impl Pipeline {
     /// Returns once every owned target reports requests, and earlier ones are out of the way.
     pub async fn start(&self, spec: WindowSpec) -> Result<(), WindowError> {
         let began = clock::now();
+        let spec = resolve_canaries(spec)?;
         self.actors.limits.check(&spec)?;
         self.actors.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
         if let Some(interceptor) = self.interceptor.as_ref().filter(|_| spec.needs_unload_bodies()) {
@@ -102,7 +103,12 @@ impl Pipeline {
 
     /// Starts the window over a whole run, which is as large as the limits allow and takes marks.
     pub async fn start_run(&self, id: String, protocols: Vec<String>) -> Result<(), WindowError> {
-        let spec = WindowSpec::new(id).body_json_fields([DEFAULT_TYPE_FIELD]).protocols(protocols);
+        self.start_run_window(WindowSpec::new(id).protocols(protocols)).await
+    }
+
+    /// The same, with the id, protocols and canaries of `spec`.
+    pub async fn start_run_window(&self, spec: WindowSpec) -> Result<(), WindowError> {
+        let spec = spec.body_json_fields([DEFAULT_TYPE_FIELD]);
         let spec =
             spec.max_requests(self.actors.limits.max_requests).max_duration_ms(self.actors.limits.max_duration_ms);
         self.start(WindowSpec { spans_a_run: true, ..spec }).await

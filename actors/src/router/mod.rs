@@ -45,7 +45,7 @@ const BODY_TICK: Duration = Duration::from_millis(100);
 pub enum Input {
     Events(Events),
     Notice(Notice),
-    Open { spec: WindowSpec, gaps: Vec<OpenGap>, opened: oneshot::Sender<()> },
+    Open { spec: Box<WindowSpec>, gaps: Vec<OpenGap>, opened: oneshot::Sender<()> },
     End { id: String, gaps: Vec<OpenGap>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
     Mark { id: String, mark: Mark, at: Instant },
     Download(String, Instant),
@@ -158,7 +158,7 @@ impl Router {
             }
             Input::Open { spec, gaps, opened } => {
                 self.windows.release(spec.id());
-                self.windows.open(spec, gaps, clock::now());
+                self.windows.open(*spec, gaps, clock::now());
                 let _ = opened.send(());
             }
             Input::End { id, gaps, ended } => drop(ended.send(self.windows.end(&id, gaps, clock::now()))),

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::WindowError;
 use crate::Limits;
+use crate::canary::{Refusal, Scrubber, check_all, read_variables};
 use crate::message::{AUTO, protocol_names};
 use crate::redact::sensitive_word_in;
-use crate::window_spec::WindowSpec;
+use crate::window_spec::{WindowSpec, canary_values};
 
 pub const MAX_ID_CHARS: usize = 100;
 const MAX_LIST_ENTRIES: usize = 20;
@@ -17,8 +18,18 @@ impl Limits {
         Duration::from_millis(spec.max_duration_ms.unwrap_or(self.default_max_duration_ms))
     }
 
-    /// Refuses a window that is out of bounds. Nothing is clamped.
+    /// Refuses a window that is out of bounds. Nothing is clamped, and no environment variable is read.
     pub fn check(&self, spec: &WindowSpec) -> Result<(), WindowError> {
+        check_canaries(spec)?;
+        self.check_the_rest(spec).map_err(|error| match error {
+            WindowError::Invalid { field, problem } => {
+                refused((field, Scrubber::new(canary_values(spec)).scrub(&problem).into_owned()))
+            }
+            other => other,
+        })
+    }
+
+    fn check_the_rest(&self, spec: &WindowSpec) -> Result<(), WindowError> {
         let is_id_char = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
         if !(1..=MAX_ID_CHARS).contains(&spec.id.len()) || !spec.id.bytes().all(is_id_char) {
             return invalid("id", format!("must be 1 to {MAX_ID_CHARS} of A-Z, a-z, 0-9, '.', '_' and '-'"));
@@ -48,6 +59,22 @@ impl Limits {
         check_cap("max_requests", spec.max_requests, self.max_requests)?;
         check_cap("max_duration_ms", spec.max_duration_ms, self.max_duration_ms)
     }
+}
+
+/// Turns `canaries_env` into `canaries`, from the environment of this process.
+pub fn resolve_canaries(mut spec: WindowSpec) -> Result<WindowSpec, WindowError> {
+    check_canaries(&spec)?;
+    let values = read_variables(&std::mem::take(&mut spec.canaries_env)).map_err(refused)?;
+    spec.canaries.0.extend(values.0);
+    check_canaries(&spec).map(|()| spec)
+}
+
+fn check_canaries(spec: &WindowSpec) -> Result<(), WindowError> {
+    check_all(&spec.canaries, &spec.canaries_env, &spec.hidden_canaries).map_err(refused)
+}
+
+fn refused((field, problem): Refusal) -> WindowError {
+    WindowError::Invalid { field, problem }
 }
 
 fn invalid(field: &'static str, problem: String) -> Result<(), WindowError> {

@@ -71,14 +71,18 @@ impl WindowContents {
             type_field: spec.type_path().into(),
             type_fields: view.type_paths.clone(),
             protocols: view.protocols.clone(),
+            canaries: spec.canary_names(),
             ignore_unload: spec.ignore_unload,
             witnessed: false,
             not_covered: Vec::new(),
             unmatched_globs: Vec::new(),
         };
         let in_scope = [&scope.url_includes, &scope.url_excludes, &scope.methods, &spec.body_json_fields];
-        let in_scope =
-            in_scope.into_iter().chain([&scope.type_fields, &scope.protocols]).flatten().chain([&scope.type_field]);
+        let in_scope = in_scope
+            .into_iter()
+            .chain([&scope.type_fields, &scope.protocols, &scope.canaries])
+            .flatten()
+            .chain([&scope.type_field]);
         let scope_bytes: usize = in_scope.map(|text| json_string_len(text) + 1).sum();
         Self {
             slot: 1 << slot,

@@ -17,6 +17,7 @@ use actix::{Actor, ActorContext, Context, Handler, Message};
 use compact_str::CompactString;
 use tokio::sync::oneshot;
 
+pub use bounds::resolve_canaries;
 pub use claim::DeviceClaim;
 pub use contents::WindowContents;
 pub use error::{WindowError, window_not_open};

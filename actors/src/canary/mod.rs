@@ -1,0 +1,7 @@
+//! Values that must not leave: what is accepted as one, and how each is found and hidden in any of its forms.
+
+mod named;
+mod scrubber;
+
+pub use named::{Named, Refusal, Secret, check_all, read_variables};
+pub use scrubber::Scrubber;
