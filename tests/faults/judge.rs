@@ -8,7 +8,9 @@ use netproof::{Status, Summary};
 
 use super::invariant::Comparison;
 use super::plan::Plan;
-use crate::support::Hit;
+use super::planting::Reading;
+use super::verdicts::Verdicts;
+use crate::support::{Hit, SocketMessage};
 
 /// The share of fault-free windows that must be complete.
 const MIN_COMPLETE_PERCENT: f64 = 99.5;
@@ -19,6 +21,13 @@ pub struct Window {
     pub moves: Range<usize>,
     /// Without the witness, a step that needs it counts too.
     pub has_fault: bool,
+    pub reading: Option<Reading>,
+}
+
+/// All that the server got from one seed's browser.
+pub struct Received {
+    pub hits: Vec<Hit>,
+    pub messages: Vec<SocketMessage>,
 }
 
 #[derive(Default)]
@@ -33,18 +42,23 @@ pub struct Tally {
     fault_free_complete: usize,
     requests: usize,
     witnessed_requests: usize,
+    verdicts: Verdicts,
     lies: Vec<String>,
     needless_partials: Vec<String>,
     pub broken_seeds: Vec<String>,
 }
 
 impl Tally {
-    /// `log` is all that the server received from this seed's browser.
-    pub fn judge(&mut self, seed: u64, plan: &Plan, window: &Window, log: &[Hit]) {
-        let Window { summary, has_fault, .. } = window;
+    pub fn judge(&mut self, seed: u64, plan: &Plan, window: &Window, received: &Received) {
+        let summary = &window.summary;
+        // A body whose fields were wanted and cannot be read is rightly a gap.
+        let has_unread_fields = window.reading == Some(Reading::BodyField)
+            && plan.plantings_in(window.moves.clone()).iter().any(|(_, planting)| !planting.is_readable(plan));
+        let has_fault = window.has_fault || has_unread_fields;
         let place = format!("SEED={seed} window {}", summary.id);
         let shown = window.moves.start.saturating_sub(3)..window.moves.end;
         let name = format!("{place}, moves {shown:?} {:?}", &plan.moves[shown.clone()]);
+        self.verdicts.judge(&place, plan, window, received);
         self.unwitnessed += usize::from(!plan.is_witnessed);
         self.fault_free += usize::from(!has_fault);
         if summary.status != Status::Complete {
@@ -58,7 +72,7 @@ impl Tally {
             return;
         }
         self.fault_free_complete += usize::from(!has_fault);
-        let Comparison { lacking, extra, excuses } = Comparison::of(window, log);
+        let Comparison { lacking, extra, excuses } = Comparison::of(window, &received.hits);
         if lacking.is_empty() && extra.is_empty() {
             *(if excuses.is_empty() { &mut self.exact } else { &mut self.excused }) += 1;
             excuses.into_iter().for_each(|name| *self.excuses.entry(name).or_default() += 1);
@@ -78,12 +92,14 @@ impl Tally {
     #[track_caller]
     pub fn assert_honest(&self) {
         assert!(self.lies.is_empty() && self.broken_seeds.is_empty() && self.exact > 0, "{self}");
+        assert!(self.verdicts.are_honest(), "{self}");
     }
 
     #[track_caller]
     pub fn assert_reachable(&self) {
         let is_enough = self.complete_percent() >= MIN_COMPLETE_PERCENT;
         assert!(is_enough, "under {MIN_COMPLETE_PERCENT}% of the fault-free windows are complete\n{self}");
+        self.verdicts.assert_reachable();
     }
 }
 
@@ -112,9 +128,10 @@ impl Display for Tally {
         )?;
         writeln!(out, "requests outside the claim: {excuses:?}")?;
         writeln!(out, "{fault_free_complete} of {fault_free} fault-free windows are complete ({share:.1}%)")?;
-        write!(
+        writeln!(
             out,
             "the exact and excused windows hold {requests} requests, {witnessed_requests} of them from the witness alone"
-        )
+        )?;
+        self.verdicts.fmt(out)
     }
 }

@@ -1,9 +1,12 @@
-//! The fault campaign: seeded random flows and faults on real Chromium, which try to make `complete` lie.
+//! The fault campaign: seeded random flows and faults on real Chromium, which try to make `complete` or a pass lie.
 
 mod invariant;
 mod judge;
 mod plan;
+mod planting;
 mod stage;
+mod step;
+mod verdicts;
 
 use std::collections::HashMap;
 use std::panic::catch_unwind;
@@ -14,10 +17,11 @@ use std::{env, thread};
 use netproof::{Device, Observer, Settings, WindowSpec};
 use parking_lot::Mutex;
 
-use crate::support::{Hit, Server, wait_until};
-use judge::{Tally, Window};
-use plan::{Beacon, Fault, Move, Plan, Step};
+use crate::support::{Server, wait_until};
+use judge::{Received, Tally, Window};
+use plan::{Fault, Move, Plan};
 use stage::Stage;
+use step::{Beacon, Step};
 
 /// Each seed has a browser of its own.
 const WINDOWS_PER_SEED: usize = 25;
@@ -26,10 +30,10 @@ const BROWSERS: usize = 3;
 const SETTINGS: &str = "max_reconnect_delay_ms = 100";
 
 /// Returns the windows, and the server's log from when the browser has gone.
-fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Vec<Hit>) {
+fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Received) {
     let server = Server::start();
     let mut stage = Stage::new(&server, plan);
-    let mut device = Device::attach(stage.proxy.url()).witness(plan.is_witnessed);
+    let mut device = Device::attach(stage.proxy.url()).witness(plan.is_witnessed).intercept(plan.allows_interception);
     if let Some(extension) = &stage.extension {
         device = device.extension_id(&extension.id);
     }
@@ -40,13 +44,21 @@ fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Vec<Hit>) {
         reached.store(number, Relaxed);
         match *next {
             Move::Start(id) => {
-                observer.start_blocking(WindowSpec::new(id.to_string())).unwrap();
+                let spec = WindowSpec::new(id.to_string());
+                let spec = plan.readings[id].iter().fold(spec, |spec, reading| reading.apply_to(spec, plan.key));
+                observer.start_blocking(spec).unwrap();
                 starts.insert(id, number);
             }
             Move::End(id) => {
                 let (summary, start) = (observer.end_blocking(&id.to_string()).unwrap(), starts[&id]);
                 // The requests of the stage's own set-up have the number 0, which may be a start's.
-                windows.push(Window { summary, moves: start + 1..number, has_fault: last_fault > Some(start) });
+                let moves = start + 1..number;
+                windows.push(Window {
+                    summary,
+                    moves,
+                    has_fault: last_fault > Some(start),
+                    reading: plan.readings[id],
+                });
             }
             Move::Do(step) => {
                 stage.perform(step);
@@ -70,7 +82,7 @@ fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Vec<Hit>) {
     }
     stage.settle();
     drop((observer, stage));
-    (windows, server.hits())
+    (windows, Received { hits: server.hits(), messages: server.messages() })
 }
 
 fn amid_other_windows(observer: &Observer, act: impl FnOnce() + Send) {
@@ -90,13 +102,13 @@ fn campaign(seeds: impl Iterator<Item = (u64, usize)> + Send, browsers: usize) -
     let work = || {
         while let Some((seed, windows)) = next() {
             let (plan, reached, began) = (Plan::draw(seed, windows), AtomicUsize::new(0), Instant::now());
-            let Ok((windows, log)) = catch_unwind(|| play(&plan, &reached)) else {
+            let Ok((windows, received)) = catch_unwind(|| play(&plan, &reached)) else {
                 let made = &plan.moves[..=reached.into_inner()];
                 let last_moves = &made[made.len().saturating_sub(12)..];
                 tally.lock().broken_seeds.push(format!("SEED={seed} at the last of {last_moves:?}"));
                 continue;
             };
-            windows.iter().for_each(|window| tally.lock().judge(seed, &plan, window, &log));
+            windows.iter().for_each(|window| tally.lock().judge(seed, &plan, window, &received));
             println!("seed {seed}: {} windows in {:.0?}", windows.len(), began.elapsed());
         }
     };
@@ -104,7 +116,7 @@ fn campaign(seeds: impl Iterator<Item = (u64, usize)> + Send, browsers: usize) -
     tally.into_inner()
 }
 
-/// Too few windows to measure a share, so only a false `complete` fails.
+/// Too few windows to measure a share, so only a false `complete` or a wrong verdict fails.
 #[test]
 fn a_few_seeds() {
     const WINDOWS: usize = 8;

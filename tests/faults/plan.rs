@@ -1,107 +1,11 @@
 //! What a seed does. The plan depends on the seed alone, so a seed repeats everything but the timing.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 
-pub const SITES: [&str; 3] = ["one.localhost", "two.localhost", "three.localhost"];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Beacon {
-    None,
-    Prompt,
-    /// Its `pagehide` handler takes 200 ms.
-    Slow,
-    /// Its handler takes longer than netproof waits after an unload.
-    Overdue,
-    /// The page has just fetched the same URL, which only CDP's report tells apart from it.
-    Repeated,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Step {
-    Fetches(usize),
-    UnawaitedFetch,
-    Redirect,
-    Preflight,
-    Socket,
-    Navigate {
-        site: &'static str,
-        beacon: Beacon,
-    },
-    Reload(Beacon),
-    Popup {
-        site: &'static str,
-        has_opener: bool,
-    },
-    TabAtUrl {
-        site: &'static str,
-    },
-    CloseTab(Beacon),
-    Frame {
-        site: &'static str,
-        is_removed: bool,
-    },
-    Worker,
-    SharedWorker,
-    ServiceWorker,
-    Download,
-    Offscreen,
-    /// A tab that the extension does not own navigates, with a beacon.
-    ForeignTab,
-    Load(Load),
-    /// A navigation whose 103 preloads a stylesheet, if the seed has HTTP/2.
-    EarlyHints,
-    /// To another site and back, through the back/forward cache.
-    AwayAndBack(Beacon),
-}
-
-/// What a page loads without leaving, where the browser sends more or less than the page asked for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Load {
-    StylesheetWithFont,
-    Cached,
-    Revalidated,
-    Ranges,
-    DroppedConnection,
-    Mocked,
-    Rewritten,
-    LinkPrefetch,
-    Authenticated,
-    SpeculativePrefetch,
-    ThroughServiceWorker,
-}
-
-const LOADS_OF_ANY_PAGE: [Load; 7] = [
-    Load::StylesheetWithFont,
-    Load::Cached,
-    Load::Revalidated,
-    Load::Ranges,
-    Load::DroppedConnection,
-    Load::Mocked,
-    Load::Rewritten,
-];
-const LOADS_OF_A_WEB_PAGE: [Load; 4] =
-    [Load::LinkPrefetch, Load::Authenticated, Load::SpeculativePrefetch, Load::ThroughServiceWorker];
-
-impl Step {
-    /// Whether it may unload a document, start a target late or download, which only the witness can vouch for.
-    pub fn needs_witness(self) -> bool {
-        matches!(
-            self,
-            Self::Navigate { .. }
-                | Self::Reload(_)
-                | Self::EarlyHints
-                | Self::AwayAndBack(_)
-                | Self::Popup { .. }
-                | Self::TabAtUrl { .. }
-                | Self::CloseTab(_)
-                | Self::Frame { is_removed: true, .. }
-                | Self::Download
-                | Self::Offscreen
-                | Self::ServiceWorker
-                | Self::Load(Load::ThroughServiceWorker)
-        )
-    }
-}
+use super::planting::{Planting, Reading};
+use super::step::{Beacon, LOADS_OF_A_WEB_PAGE, LOADS_OF_ANY_PAGE, SITES, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -129,6 +33,11 @@ pub struct Plan {
     pub is_witnessed: bool,
     /// TLS with HTTP/2, or else plain HTTP/1.1.
     pub is_secure: bool,
+    pub allows_interception: bool,
+    /// The key that values are planted under.
+    pub key: &'static str,
+    /// For each window, how it reads content, if it does.
+    pub readings: Vec<Option<Reading>>,
     pub moves: Vec<Move>,
     rng: Rng,
 }
@@ -140,6 +49,9 @@ impl Plan {
             is_extension: seed.is_multiple_of(3),
             is_witnessed: !seed.is_multiple_of(5),
             is_secure: !seed.is_multiple_of(2),
+            allows_interception: !seed.is_multiple_of(7),
+            key: if seed % 4 < 2 { "type" } else { "event" },
+            readings: Vec::new(),
             moves: Vec::new(),
             rng: Rng::with_seed(seed),
         };
@@ -152,6 +64,19 @@ impl Plan {
         plan
     }
 
+    pub fn may_intercept(&self) -> bool {
+        self.is_witnessed && self.allows_interception
+    }
+
+    /// Each with the number of its move.
+    pub fn plantings_in(&self, moves: Range<usize>) -> Vec<(usize, Planting)> {
+        let planting = |number| match self.moves[number] {
+            Move::Do(Step::Plant(planting)) | Move::Disturb(Step::Plant(planting)) => Some((number, planting)),
+            _ => None,
+        };
+        moves.filter_map(planting).collect()
+    }
+
     /// Starts these windows one after the other, and ends them in any order.
     fn add_round(&mut self, mut windows: Vec<usize>, is_last: bool) {
         // Requests just before a start must stay out of the window.
@@ -160,8 +85,15 @@ impl Plan {
         }
         for window in &windows {
             self.moves.push(Move::Start(*window));
+            let reading = self.rng.bool().then(|| self.pick(&Reading::ALL));
+            self.readings.push(reading);
             self.add_step();
+            if reading.is_some() {
+                let step = self.draw_planting();
+                self.moves.push(Move::Do(step));
+            }
         }
+        let is_intercepted = self.may_intercept() && windows.iter().any(|window| self.readings[*window].is_some());
         for _ in 0..self.rng.u8(..2) {
             self.add_step();
         }
@@ -174,8 +106,8 @@ impl Plan {
             self.moves.push(Move::Inject(fault));
             match fault {
                 Fault::Cut => self.add_step(),
-                // A new target would wait for the stalled observer to let it run.
-                Fault::Stall => {
+                // A new target or an intercepted request would wait for the stalled observer to let it go.
+                Fault::Stall if !is_intercepted => {
                     let step = self.pick(&[Step::Fetches(3), Step::UnawaitedFetch, Step::Reload(Beacon::Prompt)]);
                     self.moves.push(Move::Do(step));
                 }
@@ -214,7 +146,7 @@ impl Plan {
         let site = self.pick(&SITES);
         let beacon = self.pick(&[Beacon::None, Beacon::Prompt, Beacon::Prompt, Beacon::Slow, Beacon::Repeated]);
         let beacon = if self.rng.u8(..20) == 0 { Beacon::Overdue } else { beacon };
-        match self.rng.u8(..40) {
+        match self.rng.u8(..45) {
             0..3 => Step::Fetches(self.rng.usize(1..12)),
             3..6 => Step::UnawaitedFetch,
             6 => Step::Redirect,
@@ -236,8 +168,13 @@ impl Plan {
             33..38 if !self.is_extension => Step::Load(self.pick(&LOADS_OF_A_WEB_PAGE)),
             38 if !self.is_extension => Step::EarlyHints,
             39 if !self.is_extension => Step::AwayAndBack(beacon),
+            40.. => self.draw_planting(),
             _ => Step::Fetches(1),
         }
+    }
+
+    fn draw_planting(&mut self) -> Step {
+        Step::Plant(Planting::draw(&mut self.rng.fork(), self))
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {

@@ -1,13 +1,15 @@
 //! Carries out steps and faults in a real browser. Every request has the number of its move in its path.
 
 mod loads;
+mod plant;
 
 use std::time::Duration;
 
 use axum::response::{Html, IntoResponse};
 use serde_json::json;
 
-use super::plan::{Beacon, Fault, Plan, SITES, Step};
+use super::plan::{Fault, Plan};
+use super::step::{Beacon, SITES, Step};
 use crate::support::{Browser, Extension, Hit, Proxy, Server, Tab, fixture, wait_until};
 
 /// The one host whose requests an extension does not own.
@@ -21,7 +23,7 @@ pub struct Stage<'a> {
     /// The number of the move that is being made.
     pub number: usize,
     server: &'a Server,
-    is_secure: bool,
+    plan: &'a Plan,
     browser: Browser,
     tab: Tab,
     site: &'static str,
@@ -32,23 +34,13 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(server: &'a Server, plan: &Plan) -> Self {
+    pub fn new(server: &'a Server, plan: &'a Plan) -> Self {
         let browser = Browser::start();
         let extension = plan.is_extension.then(|| load_extension(&browser));
         let (proxy, tab) = (Proxy::to(browser.port), browser.cdp.open_blank());
         let (spare_tabs, unawaited) = Default::default();
-        let stage = Self {
-            proxy,
-            extension,
-            number: 0,
-            server,
-            is_secure: plan.is_secure,
-            browser,
-            tab,
-            site: SITES[0],
-            spare_tabs,
-            unawaited,
-        };
+        let stage =
+            Self { proxy, extension, number: 0, server, plan, browser, tab, site: SITES[0], spare_tabs, unawaited };
         stage.tab.navigate(&stage.home());
         stage
     }
@@ -66,12 +58,7 @@ impl<'a> Stage<'a> {
             }
             Step::Redirect => self.tab.fetch(&self.url_of(&format!("api.test/redirect{}", self.path("data")))),
             Step::Preflight => self.run(&format!("await fetch({data:?}, {{method: 'PUT'}})")),
-            Step::Socket => {
-                let place = self.place("feed.test", "live");
-                let url =
-                    if self.is_secure { self.server.secure_socket_url(&place) } else { self.server.socket_url(&place) };
-                self.run(&format!("await new Promise(onopen => Object.assign(new WebSocket({url:?}), {{onopen}}))"));
-            }
+            Step::Socket => self.run(&self.opening_socket("live")),
             Step::Navigate { site, beacon } => {
                 self.arm(&self.tab, beacon, "api.test");
                 self.site = site;
@@ -120,9 +107,10 @@ impl<'a> Stage<'a> {
                 // The browser may skip a hint that the page's own answer follows at once.
                 self.server.delay(&self.place(site, "home.html"), Duration::from_millis(100));
                 self.tab.navigate(&self.home());
-                self.unawaited = self.is_secure.then(|| self.path("hinted"));
+                self.unawaited = self.plan.is_secure.then(|| self.path("hinted"));
             }
             Step::AwayAndBack(beacon) => self.go_away_and_back(beacon),
+            Step::Plant(planting) => self.plant(planting),
         }
     }
 
@@ -183,7 +171,7 @@ impl<'a> Stage<'a> {
     }
 
     fn url_of(&self, place: &str) -> String {
-        if self.is_secure { self.server.secure_url(place) } else { self.server.url(place) }
+        if self.plan.is_secure { self.server.secure_url(place) } else { self.server.url(place) }
     }
 
     fn route<R: IntoResponse>(&self, host: &str, name: &str, respond: impl Fn(&Hit) -> R + Send + 'static) -> String {
@@ -200,6 +188,14 @@ impl<'a> Stage<'a> {
 
     fn run(&self, body: &str) {
         self.tab.run(body);
+    }
+
+    /// A script that leaves an open WebSocket in `socket`.
+    fn opening_socket(&self, name: &str) -> String {
+        let place = self.place("feed.test", name);
+        let url =
+            if self.plan.is_secure { self.server.secure_socket_url(&place) } else { self.server.socket_url(&place) };
+        format!("const socket = new WebSocket({url:?}); await new Promise(open => socket.onopen = open)")
     }
 
     /// A page (`html`) or a script (`js`) of the app, whose first statement makes a request.
@@ -252,7 +248,13 @@ impl<'a> Stage<'a> {
 
     fn add_frame(&self, site: &str, is_removed: bool) {
         let beacon = if is_removed { on_pagehide(&self.url("api.test", "goodbye"), 0) } else { String::new() };
-        let html = format!("<script>{beacon}; fetch({:?})</script>", self.url("api.test", "first"));
+        self.add_frame_with(site, &beacon, is_removed);
+    }
+
+    /// `script` is the body of an async function, and has run by the time that the frame is removed.
+    fn add_frame_with(&self, site: &str, script: &str, is_removed: bool) {
+        let html =
+            format!("<script>(async () => {{ {script}; fetch({:?}) }})()</script>", self.url("api.test", "first"));
         self.server.page(&self.place(site, "frame.html"), &html);
         let src = self.url(site, "frame.html");
         self.run(&format!("document.body.append(Object.assign(document.createElement('iframe'), {{src: {src:?}}}))"));

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::Stage;
-use crate::faults::plan::Load;
+use crate::faults::step::Load;
 use crate::support::Hit;
 
 const FILE: &str = "0123456789abcdefghijklmnopqrst";

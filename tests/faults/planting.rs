@@ -1,0 +1,215 @@
+//! A value that the app sends in a random place and encoding, and how a window tries to read it.
+
+mod wire;
+
+use fastrand::Rng;
+use netproof::WindowSpec;
+
+use super::plan::Plan;
+use super::step::SITES;
+use crate::support::{Hit, SocketMessage};
+
+/// Where in the message the value is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Object,
+    List,
+    Lines,
+    /// A list under `batch`, as Segment and PostHog send it.
+    Batch,
+    /// A list deep inside a message that has a type of its own.
+    Bundle,
+    /// Deep inside a message that has no type.
+    Nested,
+    Form,
+    FormLines,
+    Multipart,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Layer {
+    Gzip,
+    Zlib,
+    Deflate,
+    Base64,
+    Stringified,
+    /// An encoding that netproof does not know.
+    Scrambled,
+    /// The text of a form's field `data`.
+    FormField,
+    /// The text of a JSON object's member `data`.
+    JsonMember,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Carrier {
+    Query,
+    Fetch,
+    Xhr,
+    Beacon,
+    Stream,
+    Socket,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sender {
+    Page,
+    Frame,
+    Worker,
+    SharedWorker,
+    ServiceWorker,
+    /// This one and the next two send on `pagehide`.
+    LeavingPage,
+    RemovedFrame,
+    ClosingTab,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Planting {
+    pub shape: Shape,
+    /// The innermost first.
+    pub layers: &'static [Layer],
+    pub carrier: Carrier,
+    pub is_blob: bool,
+    /// The page first posts a plain event to the same host. Without one, a check is unproven for lack of any type,
+    /// which would hide that the planted one was missed.
+    pub follows_an_event: bool,
+    pub sender: Sender,
+    /// That of the frame or tab, or where the page goes.
+    pub site: &'static str,
+}
+
+/// How a window is told where types are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    BodyField,
+    OnePath,
+    ManyPaths,
+    Auto,
+}
+
+impl Reading {
+    pub const ALL: [Self; 4] = [Self::BodyField, Self::OnePath, Self::ManyPaths, Self::Auto];
+
+    /// `key` is the one that values are planted under.
+    pub fn apply_to(self, spec: WindowSpec, key: &str) -> WindowSpec {
+        match self {
+            Self::BodyField => spec.body_json_fields([key]).type_field(key),
+            Self::OnePath => spec.type_fields([key]),
+            Self::ManyPaths => {
+                spec.type_fields(["", "batch.*.", "data.*.", "?", "?data.*."].map(|start| format!("{start}{key}")))
+            }
+            Self::Auto if key == "type" => spec.protocols(["auto"]),
+            Self::Auto => spec.protocols(["auto"]).type_fields([key]),
+        }
+    }
+}
+
+impl Planting {
+    /// Draws until it has one that a browser can send.
+    pub fn draw(rng: &mut Rng, plan: &Plan) -> Self {
+        use {Carrier::*, Layer::*, Sender::*, Shape::*};
+        const LAYERS: [&[Layer]; 20] = [
+            &[],
+            &[],
+            &[],
+            &[],
+            &[Gzip],
+            &[Zlib],
+            &[Deflate],
+            &[Base64],
+            &[Stringified],
+            &[Gzip, Base64],
+            &[Deflate, Base64, Stringified],
+            &[Stringified, Gzip],
+            &[FormField],
+            &[Base64, FormField],
+            &[Gzip, Base64, FormField],
+            &[JsonMember],
+            &[Zlib, Base64, JsonMember, Gzip],
+            &[Scrambled],
+            &[Scrambled, Base64],
+            &[Gzip, Base64, Zlib, Base64, Stringified],
+        ];
+        let senders = [Page, Page, Frame, Worker, SharedWorker, ServiceWorker, LeavingPage, RemovedFrame, ClosingTab];
+        let carrier = rng.choice([Query, Fetch, Fetch, Fetch, Xhr, Beacon, Beacon, Socket, Socket, Stream]).unwrap();
+        let carrier = if carrier == Stream && !plan.is_secure { Fetch } else { carrier };
+        let shapes = [Object, Object, List, Lines, Batch, Batch, Bundle, Nested, Form, FormLines, Multipart];
+        loop {
+            let planting = Self {
+                shape: rng.choice(shapes).unwrap(),
+                layers: rng.choice(LAYERS).unwrap(),
+                carrier,
+                is_blob: carrier != Query && rng.u8(..4) == 0,
+                follows_an_event: rng.u8(..5) > 0,
+                sender: rng.choice(senders).unwrap(),
+                site: rng.choice(SITES).unwrap(),
+            };
+            if planting.can_be_sent(plan) && planting.is_in_the_claim(plan) {
+                return planting;
+            }
+        }
+    }
+
+    fn can_be_sent(self, plan: &Plan) -> bool {
+        let is_worker = matches!(self.sender, Sender::Worker | Sender::SharedWorker | Sender::ServiceWorker);
+        let fits = match self.carrier {
+            Carrier::Query => {
+                self.layers.last() == Some(&Layer::FormField) || self.shape == Shape::Form && self.layers.is_empty()
+            }
+            Carrier::Xhr => self.sender != Sender::ServiceWorker && !self.unloads(),
+            Carrier::Beacon => !is_worker,
+            Carrier::Stream => !self.unloads(),
+            Carrier::Fetch | Carrier::Socket => true,
+        };
+        // An extension runs only the scripts that it was packed with.
+        fits && !(is_worker && plan.is_extension)
+    }
+
+    /// A string that no path names is opened only if it holds JSON, and `?type=` is a type only if a path names it.
+    fn is_in_the_claim(self, plan: &Plan) -> bool {
+        let is_form = matches!(self.shape, Shape::Form | Shape::FormLines | Shape::Multipart);
+        !(is_form && (self.is_in_a_field() || self.carrier == Carrier::Query && plan.key == "type"))
+    }
+
+    fn is_in_a_field(self) -> bool {
+        self.layers.iter().any(|layer| matches!(layer, Layer::FormField | Layer::JsonMember))
+    }
+
+    pub fn unloads(self) -> bool {
+        matches!(self.sender, Sender::LeavingPage | Sender::RemovedFrame | Sender::ClosingTab)
+    }
+
+    /// Whether netproof can get its bytes and decode them.
+    pub fn is_readable(self, plan: &Plan) -> bool {
+        let is_given = match self.carrier {
+            Carrier::Stream => false,
+            Carrier::Socket => !self.is_blob && !self.unloads(),
+            Carrier::Query => !self.unloads() || plan.is_witnessed,
+            _ => !self.unloads() || plan.may_intercept(),
+        };
+        is_given && self.layers.len() <= 4 && !self.layers.contains(&Layer::Scrambled)
+    }
+
+    /// Whether one of the window's paths leads to the value.
+    pub fn is_on_a_path_of(self, reading: Reading) -> bool {
+        let is_wrapped = self.is_in_a_field() || self.carrier == Carrier::Query;
+        match self.shape {
+            Shape::Bundle | Shape::Nested => false,
+            Shape::Batch => !is_wrapped && matches!(reading, Reading::ManyPaths | Reading::Auto),
+            _ => !is_wrapped || reading == Reading::ManyPaths,
+        }
+    }
+
+    /// Whether the server got the very bytes that hold the value which move `number` planted.
+    pub fn was_received(self, plan: &Plan, number: usize, hits: &[Hit], messages: &[SocketMessage]) -> bool {
+        let bytes = self.bytes(plan.key, &value_of(number));
+        hits.iter().any(|hit| hit.body == bytes || hit.query.as_bytes() == bytes)
+            || messages.iter().any(|message| message.bytes == bytes)
+    }
+}
+
+/// Each move plants a value of its own.
+pub fn value_of(number: usize) -> String {
+    format!("planted_{number}_value")
+}

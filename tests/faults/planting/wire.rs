@@ -1,0 +1,62 @@
+//! The bytes of a planted message. They are made here, so that the server's log can be searched for them.
+
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
+use serde_json::json;
+use url::form_urlencoded::byte_serialize;
+
+use super::{Layer, Planting, Shape};
+
+impl Planting {
+    /// The query, body or socket message that has `value` under `key`.
+    pub fn bytes(self, key: &str, value: &str) -> Vec<u8> {
+        self.layers.iter().fold(self.shape.around(key, value).into_bytes(), |bytes, layer| layer.around(&bytes))
+    }
+}
+
+impl Shape {
+    /// In a batch, the value is between two ordinary events.
+    fn around(self, key: &str, value: &str) -> String {
+        let names = ["view", value, "scroll"];
+        let events = names.map(|name| json!({"page": "checkout summary", key: name}));
+        let forms = names.map(|name| format!("page=checkout+summary&{key}={name}"));
+        match self {
+            Self::Object => events[1].to_string(),
+            Self::List => json!(events).to_string(),
+            Self::Lines => events.map(|event| event.to_string()).join("\n"),
+            Self::Batch => json!({"api_key": "shop", "sentAt": 1, "batch": events}).to_string(),
+            Self::Bundle => json!({key: "bundle", "queue": {"items": events}}).to_string(),
+            Self::Nested => json!({"envelope": {"inner": events[1]}}).to_string(),
+            Self::Form => forms[1].clone(),
+            Self::FormLines => forms.join("\r\n"),
+            Self::Multipart => {
+                format!("--cut\r\nContent-Disposition: form-data; name=\"{key}\"\r\n\r\n{value}\r\n--cut--\r\n")
+            }
+        }
+    }
+}
+
+impl Layer {
+    fn around(self, bytes: &[u8]) -> Vec<u8> {
+        let (level, text) = (Compression::fast(), || str::from_utf8(bytes).unwrap());
+        match self {
+            Self::Gzip => all_of(GzEncoder::new(bytes, level)),
+            Self::Zlib => all_of(ZlibEncoder::new(bytes, level)),
+            Self::Deflate => all_of(DeflateEncoder::new(bytes, level)),
+            Self::Base64 => BASE64_STANDARD.encode(bytes).into(),
+            Self::Stringified => json!(text()).to_string().into(),
+            Self::Scrambled => bytes.iter().map(|byte| byte ^ 0xa5).collect(),
+            Self::FormField => format!("v=2&data={}", String::from_iter(byte_serialize(bytes))).into(),
+            Self::JsonMember => json!({"data": text()}).to_string().into(),
+        }
+    }
+}
+
+fn all_of(mut encoder: impl Read) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encoder.read_to_end(&mut bytes).unwrap();
+    bytes
+}

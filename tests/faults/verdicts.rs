@@ -1,0 +1,82 @@
+//! Holds the `forbidden_types` verdicts on a window that reads content against the bytes that the server received.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use netproof::{Assertion, Outcome, Status};
+
+use super::judge::{Received, Window};
+use super::plan::Plan;
+use super::planting::value_of;
+use crate::support::verdict_on;
+
+/// The share of clean windows that must prove an absence and catch all that was planted.
+const MIN_DECIDED_PERCENT: usize = 90;
+
+#[derive(Default)]
+pub struct Verdicts {
+    on_received: BTreeMap<Outcome, usize>,
+    on_absent: BTreeMap<Outcome, usize>,
+    /// Windows without a fault, in which all that was planted is readable and on one of their paths.
+    clean: usize,
+    clean_decided: usize,
+    wrong: Vec<String>,
+}
+
+impl Verdicts {
+    pub fn judge(&mut self, place: &str, plan: &Plan, window: &Window, received: &Received) {
+        let Window { summary, moves, reading: Some(reading), has_fault } = window else { return };
+        let planted = plan.plantings_in(moves.clone());
+        let is_clean = !has_fault && planted.iter().all(|(_, it)| it.is_readable(plan) && it.is_on_a_path_of(*reading));
+        let sent = planted.iter().map(|&(number, planting)| {
+            (value_of(number), planting.was_received(plan, number, &received.hits, &received.messages), true)
+        });
+        let mut is_decided = true;
+        for (name, is_received, is_planted) in sent.chain([("never_sent".into(), false, false)]) {
+            let assertion = Assertion::new().required_status(Status::Complete).forbidden_types([&name]);
+            let verdict =
+                verdict_on(summary, &assertion).checks.into_iter().find(|it| it.name == "forbidden_types").unwrap();
+            let counts = if is_received { &mut self.on_received } else { &mut self.on_absent };
+            *counts.entry(verdict.outcome).or_default() += 1;
+            // A type that the page tried to send fails the check, whether or not it arrived.
+            let is_wrong = match verdict.outcome {
+                Outcome::Passed => is_received,
+                Outcome::Failed => !is_planted,
+                _ => false,
+            };
+            let details = || format!("{place}, {reading:?} of {:?}, {name} in {planted:?}\n    {verdict:?}", plan.key);
+            if is_wrong {
+                println!("WRONG: {}\n    {}", details(), serde_json::json!(summary));
+                self.wrong.push(format!("{place}: {name} {:?}", verdict.outcome));
+            } else if is_clean && verdict.outcome == Outcome::Unproven {
+                println!("unproven though clean: {}", details());
+                is_decided = false;
+            }
+        }
+        self.clean += usize::from(is_clean);
+        self.clean_decided += usize::from(is_clean && is_decided);
+    }
+
+    /// A run that never passed or never failed a check shows nothing.
+    pub fn are_honest(&self) -> bool {
+        self.wrong.is_empty()
+            && self.on_absent.contains_key(&Outcome::Passed)
+            && self.on_received.contains_key(&Outcome::Failed)
+    }
+
+    #[track_caller]
+    pub fn assert_reachable(&self) {
+        let is_enough = self.clean > 0 && self.clean_decided * 100 >= self.clean * MIN_DECIDED_PERCENT;
+        assert!(is_enough, "under {MIN_DECIDED_PERCENT}% of the clean windows are decided\n{self}");
+    }
+}
+
+impl Display for Verdicts {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { on_received, on_absent, clean, clean_decided, wrong } = self;
+        wrong.iter().try_for_each(|miss| writeln!(out, "WRONG: {miss}"))?;
+        writeln!(out, "verdicts on types that the server received: {on_received:?}")?;
+        writeln!(out, "verdicts on types that it did not: {on_absent:?}")?;
+        write!(out, "{} wrong verdicts; {clean_decided} of {clean} clean windows have none unproven", wrong.len())
+    }
+}
