@@ -97,3 +97,15 @@ fn streamed_upload_is_unread_and_an_empty_one_is_not() {
         assert_eq!((no_tracking(&summary) == Outcome::Unproven, is_named), (witness, !witness));
     }
 }
+
+#[test]
+fn resend_of_an_empty_post_is_not_taken_for_a_streamed_upload() {
+    let rig = rig(|device| device.witness(true));
+    let summary = rig.capture(window().body_json_fields(["type"]), || {
+        rig.tab.post_json("/cart", json!({"type": "cart"}));
+        rig.server.drop_once("app.test/dropped");
+        rig.tab.post("/dropped", "null");
+    });
+    rig.assert_exact(&summary, 3);
+    assert_eq!(no_tracking(&summary), Outcome::Passed);
+}

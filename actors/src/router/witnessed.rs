@@ -112,6 +112,7 @@ impl Records<'_> {
         let (windows, record) = self.reader.read_even_if_unwanted(&request);
         let mut outcome = record.outcome.lock();
         (outcome.is_sent_in_log, outcome.request_bytes) = (entry.was_sent(), entry.upload_bytes);
+        outcome.has_body_in_log = Some(entry.has_body());
         outcome.status = send.and_then(|send| send.status);
         outcome.error = (entry.was_sent() == Some(false)).then(|| "failed".into());
         drop(outcome);
