@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 
 use netproof::{Status, Summary};
+use serde_json::json;
 
 use super::invariant::Comparison;
 use super::plan::Plan;
@@ -66,7 +67,7 @@ impl Tally {
             let reasons =
                 (&summary.coverage_gap_reasons, &summary.unavailable_reasons, &summary.gaps, &summary.witness);
             if !has_fault {
-                println!("partial without a fault: {name}\n    {reasons:?}");
+                println!("partial without a fault: {name}\n    {reasons:?}\n    {}", json!(summary.requests));
                 self.needless_partials.push(place);
             }
             return;
@@ -79,7 +80,7 @@ impl Tally {
             self.requests += summary.requests.len();
             self.witnessed_requests += summary.requests.iter().filter(|record| record.source.is_some()).count();
         } else {
-            let records = serde_json::json!([&summary.requests, &summary.scope, &summary.witness]);
+            let records = json!([&summary.requests, &summary.scope, &summary.witness]);
             println!("FALSE: {name}\n    lacks {lacking:?}, doubles or invents {extra:?}\n    {records}");
             self.lies.push(place);
         }

@@ -180,12 +180,14 @@ impl Planting {
         matches!(self.sender, Sender::LeavingPage | Sender::RemovedFrame | Sender::ClosingTab)
     }
 
-    /// Whether netproof can get its bytes and decode them.
+    /// Whether netproof is sure to get its bytes and decode them.
     pub fn is_readable(self, plan: &Plan) -> bool {
         let is_given = match self.carrier {
             Carrier::Stream => false,
             Carrier::Socket => !self.is_blob && !self.unloads(),
             Carrier::Query => !self.unloads() || plan.is_witnessed,
+            // Interception does not always give the body that a frame sends as it is removed.
+            _ if self.sender == Sender::RemovedFrame => false,
             _ => !self.unloads() || plan.may_intercept(),
         };
         is_given && self.layers.len() <= 4 && !self.layers.contains(&Layer::Scrambled)

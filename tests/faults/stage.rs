@@ -3,7 +3,7 @@
 mod loads;
 mod plant;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::response::{Html, IntoResponse};
 use serde_json::json;
@@ -15,6 +15,7 @@ use crate::support::{Browser, Extension, Hit, Proxy, Server, Tab, fixture, wait_
 /// The one host whose requests an extension does not own.
 pub const FOREIGN_HOST: &str = "foreign.test";
 const MAX_SPARE_TABS: usize = 2;
+const HINT_WAIT: Duration = Duration::from_secs(1);
 
 pub struct Stage<'a> {
     /// Only the observer's connection goes through it.
@@ -107,7 +108,10 @@ impl<'a> Stage<'a> {
                 // The browser may skip a hint that the page's own answer follows at once.
                 self.server.delay(&self.place(site, "home.html"), Duration::from_millis(100));
                 self.tab.navigate(&self.home());
-                self.unawaited = self.plan.is_secure.then(|| self.path("hinted"));
+                // It may skip the hint all the same, and always does if the navigation is intercepted.
+                let given_up = Instant::now() + HINT_WAIT;
+                let has_arrived = || self.server.hits().iter().any(|hit| hit.path == self.path("hinted"));
+                wait_until("the preload", || !self.plan.is_secure || has_arrived() || Instant::now() > given_up);
             }
             Step::AwayAndBack(beacon) => self.go_away_and_back(beacon),
             Step::Plant(planting) => self.plant(planting),

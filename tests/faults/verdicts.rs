@@ -6,8 +6,9 @@ use std::fmt::{self, Display};
 use netproof::{Assertion, Outcome, Status};
 
 use super::judge::{Received, Window};
-use super::plan::Plan;
-use super::planting::value_of;
+use super::plan::{Move, Plan};
+use super::planting::{Reading, value_of};
+use super::step::{Load, Step};
 use crate::support::verdict_on;
 
 /// The share of clean windows that must prove an absence and catch all that was planted.
@@ -27,7 +28,12 @@ impl Verdicts {
     pub fn judge(&mut self, place: &str, plan: &Plan, window: &Window, received: &Received) {
         let Window { summary, moves, reading: Some(reading), has_fault } = window else { return };
         let planted = plan.plantings_in(moves.clone());
-        let is_clean = !has_fault && planted.iter().all(|(_, it)| it.is_readable(plan) && it.is_on_a_path_of(*reading));
+        // A login posts an untyped body to a host that gets no type, which under `protocols` is rightly a doubt.
+        let login = Move::Do(Step::Load(Load::Authenticated));
+        let has_unknown_host = *reading == Reading::Auto && plan.moves[moves.clone()].contains(&login);
+        let is_clean = !has_fault
+            && !has_unknown_host
+            && planted.iter().all(|(_, it)| it.is_readable(plan) && it.is_on_a_path_of(*reading));
         let sent = planted.iter().map(|&(number, planting)| {
             (value_of(number), planting.was_received(plan, number, &received.hits, &received.messages), true)
         });
