@@ -24,7 +24,7 @@ fn summary_size() {
     rig.observer.start_blocking(WindowSpec::new("capped").body_json_fields(["note"])).unwrap();
     let without_fields = rig.capture(window(), || {
         rig.tab.run(
-            "const body = JSON.stringify(Array(200).fill({note: 'N-'.repeat(125)}));
+            "const body = JSON.stringify(Array(200).fill({note: 'N'.repeat(250)}));
              for (let n = 0; n < 100; n++) await fetch('/batch', {method: 'POST', body})",
         );
     });

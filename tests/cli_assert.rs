@@ -63,7 +63,7 @@ fn output_shows_what_decides_a_check() {
         .exits(1)
         .says("api.test/info");
     sandbox.run(&format!("assert partial.json {NO_ORDERS}")).exits(3).says("target_lost");
-    sandbox.run(&format!("assert complete.json {NO_ORDERS}")).exits(0).says("websocket_messages");
+    sandbox.run(&format!("assert complete.json {NO_ORDERS}")).exits(0).says("unreported_by_the_host");
     let printed = sandbox.run(&format!("assert partial.json {NO_ORDERS} --json")).exits(3).stdout;
     assert_eq!(serde_json::from_str::<Value>(&printed).unwrap()["outcome"], "unproven");
 }

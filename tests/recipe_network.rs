@@ -97,7 +97,7 @@ fn run_summary_of_an_ordinary_flow_is_complete_and_places_each_request() {
     let recipe = flow(json!({
         "list": fetch("fetch('/products?token=hunter2')"),
         "buy": fetch(r#"fetch('/orders', {method: 'POST', body: '{"type": "order"}'})"#),
-        "form": fetch("fetch('/form', {method: 'POST', body: 'a=b'})"),
+        "form": fetch("fetch('/form', {method: 'POST', body: '<a>b</a>'})"),
     }));
     sandbox.run_recipe(&recipe, &flags).exits(0);
 

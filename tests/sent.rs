@@ -1,7 +1,5 @@
 //! On ordinary pages, the records that were sent are exactly what the server received.
 
-use std::time::Duration;
-
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use netproof::{Assertion, Device, Outcome, Record, Summary, WindowSpec};
@@ -178,7 +176,6 @@ fn what_the_browser_stops_or_answers_itself_is_not_sent() {
 fn prefetches_and_early_hints_are_sent_and_their_later_use_is_not() {
     let rig = witnessed();
     rig.server.early_hint("shop.test/page.html", "</hinted.js>; rel=preload; as=script");
-    rig.server.delay("shop.test/page.html", Duration::from_millis(100));
     let cached_script = [("content-type", "text/javascript"), ("cache-control", "max-age=600")];
     rig.server.route("shop.test/hinted.js", move |_| (cached_script, ""));
     let summary = rig.capture(window(), || {

@@ -1,7 +1,5 @@
 //! The loopback server does what other tests take for granted.
 
-use std::time::Duration;
-
 use axum::http::Version;
 
 use crate::support::{Browser, Server};
@@ -31,7 +29,6 @@ fn a_browser_trusts_it_over_both_versions_of_http() {
 fn it_sends_early_hints_and_logs_socket_messages() {
     let (server, browser) = (Server::start(), Browser::start());
     server.early_hint("shop.test/index.html", "</hinted.css>; rel=preload; as=style");
-    server.delay("shop.test/index.html", Duration::from_millis(100));
     let tab = browser.cdp.open(&server.secure_url("shop.test/index.html"));
     server.wait_for("/hinted.css");
 

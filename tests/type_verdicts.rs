@@ -44,7 +44,7 @@ fn nested_batch_is_unproven_until_its_path_is_added() {
     let (shop, script) = (Shop::new(), format!("{CART} post('/batch', {{batch: [{{type: 'track'}}]}})"));
     shop.record(&script, "/batch", "--body-json-fields type");
     shop.forbid("track").exits(3).says(r#"add "batch.*.type" to the window's type_fields"#);
-    for flags in ["--body-json-fields type --type-fields batch.*.type", "--protocols auto"] {
+    for flags in ["--body-json-fields type --type-fields batch.*.type", "--protocols auto --type-fields batch.*.type"] {
         shop.record(&script, "/batch", flags);
         shop.forbid("track").exits(1).says("POST shop.test/batch");
         shop.forbid("identify").exits(0);

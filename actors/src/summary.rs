@@ -116,7 +116,7 @@ pub struct Record {
     /// The HTTP method.
     pub method: String,
     /// The wanted body fields that the request had.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "without_spare_room", skip_serializing_if = "Option::is_none")]
     pub body: Option<Map<String, Value>>,
     /// In place of `body` when the body is a JSON array: the wanted fields of each element.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -457,4 +457,13 @@ impl fmt::Display for GapReason {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }
+}
+
+/// A map that grew as it was read has room for more fields, which adds up over many records.
+fn without_spare_room<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Map<String, Value>>, D::Error> {
+    Ok(Option::<Map<String, Value>>::deserialize(input)?.map(|grown| {
+        let mut exact = Map::with_capacity(grown.len());
+        grown.into_iter().for_each(|(name, value)| drop(exact.insert(name, value)));
+        exact
+    }))
 }

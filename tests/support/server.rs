@@ -227,6 +227,15 @@ impl Site {
         Some(response)
     }
 
+    /// The browser may skip a hint that the page's own answer follows at once. One that it has cached never comes.
+    async fn wait_for_hinted(&self, link: &str) {
+        let has_come = || self.log.lock().iter().any(|hit| link.contains(&format!("{}>", hit.path)));
+        let give_up_at = tokio::time::Instant::now() + Duration::from_secs(2);
+        while !has_come() && tokio::time::Instant::now() < give_up_at {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    }
+
     async fn respond(&self, hit: &Hit) -> Option<Response> {
         let place = hit.place();
         if self.drops.lock().remove(&place) {
@@ -235,6 +244,9 @@ impl Site {
         let delay = self.delays.lock().get(&place).copied();
         if let Some(delay) = delay {
             tokio::time::sleep(delay).await;
+        }
+        if let Some(link) = self.early_hint(hit).filter(|_| hit.version == Version::HTTP_2) {
+            self.wait_for_hinted(link.to_str().unwrap()).await;
         }
         let routed = self.routes.lock().get(&place).map(|respond| respond(hit));
         Some(match (routed, hit.path.as_str()) {

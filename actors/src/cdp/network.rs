@@ -242,11 +242,11 @@ pub fn entry_bytes(entries: &str) -> Option<Vec<u8>> {
         #[serde(borrow)]
         bytes: Cow<'a, str>,
     }
-    let mut bytes = Vec::new();
-    for entry in serde_json::from_str::<Vec<Entry<'_>>>(entries).ok()? {
+    let (mut bytes, entries) = (Vec::new(), serde_json::from_str::<Vec<Entry<'_>>>(entries).ok()?);
+    for entry in &entries {
         BASE64_STANDARD.decode_vec(&*entry.bytes, &mut bytes).ok()?;
     }
-    (!bytes.is_empty()).then_some(bytes)
+    (!entries.is_empty()).then_some(bytes)
 }
 
 /// One value from the source text of a headers object.

@@ -26,7 +26,7 @@ pub fn project(body: &str, root: &Node, type_keys: &[TypeKey]) -> Option<Project
         keys_seen += type_keys.iter().filter(|(key, _)| key.as_bytes() == string).count();
         rest = &rest[end + 1..];
     }
-    let projection = Projection::of(body, root).ok()?;
+    let projection = Projection::of(body, root).ok().filter(|projection| !projection.enters_a_string)?;
     let times_read = |(_, field): &TypeKey| projection.found.iter().filter(|found| found.field == *field).count();
     (keys_seen == type_keys.iter().map(times_read).sum::<usize>()).then_some(projection)
 }

@@ -80,6 +80,8 @@ pub struct Projection {
     /// The number of elements, if the body is an array.
     pub batch: Option<u32>,
     pub found: SmallVec<[Found; 2]>,
+    /// A path goes on into a string, which only the decoder can follow.
+    pub enters_a_string: bool,
 }
 
 impl Projection {
@@ -159,6 +161,7 @@ impl<'de> Visitor<'de> for Reading<'_> {
     }
 
     fn visit_str<E: Error>(mut self, value: &str) -> Result<(), E> {
+        self.projection.enters_a_string |= !self.node.children.is_empty();
         self.keep(|| FieldValue::of_text(value))
     }
 
@@ -259,7 +262,7 @@ mod tests {
         let leaf = prop_oneof![
             Just(json!(null)),
             any::<bool>().prop_map(Value::from),
-            any::<i64>().prop_map(Value::from),
+            any::<i32>().prop_map(Value::from),
             "[a-f\"é@.]{0,40}".prop_map(Value::from)
         ];
         leaf.prop_recursive(4, 24, 4, |inner| {

@@ -35,10 +35,11 @@ impl Body {
     }
 
     pub fn of_bytes(bytes: Vec<u8>, max_bytes: usize) -> Self {
-        if bytes.len() > max_bytes {
-            return Self::Unreadable(Unreadable::TooLarge);
+        match bytes.len() {
+            0 => Self::None,
+            length if length > max_bytes => Self::Unreadable(Unreadable::TooLarge),
+            _ => String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text),
         }
-        String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
     }
 
     /// `None` if there is no body.

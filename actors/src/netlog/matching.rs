@@ -99,7 +99,11 @@ impl Matching<'_> {
     fn match_all(&mut self, mut waiting: Vec<&mut ReportedRequest>) -> Option<bool> {
         waiting.retain(|request| request.answered_at.is_none_or(|at| at >= self.segment.start.asked_at));
         // Among equal requests, the one that was answered first has the fewest entries to choose from.
-        waiting.sort_by_key(|request| (request.evidence, request.answered_at.is_none(), request.answered_at));
+        // One that began before the log chooses after those, since it is likely to have no entry of its own.
+        waiting.sort_by_key(|request| {
+            let began_before = request.began.is_some_and(|began| began < self.segment.log.began);
+            (request.evidence, began_before, request.answered_at.is_none(), request.answered_at)
+        });
         let sure = waiting.partition_point(|request| request.evidence <= Evidence::HeadersSent);
         let (sent, others) = waiting.split_at_mut(sure);
         sent.iter_mut().for_each(|request| self.match_one(request));

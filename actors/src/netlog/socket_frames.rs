@@ -62,6 +62,9 @@ impl SocketFrames {
 struct Report {
     /// When the renderer sent it, on the log's clock.
     made: u64,
+    seen_at: Instant,
+    /// The latest time of a frame that it can explain.
+    frame_by: u64,
     socket: Option<u64>,
     bytes: Option<u64>,
 }
@@ -85,11 +88,11 @@ pub fn socket_hash(url: &str) -> u64 {
 impl ReportedMessages {
     /// `made` is in seconds on the browser's clock, and `socket` is a [`socket_hash`].
     #[inline]
-    pub fn add(&mut self, made: f64, socket: Option<u64>, bytes: Option<u64>) {
+    pub fn add(&mut self, made: f64, seen_at: Instant, socket: Option<u64>, bytes: Option<u64>) {
         if self.0.len() == MAX_REPORTED {
             self.0.pop_front();
         }
-        self.0.push_back(Report { made: (made * 1e9) as u64, socket, bytes });
+        self.0.push_back(Report { made: (made * 1e9) as u64, seen_at, frame_by: u64::MAX, socket, bytes });
     }
 
     /// `gaps` are those of the segment's time in which a message can have gone unreported.
@@ -100,9 +103,7 @@ impl ReportedMessages {
         scope: Scope<'_>,
     ) -> Vec<UnreportedMessage<'a>> {
         let SocketFrames { frames, closed_tracks } = &segment.log.socket_frames;
-        // The frame of an earlier report may be missing from the log, and the report would then explain another.
-        let running_from = segment.timestamp(segment.start.running_at);
-        self.0.retain(|report| report.made >= running_from);
+        self.limit_early_reports(segment);
         self.0.make_contiguous().sort_by_key(|report| report.made);
         let mut unreported = Vec::new();
         // The reports of frames from after the cut may still be on their way.
@@ -123,6 +124,18 @@ impl ReportedMessages {
         unreported
     }
 
+    /// The frame of a message from the trace's first moments may be missing from the log, and its report would then
+    /// explain another. So such a report explains only a frame from before the segment's first barrier ended.
+    fn limit_early_reports(&mut self, segment: &Segment) {
+        let first_frame = segment.log.socket_frames.frames.iter().map(|frame| frame.timestamp).min();
+        let running_from = segment.timestamp(segment.start.running_at).min(first_frame.unwrap_or(u64::MAX));
+        let trusted_from = segment.trusted.map_or(segment.cut_at, |(from, _)| from);
+        self.0.retain(|report| report.made.saturating_add(REPORT_TO_ENTRY.as_nanos() as u64) >= segment.log.began);
+        for report in self.0.iter_mut().filter(|report| report.made < running_from && report.seen_at <= trusted_from) {
+            report.frame_by = report.made.saturating_add((trusted_from - report.seen_at).as_nanos() as u64);
+        }
+    }
+
     /// Near a gap, an old report is more likely to be of a message that never went out than of this frame.
     fn take_report_of(&mut self, frame: &Frame, socket: Option<u64>, is_near_a_gap: bool) -> bool {
         let may_be_equal =
@@ -131,8 +144,11 @@ impl ReportedMessages {
         let latest = frame.timestamp.saturating_add(CLOCK_ROUNDING.as_nanos() as u64);
         let first = self.0.partition_point(|report| report.made < oldest);
         let mut candidates = self.0.range(first..).take(MAX_CANDIDATES).take_while(|report| report.made <= latest);
-        let found = candidates
-            .position(|report| may_be_equal(report.socket, socket) && may_be_equal(report.bytes, frame.bytes));
+        let found = candidates.position(|report| {
+            frame.timestamp <= report.frame_by
+                && may_be_equal(report.socket, socket)
+                && may_be_equal(report.bytes, frame.bytes)
+        });
         found.and_then(|offset| self.0.remove(first + offset)).is_some()
     }
 }

@@ -65,7 +65,7 @@ impl OpenSockets {
         let socket = self.by_key.get(&key);
         delivery.socket_messages.push((key, socket.and_then(|socket| socket.host.clone())));
         if let Some((reported, made)) = reported.zip(made) {
-            reported.add(made, socket.and_then(|socket| socket.hash), payload.as_ref().and_then(|it| it.bytes));
+            reported.add(made, at, socket.and_then(|socket| socket.hash), payload.as_ref().and_then(|it| it.bytes));
         }
         if let Some(payload) = payload {
             let url = socket.and_then(|socket| socket.url.as_deref());

@@ -109,7 +109,8 @@ fn operation_names(document: &str) -> Vec<&str> {
             }
             _ => {}
         }
-        previous = token;
+        // A fragment or its type may be named like a keyword.
+        previous = if matches!(previous, "fragment" | "on") { "" } else { token };
     }
     // Without a selection it is a search for some words, and those are page text.
     if document.contains('{') { names } else { Vec::new() }

@@ -61,16 +61,16 @@ impl Compression {
 
 impl Tree {
     pub(super) fn inflate(&mut self, compression: Compression, mut input: &[u8]) -> Attempt<Vec<u8>> {
-        let limit = self.bytes_left() + 1;
-        let mut output = Vec::with_capacity((input.len() * 8).min(limit));
+        let mut output = Vec::with_capacity((input.len() * 8).min(self.bytes_left()));
         let mut is_valid = true;
-        while is_valid && !input.is_empty() && output.len() < limit {
-            is_valid = compression.inflate(&mut input, limit - output.len(), &mut output).is_ok();
+        while is_valid && !input.is_empty() {
+            let before = output.len();
+            is_valid = compression.inflate(&mut input, self.bytes_left() + 1, &mut output).is_ok();
+            self.spend(output.len() - before)?;
             if !input.is_empty() {
                 self.spend(STREAM_BYTES)?;
             }
         }
-        self.spend(output.len())?;
         Ok(is_valid.then_some(output))
     }
 }

@@ -287,3 +287,13 @@ fn request_that_failed_without_an_entry_never_began() {
     assert_eq!(bench.compare([]), missed(&[]));
     assert_eq!(bench.matches, ["never begun"]);
 }
+
+#[test]
+fn request_from_before_the_log_does_not_take_the_entry_of_a_later_one() {
+    let mut bench = Bench::new();
+    for (began, answered) in [(9_990, 10_100), (10_050, 10_110)] {
+        let number = bench.see(URL, began);
+        bench.reported.handle_response(number, Answerer::Network, Some(began as f64 / 1e3), bench.at(answered));
+    }
+    assert_eq!(bench.compare([entry(URL, 10_051)]), missed(&[]));
+}
