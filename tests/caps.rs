@@ -1,6 +1,6 @@
 //! A window that passes a cap is partial, and the windows beside it are untouched.
 
-use netproof::{GapReason, Settings, WindowSpec};
+use netproof::{Device, GapReason, Observer, Settings, WindowSpec};
 
 use crate::support::frames::{fed_observer, get};
 use crate::support::{Rig, assert_complete, assert_partial, capture, listed, wait_until, window};
@@ -20,7 +20,10 @@ fn request_count() {
 
 #[test]
 fn summary_size() {
-    let rig = Rig::new();
+    let mut rig = Rig::new();
+    // A build without optimization takes seconds to look for secrets in five megabytes.
+    let settings = Settings::from_toml("edge_timeout_ms = 30_000").unwrap();
+    rig.observer = Observer::new_blocking(Device::attach(rig.browser.url()), settings).unwrap();
     rig.observer.start_blocking(WindowSpec::new("capped").body_json_fields(["note"])).unwrap();
     let without_fields = rig.capture(window(), || {
         rig.tab.run(

@@ -99,10 +99,11 @@ impl Matching<'_> {
     fn match_all(&mut self, mut waiting: Vec<&mut ReportedRequest>) -> Option<bool> {
         waiting.retain(|request| request.answered_at.is_none_or(|at| at >= self.segment.start.asked_at));
         // Among equal requests, the one that was answered first has the fewest entries to choose from.
-        // One that began before the log chooses after those, since it is likely to have no entry of its own.
+        // One that may have begun before the log chooses after those. If it has no entry of its own, it would take the
+        // next request's, and so would each that follows.
         waiting.sort_by_key(|request| {
-            let began_before = request.began.is_some_and(|began| began < self.segment.log.began);
-            (request.evidence, began_before, request.answered_at.is_none(), request.answered_at)
+            let may_be_from_before = request.began.is_some() && !self.began_inside(request);
+            (request.evidence, may_be_from_before, request.answered_at.is_none(), request.answered_at)
         });
         let sure = waiting.partition_point(|request| request.evidence <= Evidence::HeadersSent);
         let (sent, others) = waiting.split_at_mut(sure);
@@ -136,6 +137,9 @@ impl Matching<'_> {
         }
         // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
         let is_from_before = match request.began.or(request.made) {
+            Some(began) if request.began.is_some() && !self.began_inside(request) && key.1 >= just_after(began).end => {
+                true
+            }
             Some(began) => began < self.segment.log.began,
             None => request.seen_at < self.segment.start.running_at,
         };

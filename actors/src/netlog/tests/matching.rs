@@ -19,6 +19,8 @@ struct Bench {
     reported: ReportedRequests,
     zero: Instant,
     segment_from: u64,
+    /// How long the trace took to start.
+    clock_error: Duration,
     gaps: Vec<OpenGap>,
     /// What the last segment had for each reported request.
     matches: Vec<String>,
@@ -40,6 +42,7 @@ impl Bench {
             reported: ReportedRequests::new(None),
             zero: Instant::now(),
             segment_from: 10_000,
+            clock_error: Duration::ZERO,
             gaps: Vec::new(),
             matches: Vec::new(),
         }
@@ -79,7 +82,7 @@ impl Bench {
         self.segment_from += 10_000;
         let mut segment = Segment {
             log,
-            start: TraceStart { asked_at: began, running_at: began },
+            start: TraceStart { asked_at: began - self.clock_error, running_at: began },
             cut_at: self.at(self.segment_from),
             trusted: None,
         };
@@ -289,11 +292,13 @@ fn request_that_failed_without_an_entry_never_began() {
 }
 
 #[test]
-fn request_from_before_the_log_does_not_take_the_entry_of_a_later_one() {
-    let mut bench = Bench::new();
-    for (began, answered) in [(9_990, 10_100), (10_050, 10_110)] {
-        let number = bench.see(URL, began);
-        bench.reported.handle_response(number, Answerer::Network, Some(began as f64 / 1e3), bench.at(answered));
+fn request_from_before_the_log_ran_does_not_take_the_entry_of_a_later_one() {
+    for first_began in [9_990, 10_010] {
+        let mut bench = Bench { clock_error: Duration::from_millis(30), ..Bench::new() };
+        for (began, answered) in [(first_began, 10_100), (10_050, 10_110)] {
+            let number = bench.see(URL, began);
+            bench.reported.handle_response(number, Answerer::Network, Some(began as f64 / 1e3), bench.at(answered));
+        }
+        assert_eq!(bench.compare([entry(URL, 10_051)]), missed(&[]));
     }
-    assert_eq!(bench.compare([entry(URL, 10_051)]), missed(&[]));
 }
