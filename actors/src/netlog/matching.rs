@@ -153,10 +153,14 @@ impl Matching<'_> {
     /// The first entry after the request began, among those before it was answered.
     fn choose(&self, request: &ReportedRequest) -> Option<Key> {
         let needs_a_send = !matches!(request.evidence, Evidence::None | Evidence::Answered);
+        // Its entry may still have been queued at the cut, though its answer has come since.
+        let sent_by = request.headers_sent_at.into_iter().chain(request.answered_at).min();
+        let may_be_queued = sent_by.is_some_and(|at| at > self.segment.cut_at);
         let between = |Range { start, end }| {
             let like_it = self.unmatched.range((request.hash, u64::min(start, end), 0)..(request.hash, end, 0));
             let fits = move |(entry, owner): &(Entry, Owner)| {
-                *owner != Owner::Other && !(needs_a_send && entry.sends.is_empty())
+                let may_send = !entry.sends.is_empty() || may_be_queued && entry.stage != Stage::Over;
+                *owner != Owner::Other && (may_send || !needs_a_send)
             };
             like_it.filter(move |(_, candidate)| fits(candidate)).map(|(key, _)| *key)
         };

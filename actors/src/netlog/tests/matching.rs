@@ -302,3 +302,12 @@ fn request_from_before_the_log_ran_does_not_take_the_entry_of_a_later_one() {
         assert_eq!(bench.compare([entry(URL, 10_051)]), missed(&[]));
     }
 }
+
+#[test]
+fn request_that_was_queued_at_the_cut_and_is_answered_since_has_its_entry() {
+    let mut bench = Bench::new();
+    bench.complete(URL, Answerer::Network, 19_990);
+    let queued = Entry { stage: Stage::Connecting, sends: Vec::new(), ..entry(URL, 19_990) };
+    assert_eq!(bench.compare([queued]), missed(&[]));
+    assert_eq!(bench.matches, ["same 19990"]);
+}
