@@ -76,7 +76,7 @@ lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED)
 	$(JS_BIN)/tsc --project tests/sdks
 
 bench: rust $(BENCH_INSTALLED)
-	cargo bench --locked --bench cost --bench journal
+	cargo bench --locked --bench assert --bench cost --bench journal
 
 overhead: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED)
 	cargo bench --locked --bench overhead

@@ -1,5 +1,7 @@
 //! Wording for people, and captured text made safe to show.
 
+use std::fmt::Display;
+
 use netproof_actors::redact::redact_url;
 
 /// `text` with every character that could drive a terminal, reorder a line or break XML spelled as an escape.
@@ -25,6 +27,16 @@ pub fn redact_word(word: &str) -> String {
 /// Such as "1 request" or "2 requests".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first ten, and how many more there are.
+pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(10).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
 }
 
 #[cfg(test)]

@@ -39,6 +39,7 @@ mod mobile;
 mod mobile_cli;
 mod mobile_evaluate;
 mod new_targets;
+mod pattern_verdicts;
 mod real_apps;
 mod recipe_core;
 mod recipe_network;

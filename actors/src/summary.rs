@@ -13,6 +13,35 @@ pub const SCHEMA_VERSION: u32 = 1;
 pub const UNKNOWN_TYPE: &str = "unknown";
 /// The body field that names a request's type, unless a window chooses another.
 pub const DEFAULT_TYPE_FIELD: &str = "type";
+/// The values of a record's `resourceType`.
+pub const RESOURCE_TYPES: &[&str] = &[
+    "fetch",
+    "xhr",
+    "document",
+    "script",
+    "image",
+    "stylesheet",
+    "font",
+    "preflight",
+    "ping",
+    "media",
+    "texttrack",
+    "prefetch",
+    "eventsource",
+    "websocket",
+    "manifest",
+    "signedexchange",
+    "cspviolationreport",
+    "fedcm",
+    "other",
+];
+/// The values of a record's `target`.
+pub const TARGETS: &[&str] =
+    &["page", "frame", "worker", "shared_worker", "service_worker", "offscreen", "app", "other"];
+/// The values of a record's `initiator`.
+pub const INITIATORS: &[&str] = &["extension", "content_script", "page"];
+/// Why a socket message is unread that may never have been sent. Its record stands for any number of them.
+pub const SOCKET_OPEN_AT_UNLOAD: &str = "what an unloading page may have sent on its open socket";
 
 /// The requests of one window, and whether the list is whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -154,6 +183,9 @@ pub struct Record {
     /// The kind of target that made the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// Whose code made the request: `extension`, `content_script` or `page`. Absent if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub initiator: Option<String>,
     /// What the browser used the request for, such as `fetch` or `document`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resource_type: Option<String>,

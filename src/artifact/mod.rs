@@ -77,29 +77,34 @@ pub enum ArtifactError {
 /// A file is refused if it is over 64 MiB or a million values, is damaged or has a newer `schemaVersion`, if its counts
 /// disagree with its records, if a `repeatOf` leads to no original, or if it says `complete` beside a gap.
 pub fn read_summary(path: impl AsRef<Path>) -> Result<Summary, ArtifactError> {
+    let path = path.as_ref();
+    let text = read_text(path, MAX_SUMMARY_FILE_BYTES)
+        .map_err(|cause| ArtifactError::Unreadable { path: path.into(), cause })?;
+    parse_summary(path, &text)
+}
+
+/// Like [`read_summary`], for text at hand. `path` only names it in an error.
+pub(crate) fn parse_summary(path: &Path, text: &str) -> Result<Summary, ArtifactError> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase", expecting = "a JSON object")]
     struct Versioned {
         schema_version: std::num::NonZeroU64,
     }
 
-    let path = path.as_ref();
     let damaged = |problem| ArtifactError::Damaged { path: path.into(), problem };
-    let text = read_text(path, MAX_SUMMARY_FILE_BYTES)
-        .map_err(|cause| ArtifactError::Unreadable { path: path.into(), cause })?;
-    let size = check_size(&text);
+    let size = check_size(text);
     if let Err(SizeError::TooManyValues) = size {
         return Err(damaged(format!("it has more than {MAX_VALUES} records, list entries and body fields")));
     }
     // The version goes first, because a later format may have another shape.
-    let version = parse::<Versioned>(&text).map_err(damaged)?.schema_version.get();
+    let version = parse::<Versioned>(text).map_err(damaged)?.schema_version.get();
     if version > SCHEMA_VERSION.into() {
         return Err(ArtifactError::NewerVersion { path: path.into(), version });
     }
     if let Err(SizeError::Unreadable(error)) = size {
         return Err(damaged(error.to_string()));
     }
-    let summary: Summary = parse(&text).map_err(damaged)?;
+    let summary: Summary = parse(text).map_err(damaged)?;
     check_repeats(&summary.requests).and_then(|()| check_content(&summary)).map_err(damaged)?;
     check_counts(&summary).and_then(|()| check_status(&summary)).map_err(damaged)?;
     Ok(summary)

@@ -1,21 +1,61 @@
 //! What a summary can and cannot show.
 
+use std::collections::HashMap;
+
 use netproof_actors::summary::{Record, Scope, Status, Summary};
 
-use super::message::Message;
+use super::message::{Message, total};
+use super::pattern::{Match, Pattern};
+use super::unlisted::reads_sockets;
 
 /// Something that a check needs and the summary lacks, in words that say what to do about it.
 pub(super) type Doubt = Option<String>;
 
-pub(super) struct Evidence<'a> {
+pub(crate) struct Evidence<'a> {
     pub summary: &'a Summary,
-    /// The requests come first, so that `repeatOf` is an index here too.
+    /// The requests in their order, and then the socket messages.
     pub messages: Vec<Message<'a>>,
+    /// For each host of a socket, what it was sent beyond `messages`.
+    pub unlisted: Vec<Message<'a>>,
 }
 
 impl<'a> Evidence<'a> {
-    pub fn new(summary: &'a Summary) -> Self {
-        Self { summary, messages: Message::all_of(summary) }
+    /// `unlisted` is what [`unlisted_messages`](super::unlisted::unlisted_messages) gives for the summary.
+    pub fn new(summary: &'a Summary, unlisted: &'a [Record]) -> Self {
+        let requests = summary.requests.iter().zip(first_sends(&summary.requests));
+        let mut messages: Vec<_> = requests.map(|(record, call)| Message::new(record, true, call, summary)).collect();
+        let mut calls = messages.len()..;
+        let mut on_socket = |record| Message::new(record, false, calls.next().unwrap_or_default(), summary);
+        messages.extend(summary.messages.iter().map(&mut on_socket));
+        let mut evidence = Self { summary, messages, unlisted: unlisted.iter().map(on_socket).collect() };
+        let is_filtered = evidence.is_filtered();
+        for message in &mut evidence.unlisted {
+            (message.is_unlisted, message.hidden.content) = (true, is_filtered);
+        }
+        evidence.mark_hidden_types();
+        evidence
+    }
+
+    /// Takes out the elements that surely match, and says how many there were.
+    pub fn ignore(&mut self, patterns: &[Pattern]) -> u64 {
+        let mut ignored = 0u64;
+        let mut stays = |message: &mut Message<'a>| {
+            let covering: Vec<_> = patterns.iter().filter(|it| it.matches_envelope(message) == Match::Yes).collect();
+            if covering.is_empty() {
+                return true;
+            }
+            let mut elements = std::mem::take(&mut message.elements);
+            let before = elements.len();
+            elements.retain(|element| covering.iter().all(|it| it.matches_element(message, element) != Match::Yes));
+            ignored = ignored.saturating_add(((before - elements.len()) as u64).saturating_mul(message.times()));
+            message.elements = elements;
+            // What was not read of a message surely matches only a pattern that asks nothing of its content.
+            let has_more = message.unread().is_some() || !message.record.unread_type_paths.is_empty();
+            !message.elements.is_empty() || has_more && covering.iter().all(|pattern| pattern.reads_content())
+        };
+        self.messages.retain_mut(&mut stays);
+        self.unlisted.retain_mut(stays);
+        ignored
     }
 
     /// One record for each call of the app.
@@ -28,8 +68,32 @@ impl<'a> Evidence<'a> {
         &self,
         is_alike: impl Fn(&Message<'a>, &Message<'a>) -> bool,
     ) -> impl Iterator<Item = &Message<'a>> {
-        let original = |message: &Message<'a>| self.messages.get(usize::try_from(message.record.repeat_of?).ok()?);
-        self.messages.iter().filter(move |message| !original(message).is_some_and(|it| is_alike(message, it)))
+        // If the original is ignored, its first repeat takes its place.
+        let mut originals = HashMap::new();
+        for message in &self.messages {
+            let original = originals.entry(message.call).or_insert(message);
+            *original = if message.record.repeat_of.is_none() { message } else { original };
+        }
+        let is_repeat = move |message: &Message<'a>| {
+            originals.get(&message.call).is_some_and(|it| !std::ptr::eq(*it, message) && is_alike(message, it))
+        };
+        self.messages.iter().filter(move |message| !is_repeat(message))
+    }
+
+    /// The unlisted socket messages that are known to have been read.
+    pub fn read_unlisted(&self) -> impl Iterator<Item = &Message<'a>> {
+        // `sockets` also has those that a filter left out, and does not say which they are.
+        let are_read = reads_sockets(self.summary) && !self.is_filtered();
+        self.unlisted.iter().filter(move |message| are_read && message.times() > 0)
+    }
+
+    pub fn read_unlisted_count(&self) -> u64 {
+        total(self.read_unlisted().map(Message::times))
+    }
+
+    fn is_filtered(&self) -> bool {
+        let lists = self.summary.scope.iter().flat_map(|it| [&it.url_includes, &it.url_excludes, &it.methods]);
+        lists.flatten().next().is_some()
     }
 
     pub fn list_not_whole(&self) -> Doubt {
@@ -74,4 +138,17 @@ pub(super) fn narrowings(scope: &Scope) -> Vec<String> {
     let used = filters.into_iter().filter(|(_, list)| !list.is_empty());
     let described = used.map(|(name, list)| format!("{name} {}", list.join(", ")));
     described.chain(scope.ignore_unload.then(|| "ignore_unload".into())).collect()
+}
+
+/// For each request, the index of the one that its `repeatOf` leads to in the end.
+fn first_sends(requests: &[Record]) -> Vec<usize> {
+    let original = |(index, record): (usize, &Record)| {
+        record.repeat_of.and_then(|it| usize::try_from(it).ok()).filter(|it| *it < requests.len()).unwrap_or(index)
+    };
+    let mut firsts: Vec<_> = requests.iter().enumerate().map(original).collect();
+    // Each round halves the longest chain.
+    for _ in 0..=requests.len().checked_ilog2().unwrap_or_default() {
+        (0..firsts.len()).for_each(|index| firsts[index] = firsts[firsts[index]]);
+    }
+    firsts
 }

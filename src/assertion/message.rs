@@ -1,32 +1,97 @@
 //! Requests and socket messages in one form, each with the elements that it holds.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 #[cfg(feature = "cli")]
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use netproof_actors::summary::{Record, Summary};
+use netproof_actors::redact::REDACTED;
+use netproof_actors::summary::{HIDDEN_VALUE, Record, SOCKET_OPEN_AT_UNLOAD, Summary};
+use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
+use url::Host;
 
 use crate::text::counted;
 
+pub(super) const SOCKET_METHOD: &str = "WS";
+
 /// A request, or something sent on a WebSocket.
-pub(super) struct Message<'a> {
+pub(crate) struct Message<'a> {
     pub record: &'a Record,
     pub is_request: bool,
-    /// One, unless the message is a batch.
+    /// One, unless the message is a batch. None if all that was read of it is ignored.
     pub elements: Vec<Element<'a>>,
+    /// The same for a request and its repeats, and for no other message.
+    pub call: usize,
+    /// As a browser spells it. `None` if it is not known.
+    pub host: Option<String>,
+    pub hidden: Hidden,
+    /// Whether an element without a type counts as `unknown`.
+    pub has_unknown_type: bool,
+    /// Whether it stands for the messages of a socket that the summary only counts.
+    pub is_unlisted: bool,
+    segments: OnceCell<Option<Vec<Cow<'a, str>>>>,
+}
+
+/// What a message may hold that its record does not show.
+#[derive(Default)]
+pub(crate) struct Hidden {
+    pub types: bool,
+    /// It was read, and may have its types where the window did not look.
+    pub format: bool,
+    pub fields: bool,
+    pub canaries: bool,
+    /// Something redacted in its URL may be any text, and not only one that is shaped like a secret.
+    pub names: bool,
+    pub node: bool,
+    /// It is unlisted, and may be so because a filter left it out.
+    pub content: bool,
 }
 
 /// One call or event.
-pub(super) struct Element<'a> {
+pub(crate) struct Element<'a> {
+    /// Its place in its batch.
+    pub index: u64,
     pub types: Vec<String>,
     fields: Option<&'a Map<String, Value>>,
 }
 
 impl<'a> Message<'a> {
-    /// The requests in their order, and then the socket messages.
-    pub fn all_of(summary: &'a Summary) -> Vec<Self> {
-        let read = |is_request| move |record| Self { record, is_request, elements: elements(record, summary) };
-        summary.requests.iter().map(read(true)).chain(summary.messages.iter().map(read(false))).collect()
+    pub fn new(record: &'a Record, is_request: bool, call: usize, summary: &Summary) -> Self {
+        let unread = record.unread.as_ref();
+        let mut message = Self {
+            record,
+            is_request,
+            elements: elements(record, summary),
+            call,
+            host: host_as_recorded(&record.host),
+            hidden: Hidden::default(),
+            has_unknown_type: is_request && reads_types(summary),
+            is_unlisted: false,
+            segments: OnceCell::new(),
+        };
+        let is_unread = message.unread().is_some();
+        message.hidden = Hidden {
+            types: is_unread || !record.unread_type_paths.is_empty() || !reads_types(summary),
+            fields: is_unread,
+            canaries: unread.is_some_and(|unread| unread.unsearched().next().is_some()),
+            names: may_hide_any_name(record, summary),
+            node: !is_request || summary.dropped_node_events.is_some_and(|count| count > 0),
+            ..Hidden::default()
+        };
+        message
+    }
+
+    /// The path's segments, decoded. `None` if the whole path is unknown.
+    pub fn segments(&self) -> Option<&[Cow<'a, str>]> {
+        let split = || Some(self.record.path.strip_prefix('/')?.split('/').map(decoded).collect());
+        self.segments.get_or_init(split).as_deref()
+    }
+
+    /// Whether the record stands for any number of messages, perhaps none.
+    pub fn is_conjectured(&self) -> bool {
+        self.record.unread.as_ref().is_some_and(|unread| unread.body.as_deref() == Some(SOCKET_OPEN_AT_UNLOAD))
     }
 
     /// One record stands for all equal socket messages in a row.
@@ -55,12 +120,19 @@ impl<'a> Message<'a> {
 }
 
 impl<'a> Element<'a> {
-    /// The captured fields whose values are none of its types, each with its value as a type would be written.
-    pub fn other_fields(&self) -> impl Iterator<Item = (&'a str, String)> {
+    pub fn field(&self, path: &str) -> Option<&'a Value> {
+        self.fields?.get(path)
+    }
+
+    /// The captured fields, each with its value as a type would be written.
+    pub fn values(&self) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
         let fields = self.fields.into_iter().flatten().filter(|(_, value)| !value.is_null());
-        let written =
-            fields.map(|(path, value)| (path.as_str(), value.as_str().map_or_else(|| value.to_string(), Into::into)));
-        written.filter(|(_, value)| !self.types.contains(value))
+        fields.map(|(path, value)| (path.as_str(), as_text(value)))
+    }
+
+    /// Those whose values are none of its types.
+    pub fn other_fields(&self) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
+        self.values().filter(|(_, value)| !self.types.iter().any(|name| name == value))
     }
 }
 
@@ -72,7 +144,47 @@ fn elements<'a>(record: &'a Record, summary: &Summary) -> Vec<Element<'a>> {
     };
     let mut fields = record.batch.iter().flatten().chain(&record.body);
     types.resize(types.len().max(fields.clone().count()).max(1), Vec::new());
-    types.into_iter().map(|types| Element { types, fields: fields.next() }).collect()
+    // A window that only looks for canaries lists no elements, so a hit can be all that shows one.
+    let mut further: BTreeSet<_> = record.canaries.iter().filter_map(|hit| hit.element).collect();
+    if !further.is_empty() && record.batch.is_none() && record.element_types.is_none() {
+        further.insert(u64::MAX);
+    }
+    let further = further.split_off(&(types.len() as u64)).into_iter().map(|index| (Vec::new(), index));
+    types
+        .into_iter()
+        .zip(0..)
+        .chain(further)
+        .map(|(types, index)| Element { index, types, fields: fields.next() })
+        .collect()
+}
+
+/// A canary is redacted whatever its shape, and how another host redacts is not known.
+pub(super) fn may_hide_any_name(record: &Record, summary: &Summary) -> bool {
+    summary.scope.is_none()
+        || record.canaries.iter().any(|hit| matches!(hit.place.as_str(), "host" | "path"))
+        || record.unread.iter().flat_map(|it| [&it.url, &it.body]).any(|why| why.as_deref() == Some(HIDDEN_VALUE))
+        || record.unread.as_ref().is_some_and(|unread| unread.url.is_some())
+}
+
+pub(super) fn as_text(value: &Value) -> Cow<'_, str> {
+    value.as_str().map_or_else(|| value.to_string().into(), Into::into)
+}
+
+/// So that `/café` is the `/caf%C3%A9` that a browser sends.
+pub(super) fn decoded(path: &str) -> Cow<'_, str> {
+    percent_decode_str(path).decode_utf8().unwrap_or(path.into())
+}
+
+/// A host as a browser spells it, less a trailing dot. `None` for what is no host, such as `<redacted>`.
+pub(super) fn canonical_host(text: &str) -> Option<String> {
+    let host = Host::parse(text).ok()?.to_string();
+    Some(host.trim_end_matches('.').to_owned()).filter(|host| !host.is_empty())
+}
+
+/// Like [`canonical_host`], but a host with some labels redacted is still one.
+fn host_as_recorded(text: &str) -> Option<String> {
+    let is_partly_redacted = text != REDACTED && text.split('.').any(|label| label == REDACTED);
+    if is_partly_redacted { Some(text.trim_end_matches('.').to_ascii_lowercase()) } else { canonical_host(text) }
 }
 
 /// A file can state any count.

@@ -1,42 +1,44 @@
 //! Assertions on a summary file.
 //!
-//! A kind of check is a field of [`Assertion`], an entry in [`Assertion::rules`] and a [`Rule`].
+//! A kind of check is a field of [`Assertion`], an entry in `Assertion::rules` and a `Rule`.
 
 mod ending;
+mod error;
 mod evidence;
 mod hidden_types;
 mod hosts;
+mod judging;
 mod message;
 mod not_covered;
+mod obstacle;
+mod order;
+mod pattern;
 mod repeats;
+mod requests;
 mod rules;
+mod selection;
 mod statuses;
 #[cfg(test)]
 mod tests;
 mod types;
+mod unlisted;
 mod verdict;
 
-use std::path::Path;
-
-use netproof_actors::summary::{Status, Summary};
+use netproof_actors::summary::Status;
 use serde::{Deserialize, Serialize};
 
-use self::evidence::Evidence;
-use self::hosts::Hosts;
+pub use self::error::AssertionError;
 #[cfg(feature = "cli")]
 pub(crate) use self::message::{counts_by_type, reads_types};
+#[cfg(feature = "recipes")]
+pub(crate) use self::pattern::Pattern;
 pub use self::repeats::MaxCount;
-use self::repeats::{MaxPerPath, MaxPerType};
-use self::rules::{MaxRequests, MinRequests, RequiredStatus, Rule};
-use self::statuses::ForbiddenStatuses;
-use self::types::{ForbiddenTypes, RequiredTypes};
 pub use self::verdict::{Check, Outcome, Verdict};
 #[cfg(feature = "report")]
 pub(crate) use self::{
     ending::{delivery, describe_record, has_failed},
     not_covered::explained,
 };
-use crate::artifact::{ArtifactError, read_summary};
 
 /// What a summary must show. Build it here, or deserialize it from the fields of a recipe node.
 ///
@@ -76,47 +78,16 @@ pub struct Assertion {
     max_per_type: Option<MaxCount>,
     #[serde(alias = "maxPerPath", skip_serializing_if = "Option::is_none")]
     max_per_path: Option<MaxCount>,
-}
-
-/// Why an assertion has no verdict.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum AssertionError {
-    /// The assertion could never fail.
-    #[error(
-        "the assertion has no check. Give at least one of required_status, required_min_requests, \
-         required_max_requests, required_types, forbidden_types, allowed_hosts, forbidden_hosts, \
-         forbidden_statuses, max_per_type and max_per_path"
-    )]
-    NoCheck,
-    /// An absence check came without `required_status: "complete"`.
-    #[error("{field} claims an absence, which only a whole list can prove. Set required_status to \"complete\"")]
-    #[non_exhaustive]
-    AbsenceNeedsComplete {
-        /// The absence check.
-        field: &'static str,
-    },
-    /// A check has a value that cannot be meant.
-    #[error("{field} is invalid: {problem}")]
-    #[non_exhaustive]
-    Invalid {
-        /// The check.
-        field: &'static str,
-        /// What is wrong with its value.
-        problem: String,
-    },
-    /// The summary is of another window.
-    #[error("the summary is of the window {found:?}, not {expected:?}. Check the file and the id")]
-    #[non_exhaustive]
-    OtherId {
-        /// The assertion's `id`.
-        expected: String,
-        /// The summary's `id`.
-        found: String,
-    },
-    /// The summary could not be read.
-    #[error(transparent)]
-    Artifact(#[from] ArtifactError),
+    #[serde(alias = "forbiddenRequests", skip_serializing_if = "Vec::is_empty")]
+    forbidden_requests: Vec<String>,
+    #[serde(alias = "requiredRequests", skip_serializing_if = "Vec::is_empty")]
+    required_requests: Vec<String>,
+    #[serde(with = "requests::as_object", skip_serializing_if = "Vec::is_empty")]
+    counts: Vec<(String, String)>,
+    #[serde(alias = "requiredOrder", skip_serializing_if = "Vec::is_empty")]
+    required_order: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ignore: Vec<String>,
 }
 
 impl Assertion {
@@ -196,60 +167,35 @@ impl Assertion {
         self
     }
 
-    /// Finds what is wrong with the assertion itself, before there is a summary.
-    pub fn validate(&self) -> Result<(), AssertionError> {
-        let rules = self.rules();
-        if rules.is_empty() {
-            return Err(AssertionError::NoCheck);
-        }
-        for rule in rules {
-            let field = rule.field();
-            rule.validate().map_err(|problem| AssertionError::Invalid { field, problem })?;
-            if rule.claims_absence() && self.required_status != Some(Status::Complete) {
-                return Err(AssertionError::AbsenceNeedsComplete { field });
-            }
-        }
-        Ok(())
+    /// Nothing matches any of these patterns, such as `POST /orders/*/cancel` or `canary=email host!=shop.test`. Every
+    /// attempt counts, and a message that may match leaves it unproven. This is an absence check.
+    pub fn forbidden_requests(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.forbidden_requests.extend(patterns.into_iter().map(Into::into));
+        self
     }
 
-    /// Runs every check on the summary at `path`.
-    ///
-    /// It takes a file so that the evidence is on disk before a test can fail. A check that does not hold is no error:
-    /// look at [`Verdict::outcome`].
-    pub fn check_file(&self, path: impl AsRef<Path>) -> Result<Verdict, AssertionError> {
-        self.validate()?;
-        self.judge(&read_summary(path)?)
+    /// Something matches each of these patterns, and was not blocked.
+    pub fn required_requests(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.required_requests.extend(patterns.into_iter().map(Into::into));
+        self
     }
 
-    fn judge(&self, summary: &Summary) -> Result<Verdict, AssertionError> {
-        if let Some(expected) = self.id.as_ref().filter(|id| **id != summary.id) {
-            return Err(AssertionError::OtherId { expected: expected.clone(), found: summary.id.clone() });
-        }
-        let evidence = Evidence::new(summary);
-        let checks = self.rules().into_iter().map(|rule| rule.check(&evidence)).collect();
-        Ok(Verdict::new(summary, checks))
+    /// Each pattern matches that often: a number, or a range such as `"1..3"`, `"2.."` or `"..3"` that includes its
+    /// ends. With `type=` it counts the elements of batches. One with an upper bound is an absence check.
+    pub fn counts(mut self, counts: impl IntoIterator<Item = (impl Into<String>, impl ToString)>) -> Self {
+        self.counts.extend(counts.into_iter().map(|(pattern, count)| (pattern.into(), count.to_string())));
+        self
     }
 
-    /// The checks that were asked for, in the order that they are reported.
-    fn rules(&self) -> Vec<Box<dyn Rule + '_>> {
-        fn boxed<'a>(rule: Option<impl Rule + 'a>) -> Option<Box<dyn Rule + 'a>> {
-            Some(Box::new(rule?))
-        }
-        fn given<T>(list: &[T]) -> Option<&[T]> {
-            (!list.is_empty()).then_some(list)
-        }
-        let rules = [
-            boxed(self.required_status.map(RequiredStatus)),
-            boxed(self.required_min_requests.map(MinRequests)),
-            boxed(self.required_max_requests.map(MaxRequests)),
-            boxed(given(&self.required_types).map(RequiredTypes)),
-            boxed(given(&self.forbidden_types).map(ForbiddenTypes)),
-            boxed(self.allowed_hosts.as_deref().map(Hosts::Allowed)),
-            boxed(given(&self.forbidden_hosts).map(Hosts::Forbidden)),
-            boxed(given(&self.forbidden_statuses).map(ForbiddenStatuses)),
-            boxed(self.max_per_type.as_ref().map(MaxPerType)),
-            boxed(self.max_per_path.as_ref().map(MaxPerPath)),
-        ];
-        rules.into_iter().flatten().collect()
+    /// Each of these patterns is seen, and first seen after the one before. This is an absence check.
+    pub fn required_order(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.required_order.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Takes what surely matches one of these patterns out of every check. It is no check, and never closes a gap.
+    pub fn ignore(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.ignore.extend(patterns.into_iter().map(Into::into));
+        self
     }
 }

@@ -3,10 +3,10 @@
 use netproof_actors::summary::{Record, Scope, Summary};
 
 use super::evidence::narrowings;
-use super::statuses;
 
 const WORDS: &[(&str, &str)] = &[
     ("websocket_messages", "what is sent on an open WebSocket"),
+    ("other_encodings", "a canary that was encrypted, salted, split or encoded in a way that is not searched"),
     ("webrtc_and_webtransport", "anything sent over WebRTC or WebTransport"),
     ("connection_retries", "a request that the browser sends again, as after a 401 or a dropped connection"),
     ("changes_by_a_driver", "the real URL of a request that a test driver rewrote, and its scripts in a blank tab"),
@@ -34,13 +34,14 @@ pub(crate) fn explained(name: &str) -> String {
     words.map_or_else(|| name.into(), |(_, words)| format!("{name} ({words})"))
 }
 
-/// The names that could hide something from the check `field`. A name is left out only where it cannot.
-pub(super) fn that_could_matter(field: &str, summary: &Summary) -> Vec<String> {
+/// The names that could hide something from a check that `is_about` some keys. A name is left out only where it cannot.
+pub(super) fn that_could_matter(is_about: impl Fn(&str) -> bool, summary: &Summary) -> Vec<String> {
     let Some(scope) = &summary.scope else { return Vec::new() };
     let could_matter = |name: &&String| match name.as_str() {
         "websocket_messages" => may_have_had_a_socket(summary, scope),
         // A resend has the host, path and type of a listed request, and is not counted.
-        "connection_retries" => field == statuses::FIELD,
+        "connection_retries" => is_about("status"),
+        "other_encodings" => is_about("canary"),
         _ => true,
     };
     scope.not_covered.iter().filter(could_matter).cloned().collect()

@@ -5,16 +5,15 @@ use std::collections::BTreeMap;
 
 use netproof_actors::redact::{MAX_PATH_CHARS, REDACTED, host_and_path};
 use netproof_actors::summary::Record;
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::evidence::Evidence;
-use super::message::Message;
-use super::rules::{Finding, Rule, in_order_of_time, listed};
+use super::message::{Message, decoded, may_hide_any_name};
+use super::rules::{Finding, Rule, in_order_of_time};
 use super::types::validate_types;
 use super::verdict::Outcome;
-use crate::text::counted;
+use crate::text::{counted, listed};
 
 /// The most requests that a type or a path may have. It converts from `1`, or from `[("order", 1)]`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,7 +136,7 @@ impl Rule for MaxPerType<'_> {
             };
             names.into_iter().for_each(|name| groups.entry(name.into()).or_default().add(message));
             for (_, value) in message.elements.iter().flat_map(|element| element.other_fields()) {
-                in_other_fields.entry(value).or_default().add(message);
+                in_other_fields.entry(value.into()).or_default().add(message);
             }
         }
         let tallies = self.0.tallies(&groups, |name| name.into());
@@ -170,9 +169,11 @@ impl Rule for MaxPerPath<'_> {
         calls.iter().for_each(|call| groups.entry(decoded(&call.record.path).into()).or_default().add(call));
 
         // netproof redacts a path the same way each time, so a record can only stand for a path that is shown
-        // otherwise if all of it is gone. How another host redacts is not known.
+        // otherwise if all of it is gone, or if it was not redacted for its shape.
         let is_foreign = evidence.summary.scope.is_none();
-        let could_be_any = |record: &Record| record.path == REDACTED || is_foreign && record.path.contains(REDACTED);
+        let could_be_any = |record: &Record| {
+            record.path == REDACTED || record.path.contains(REDACTED) && may_hide_any_name(record, evidence.summary)
+        };
         let strays = calls.iter().filter(|call| could_be_any(call.record)).count();
         let may_be_over = |tally: &Tally<'_, '_>| match self.0 {
             MaxCount::Named(_) if is_foreign && tally.name.contains(REDACTED) => calls.len() as u64 > tally.max,
@@ -188,11 +189,6 @@ impl Rule for MaxPerPath<'_> {
         let doubt = (!unsure.is_empty()).then(|| format!("redacted or cut paths leave open {}", listed(unsure)));
         self.0.find("path", &tallies).passing_unless([evidence.list_not_whole(), doubt])
     }
-}
-
-/// So that `/café` is the `/caf%C3%A9` that a browser sends.
-fn decoded(path: &str) -> Cow<'_, str> {
-    percent_decode_str(path).decode_utf8().unwrap_or(path.into())
 }
 
 /// Refuses what no record could have as its path, since a limit on that would always hold. It may hold a secret, and

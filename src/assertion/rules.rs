@@ -1,13 +1,11 @@
 //! What a check is, and the checks on status and totals.
 
-use std::fmt::Display;
-
 use netproof_actors::summary::{Record, Status};
 
 use super::evidence::{Doubt, Evidence};
-use super::hidden_types::Obstacle;
 use super::not_covered;
-use super::verdict::{Check, MAX_DECIDING_RECORDS, Outcome};
+use super::obstacle::Obstacle;
+use super::verdict::{Check, MAX_DECIDING_INDEXES, MAX_DECIDING_RECORDS, Outcome};
 use crate::text::counted;
 
 pub(super) trait Rule {
@@ -19,6 +17,16 @@ pub(super) trait Rule {
         false
     }
 
+    /// Whether it looks at this key of a pattern, such as `status`.
+    fn is_about(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// The pattern as it may be shown, if the field has a check for each.
+    fn pattern(&self) -> Option<String> {
+        None
+    }
+
     fn validate(&self) -> Result<(), String> {
         Ok(())
     }
@@ -28,18 +36,28 @@ pub(super) trait Rule {
     /// The finding, with the records or gaps that decide it.
     fn check(&self, evidence: &Evidence<'_>) -> Check {
         let glob = self.claims_absence().then(|| evidence.glob_matched_nothing());
-        let Finding { outcome, message, records } = self.find(evidence).passing_unless(glob);
+        let Finding { outcome, message, mut records } = self.find(evidence).passing_unless(glob);
         let summary = evidence.summary;
         let proved_absence = outcome == Outcome::Passed && self.claims_absence();
+        // What stands for unlisted socket messages is no record of the summary.
+        let lists = [&summary.requests, &summary.messages];
+        records.retain(|record| lists.iter().any(|list| list.element_offset(record).is_some()));
+        let [request_indexes, message_indexes] = lists.map(|list| {
+            let indexes = records.iter().filter_map(|record| list.element_offset(record));
+            indexes.take(MAX_DECIDING_INDEXES).map(|index| index as u64).collect()
+        });
         Check {
             name: self.field().into(),
+            pattern: self.pattern(),
+            request_indexes,
+            message_indexes,
             outcome,
             message,
             omitted_requests: records.len().saturating_sub(MAX_DECIDING_RECORDS) as u64,
             requests: records.into_iter().take(MAX_DECIDING_RECORDS).cloned().collect(),
             gaps: if outcome == Outcome::Unproven { summary.gaps.clone() } else { Vec::new() },
             not_covered: if proved_absence {
-                not_covered::that_could_matter(self.field(), summary)
+                not_covered::that_could_matter(|key| self.is_about(key), summary)
             } else {
                 Vec::new()
             },
@@ -60,6 +78,10 @@ impl<'a> Finding<'a> {
 
     pub fn decided_by(self, records: impl IntoIterator<Item = &'a Record>) -> Self {
         Self { records: records.into_iter().collect(), ..self }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.outcome
     }
 
     pub fn is_passed(&self) -> bool {
@@ -169,14 +191,4 @@ pub(super) fn in_order_of_time(mut records: Vec<&Record>) -> Vec<&Record> {
 pub(super) fn validate_each<T>(entries: &[String], parse: fn(&str) -> Result<T, &'static str>) -> Result<(), String> {
     let mut numbered = entries.iter().zip(1..);
     numbered.try_for_each(|(entry, place)| parse(entry).map(drop).map_err(|problem| format!("entry {place} {problem}")))
-}
-
-/// The first ten, and how many more there are.
-pub(super) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
-    let mut items = items.into_iter();
-    let shown = items.by_ref().take(10).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
-    match items.count() {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
 }

@@ -1,8 +1,9 @@
 mod content;
+mod patterns;
 mod sends;
 mod traffic;
 
-use netproof_actors::summary::Counts;
+use netproof_actors::summary::{Counts, Summary};
 use serde_json::{Value, json};
 
 use super::Outcome::{Failed, Passed, Unproven};
@@ -167,6 +168,7 @@ fn failed_outranks_unproven_and_every_check_is_reported() {
         verdict.to_string().lines().collect::<Vec<_>>(),
         [
             r#"failed: window "cart""#,
+            "  length: 1000 ms",
             "  unproven  required_status: the status is partial, not complete",
             "  passed    required_min_requests: saw 1 request, at least 1",
             r#"  failed    forbidden_types: saw 1 request of type "catalog""#,

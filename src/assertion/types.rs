@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use netproof_actors::summary::UNKNOWN_TYPE;
 
 use super::evidence::Evidence;
-use super::message::{Message, counted_messages, reads_types};
+use super::message::{Message, counted_messages};
+use super::obstacle::Obstacle;
+use super::pattern::{Match, Pattern, Test};
 use super::rules::{Finding, Rule};
 use super::verdict::Outcome;
 
@@ -29,7 +31,7 @@ impl Rule for RequiredTypes<'_> {
                 .unless([evidence.types_not_captured()]);
         }
         Finding::new(Outcome::Failed, format!("saw no request of type {}", quoted(missing, " or ")))
-            .despite(evidence.types_were_missed())
+            .despite(evidence.list_may_lack_types().chain(evidence.types_were_missed(&evidence.with_types())))
     }
 }
 
@@ -63,26 +65,29 @@ impl Rule for ForbiddenTypes<'_> {
 
 impl<'a> Evidence<'a> {
     /// Each type of each element. An element of a request that has none is `unknown`, if types were read at all.
-    pub fn names_in<'m>(&self, message: &'m Message<'a>) -> impl Iterator<Item = &'m str> + use<'m, 'a> {
+    pub(super) fn names_in<'m>(&self, message: &'m Message<'a>) -> impl Iterator<Item = &'m str> + use<'m, 'a> {
         let untyped = message.elements.iter().filter(|element| element.types.is_empty());
-        let is_counted = message.is_request && reads_types(self.summary);
-        message.types().chain(untyped.filter(move |_| is_counted).map(|_| UNKNOWN_TYPE))
+        message.types().chain(untyped.filter(|_| message.has_unknown_type).map(|_| UNKNOWN_TYPE))
     }
 
     /// A pass of an upper bound stands only if no type can be hidden, and none of `names` is in another field.
-    pub fn bound_on_types(&self, finding: Finding<'a>, names: &[&str]) -> Finding<'a> {
+    pub(super) fn bound_on_types(&self, finding: Finding<'a>, names: &[&str]) -> Finding<'a> {
         if !finding.is_passed() {
             return finding;
         }
-        let obstacles = self.types_may_be_hidden().into_iter().chain([self.named_in_other_fields(names)]);
+        let obstacles = self.list_may_lack_types().chain(self.types_may_be_hidden(&self.with_types(), names));
         finding.despite(obstacles).noting(self.untyped_note())
+    }
+
+    fn list_may_lack_types(&self) -> impl Iterator<Item = Obstacle<'a>> {
+        [self.list_not_whole(), self.messages_dropped()].into_iter().map(Obstacle::from)
     }
 
     /// The messages that have one of `names` in any element, and which of the names they have.
     fn having(&self, names: &[String]) -> (Vec<&Message<'a>>, BTreeSet<&str>) {
         let is_wanted = |name: &&str| names.iter().any(|wanted| wanted == name);
-        let messages: Vec<_> =
-            self.messages.iter().filter(|it| self.names_in(it).any(|name| is_wanted(&name))).collect();
+        let pattern = Pattern::of(Test::Type(names.into()));
+        let messages: Vec<_> = self.messages.iter().filter(|it| pattern.matches(it) == Match::Yes).collect();
         let seen = messages.iter().flat_map(|message| self.names_in(message)).filter(is_wanted).collect();
         (messages, seen)
     }

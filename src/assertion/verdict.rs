@@ -13,6 +13,7 @@ use crate::text::printable;
 
 /// The summary has the rest.
 pub(super) const MAX_DECIDING_RECORDS: usize = 10;
+pub(super) const MAX_DECIDING_INDEXES: usize = 1_000;
 
 /// What the evidence says about a check. The order is one of rank: the greatest outcome decides an assertion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,6 +40,12 @@ pub struct Verdict {
     pub id: String,
     /// The summary's status.
     pub status: Status,
+    /// How long the window was open. An absence says nothing about what came later.
+    #[serde(default)]
+    pub duration_ms: u64,
+    /// How many messages, or elements of a batch, `ignore` took out of the checks. Absent without `ignore`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ignored: Option<u64>,
     /// One for each check that was asked for.
     pub checks: Vec<Check>,
     /// If the summary is not complete: what happened, and what to do about it.
@@ -55,6 +62,9 @@ pub struct Verdict {
 pub struct Check {
     /// The assertion's field, such as `forbidden_types`.
     pub name: String,
+    /// Its pattern, for the fields that have a check for each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
     /// What the evidence says about it.
     pub outcome: Outcome,
     /// Why, in words for a person.
@@ -63,6 +73,12 @@ pub struct Check {
     pub requests: Vec<Record>,
     /// How many more records decide it.
     pub omitted_requests: u64,
+    /// The places in the summary's `requests` of those that decide it, up to a thousand.
+    #[serde(default)]
+    pub request_indexes: Vec<u64>,
+    /// The same for the summary's `messages`.
+    #[serde(default)]
+    pub message_indexes: Vec<u64>,
     /// The summary's gaps, if the check is unproven.
     pub gaps: Vec<Gap>,
     /// If this is an absence check that passed: the names in `scope.notCovered` that could matter to it.
@@ -70,11 +86,13 @@ pub struct Check {
 }
 
 impl Verdict {
-    pub(super) fn new(summary: &Summary, checks: Vec<Check>) -> Self {
+    pub(super) fn new(summary: &Summary, checks: Vec<Check>, ignored: Option<u64>) -> Self {
         Self {
             outcome: checks.iter().map(|check| check.outcome).max().unwrap_or(Outcome::Unproven),
             id: summary.id.clone(),
             status: summary.status,
+            duration_ms: summary.ended_at_epoch_ms.saturating_sub(summary.started_at_epoch_ms),
+            ignored,
             checks,
             reasons: [&summary.unavailable_reasons[..], &summary.coverage_gap_reasons].concat(),
             scope: summary.scope.clone(),
@@ -83,6 +101,8 @@ impl Verdict {
 
     fn lines(&self) -> Vec<String> {
         let mut lines = vec![format!("{}: window {:?}", self.outcome, self.id)];
+        lines.push(format!("  length: {} ms", self.duration_ms));
+        lines.extend(self.ignored.map(|count| format!("  ignored: {count} (messages, or elements of a batch)")));
         for check in &self.checks {
             lines.push(format!("  {:<8}  {}: {}", check.outcome.to_string(), check.name, check.message));
             lines.extend(check.details().iter().map(|detail| format!("{:14}{detail}", "")));

@@ -1,5 +1,6 @@
 //! The broker's own actions.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,12 +8,13 @@ use netproof_actors::Mark;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::protocol::{Action, Refusal, Reply, Request, RequestDeadline, fields};
+use super::protocol::{Action, Code, Refusal, Reply, Request, RequestDeadline, fields};
 use super::served::Served;
 use super::windows::Opening;
 use super::{Broker, windows};
+use crate::artifact::parse_summary;
 use crate::hud;
-use crate::{DeviceError, Error};
+use crate::{Assertion, DeviceError, Error};
 
 const RESOLVE_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -83,9 +85,24 @@ pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline
             stats["clients"] = broker.subscribers.count().into();
             Ok(stats)
         }
+        Action::Assert => assert(params, deadline).await,
         Action::Describe => deadline.bound(describe(broker, device_id)).await,
         Action::ChooseDevice => deadline.bound(choose(broker, fields(params)?)).await,
     }
+}
+
+/// A large summary takes a while, and other clients must not wait for it.
+async fn assert(mut params: Value, deadline: RequestDeadline) -> Reply {
+    let judge = move || {
+        let summary = params.as_object_mut().and_then(|params| params.remove("summary"));
+        let summary = summary.ok_or_else(|| Refusal::invalid("summary is missing; give what capture-end gave"))?;
+        let assertion: Assertion = fields(params)?;
+        assertion.validate().map_err(Refusal::invalid)?;
+        let summary = parse_summary(Path::new("summary"), &summary.to_string()).map_err(Refusal::invalid)?;
+        Ok(json!(assertion.judge(&summary).map_err(Refusal::invalid)?))
+    };
+    let judged = deadline.wait(tokio::task::spawn_blocking(judge)).await;
+    judged.ok_or_else(|| deadline.missed("the checks took too long"))?.map_err(|it| Refusal::new(Code::Stopped, it))?
 }
 
 /// No match is an answer and not a refusal, because the device may yet come.

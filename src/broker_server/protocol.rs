@@ -56,6 +56,7 @@ pub enum Action {
     ChooseDevice,
     RunStart,
     RunMark,
+    Assert,
 }
 
 impl Request {

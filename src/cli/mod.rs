@@ -69,7 +69,7 @@ enum Command {
     /// Record one window of a device's requests into a summary file
     Record(Box<record::Args>),
     /// Check a summary file: passed, failed or unproven
-    Assert(assert::Args),
+    Assert(Box<assert::Args>),
     /// Write a summary or a run as one HTML page
     #[cfg(feature = "report")]
     Report(report::PageArgs),
@@ -118,7 +118,7 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
     let settings = cli.config.map(Settings::from_file).transpose()?.unwrap_or_default();
     match cli.command {
         Command::Record(args) => block_on(record::run(*args, settings)),
-        Command::Assert(args) => assert::run(args),
+        Command::Assert(args) => assert::run(*args),
         #[cfg(feature = "report")]
         Command::Report(args) => report::page(args),
         #[cfg(feature = "report")]

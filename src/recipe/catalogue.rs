@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::DeviceKind::{Browser, Core, Mobile};
-use self::Kind::{Any, Boolean, Choice, Integer, Limit, List, Names, Object, Scalar, Statuses, Text};
+use self::Kind::{Any, Boolean, Choice, Counts, Integer, Limit, List, Names, Object, Scalar, Statuses, Text};
 use crate::device::Platform;
 use crate::run::{ASSERT, CAPTURE};
 
@@ -60,6 +60,7 @@ pub enum Kind {
     Any,
     Boolean,
     Choice { values: &'static [&'static str] },
+    Counts,
     Integer { min: u64, max: u64 },
     Limit,
     List,
@@ -78,6 +79,7 @@ impl Kind {
             Boolean => value.is_boolean(),
             Choice { values } => value.as_str().is_some_and(|text| values.contains(&text)),
             Integer { min, max } => value.as_u64().is_some_and(|number| (min..=max).contains(&number)),
+            Counts => value.as_object().is_some_and(|counts| counts.values().all(|it| it.is_u64() || it.is_string())),
             Limit => value.is_u64() || value.as_object().is_some_and(|limits| limits.values().all(Value::is_u64)),
             Statuses => value.as_array().is_some_and(|items| items.iter().all(|it| it.is_string() || it.is_u64())),
             List => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
@@ -95,6 +97,7 @@ impl fmt::Display for Kind {
             Boolean => formatter.write_str("true or false"),
             Choice { values } => write!(formatter, "one of {}", values.join(", ")),
             Integer { min, max } => write!(formatter, "a whole number from {min} to {max}"),
+            Counts => formatter.write_str(r#"an object of patterns and counts such as 1 and "1..3""#),
             Limit => formatter.write_str("a whole number, or an object of names and whole numbers"),
             Statuses => formatter.write_str(r#"a list of statuses such as 500, "5xx" and "failed""#),
             List => formatter.write_str("a list of strings"),
@@ -165,6 +168,11 @@ pub const ACTIONS: &[Action] = &[
             optional("forbidden_statuses", Statuses),
             optional("max_per_type", Limit),
             optional("max_per_path", Limit),
+            optional("forbidden_requests", List),
+            optional("required_requests", List),
+            optional("counts", Counts),
+            optional("required_order", List),
+            optional("ignore", List),
         ],
         output: &["outcome", "checks"],
         ..ON_DEVICE

@@ -136,6 +136,7 @@ impl RedactedRequest {
             response_bytes: outcome.response_bytes.filter(|_| sent == Some(true)),
             source: self.is_witnessed().then(|| "witness".into()),
             node: None,
+            initiator: None,
             types: None,
             element_types: None,
             protocol: None,
@@ -197,26 +198,6 @@ pub const WEBSOCKET: &str = "websocket";
 /// The summary's name for a CDP `ResourceType`.
 #[inline]
 pub fn resource_type(cdp_name: &str) -> Option<&'static str> {
-    const KNOWN: &[&str] = &[
-        "fetch",
-        "xhr",
-        "document",
-        "script",
-        "image",
-        "stylesheet",
-        "font",
-        "preflight",
-        "ping",
-        "media",
-        "texttrack",
-        "prefetch",
-        "eventsource",
-        WEBSOCKET,
-        "manifest",
-        "signedexchange",
-        "cspviolationreport",
-        "fedcm",
-    ];
-    let known = KNOWN.iter().copied().find(|name| name.eq_ignore_ascii_case(cdp_name));
+    let known = summary::RESOURCE_TYPES.iter().copied().find(|name| name.eq_ignore_ascii_case(cdp_name));
     known.or((!cdp_name.is_empty()).then_some("other"))
 }

@@ -1,6 +1,6 @@
 //! Why a part of a message was not read.
 
-use crate::summary::{UNKNOWN_TEXT, UNKNOWN_VALUE, UNSAFE_VALUE};
+use crate::summary::{SOCKET_OPEN_AT_UNLOAD, UNKNOWN_TEXT, UNKNOWN_VALUE, UNSAFE_VALUE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unreadable {
@@ -35,7 +35,7 @@ impl Unreadable {
             Self::Streamed => "a streamed upload",
             Self::SocketBlob => "a Blob sent on a socket",
             Self::SocketFrameOnlyWitnessed => "a socket message that only the witness saw",
-            Self::SocketOpenAtUnload => "what an unloading page may have sent on its open socket",
+            Self::SocketOpenAtUnload => SOCKET_OPEN_AT_UNLOAD,
         }
     }
 }

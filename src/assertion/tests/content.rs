@@ -2,19 +2,19 @@
 
 use super::*;
 
-fn request(host: &str, keys: Value) -> Value {
+pub(super) fn request(host: &str, keys: Value) -> Value {
     let mut record = json!({"elapsedMs": 5, "host": host, "path": "/api", "method": "POST", "carries": ["body"]});
     record.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     record
 }
 
-fn on_socket(mut keys: Value) -> Value {
+pub(super) fn on_socket(mut keys: Value) -> Value {
     keys["method"] = "WS".into();
     request("rpc.test", keys)
 }
 
 /// A window under `protocols` with one typed request to the shop, and then `requests`.
-fn shop(requests: &[Value], mut changes: Value) -> Summary {
+pub(super) fn shop(requests: &[Value], mut changes: Value) -> Summary {
     changes["scope"] = json!({
         "device": "browser", "urlIncludes": [], "urlExcludes": [], "methods": [], "typeField": "type",
         "typeFields": ["type"], "protocols": ["segment"], "ignoreUnload": false, "witnessed": true, "notCovered": [],
@@ -54,7 +54,7 @@ fn unread_or_dropped_message_leaves_a_bound_open_and_says_what_it_was() {
     let summary = shop(&[request("shop.test", unread.clone())], json!({}));
     assert_bounds_unproven(
         &summary,
-        &["POST shop.test/upload (a streamed upload)", r#"url_excludes, such as "/upload""#],
+        &["POST shop.test/upload (a streamed upload)", "--ignore 'POST shop.test/upload'"],
     );
     assert_eq!(last_check(&no_tracking(), &summary).requests, summary.requests[1..]);
     assert_eq!(outcome(&complete().required_types(["track"]), &summary), Unproven);

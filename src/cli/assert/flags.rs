@@ -1,9 +1,11 @@
 //! The checks of `netproof assert`, as flags.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::checks_file::read_checks;
 use crate::cli::{CliError, Exit};
 use crate::{Assertion, MaxCount, Status};
 
@@ -52,11 +54,45 @@ pub(super) struct CheckFlags {
     /// Every path, or this one, was requested at most N times. Repeat PATH=N for more
     #[arg(long, value_name = "[PATH=]N", value_parser = one_limit)]
     max_per_path: Vec<Limit>,
+
+    /// Nothing matches this, such as 'POST /orders/*/cancel' or 'canary=email host!=shop.test'. Repeat it for more
+    #[arg(long, value_name = "PATTERN")]
+    forbidden_requests: Vec<String>,
+
+    /// Something matches this. Repeat it for more
+    #[arg(long, value_name = "PATTERN")]
+    required_requests: Vec<String>,
+
+    /// This many match: a number, or a range such as 1..3, 2.. or ..3. Repeat it for more
+    #[arg(long, num_args = 2, value_names = ["PATTERN", "N"])]
+    count: Vec<String>,
+
+    /// This is seen, and first seen after the one before. Give it two or more times
+    #[arg(long, value_name = "PATTERN")]
+    required_order: Vec<String>,
+
+    /// Leave what surely matches this out of every check. Repeat it for more
+    #[arg(long, value_name = "PATTERN")]
+    ignore: Vec<String>,
+
+    /// Read checks from this JSON file, written as in a recipe node. Flags add to its lists, and replace the rest
+    #[arg(long, value_name = "FILE")]
+    checks: Option<PathBuf>,
 }
 
 impl CheckFlags {
     pub fn into_assertion(self) -> Result<Assertion, CliError> {
-        let mut assertion = Assertion::new().required_types(self.required_types).forbidden_types(self.forbidden_types);
+        let mut assertion = self
+            .checks
+            .as_deref()
+            .map_or_else(|| Ok(Assertion::new()), read_checks)?
+            .required_types(self.required_types)
+            .forbidden_types(self.forbidden_types)
+            .forbidden_requests(self.forbidden_requests)
+            .required_requests(self.required_requests)
+            .counts(self.count.as_chunks().0.iter().map(|[pattern, count]| (pattern, count)))
+            .required_order(self.required_order)
+            .ignore(self.ignore);
         assertion = self.required_status.into_iter().fold(assertion, Assertion::required_status);
         assertion = self.required_min_requests.into_iter().fold(assertion, Assertion::required_min_requests);
         assertion = self.required_max_requests.into_iter().fold(assertion, Assertion::required_max_requests);

@@ -21,7 +21,11 @@ fn suite(checked: &CheckedFile) -> TestSuite {
     match &checked.verdict {
         Ok(verdict) => {
             let report = verdict.to_string();
-            suite.add_test_cases(verdict.checks.iter().map(|check| case(&check.name, status(check, &report))));
+            let name = |check: &Check| match &check.pattern {
+                Some(pattern) => printable(&format!("{}: {pattern}", check.name)),
+                None => check.name.clone(),
+            };
+            suite.add_test_cases(verdict.checks.iter().map(|check| case(&name(check), status(check, &report))));
             suite.set_system_out(report)
         }
         Err(error) => {

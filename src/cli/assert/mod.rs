@@ -1,5 +1,6 @@
 //! `netproof assert`: checks on summary files.
 
+mod checks_file;
 mod flags;
 mod junit;
 
@@ -14,15 +15,19 @@ use crate::text::{counted, printable};
 use crate::{Assertion, AssertionError, Outcome, Verdict, read_summary};
 
 const AFTER_HELP: &str = "\
-The --allowed, --forbidden and --max checks and --required-max-requests claim an absence, so they need \
---required-status complete. The type checks need a summary that was recorded with its type field in \
---body-json-fields, and the host checks one that was recorded with no filter.
+A PATTERN is a method, a host, a path and KEY=A,B or KEY!=A,B terms, which must all hold. In a path, * is one segment \
+and ** any number. The keys are host, type, canary, resource, status, target, initiator, node, sent and body.PATH.
+
+A check that forbids, allows, bounds from above or orders claims an absence, so it needs --required-status complete. \
+The type checks need a summary that was recorded with --protocols or --type-fields, and the host checks one that was \
+recorded with no filter.
 
 Examples:
   netproof assert home.json --required-min-requests 1
   netproof assert home.json --required-status complete --required-types catalog --forbidden-types track
-  netproof assert home.json --required-status complete --allowed-hosts '*.example.test' --max-per-path /api/cart=1
-  netproof assert shards/*.json --required-status complete --forbidden-statuses 5xx --junit network.xml
+  netproof assert cart.json --required-status complete --forbidden-requests 'canary=email host!=shop.test'
+  netproof assert cart.json --required-status complete --count 'POST /api/orders' 1 --allowed-hosts '*.example.test'
+  netproof assert shards/*.json --checks checks.json --junit network.xml
 
 Exit codes:
   0  Passed

@@ -21,7 +21,9 @@ pub fn written_problems(action: &Action, node: &Value) -> Vec<String> {
         }
         // A name is never filled, and a limit on the unfilled one would always hold.
         let mut names = node[field.name].as_object().into_iter().flat_map(|limits| limits.keys());
-        if matches!(field.kind, Kind::Limit) && names.any(|name| template::has_template(&name.as_str().into())) {
+        if matches!(field.kind, Kind::Limit | Kind::Counts)
+            && names.any(|name| template::has_template(&name.as_str().into()))
+        {
             causes.push(format!("{}: a name takes no template. Make the whole object a parameter", field.name));
         }
     }
@@ -69,8 +71,9 @@ impl Known {
             let filled = if template::is_code(name) { Some(value.clone()) } else { scope.fill(value).ok() };
             let part = || match value {
                 Value::Array(items) => Some(items.iter().filter(|it| !template::has_template(it)).cloned().collect()),
-                Value::Object(limits) if matches!(field.kind, Kind::Limit) => {
-                    let stand_in = |max: &Value| if template::has_template(max) { 1.into() } else { max.clone() };
+                Value::Object(limits) if matches!(field.kind, Kind::Limit | Kind::Counts) => {
+                    let any = if matches!(field.kind, Kind::Counts) { json!("1..") } else { json!(1) };
+                    let stand_in = |max: &Value| if template::has_template(max) { any.clone() } else { max.clone() };
                     Some(Value::Object(limits.iter().map(|(name, max)| (name.clone(), stand_in(max))).collect()))
                 }
                 Value::Object(_) => Some(value.clone()),
@@ -133,9 +136,13 @@ impl Known {
                 "required_types" | "forbidden_types" => Some(name),
                 "allowed_hosts" | "forbidden_hosts" => Some("example.test"),
                 "forbidden_statuses" => Some("failed"),
+                "forbidden_requests" | "required_requests" | "required_order" => Some("GET"),
                 _ => None,
             };
             match (name, &mut node[name]) {
+                ("required_order", slot @ Value::Null) => *slot = json!([entry, entry]),
+                ("required_order", Value::Array(list)) => list.extend([json!(entry), json!(entry)]),
+                ("counts", slot @ Value::Null) => *slot = json!({"GET": "1.."}),
                 (_, Value::Array(list)) => list.extend(entry.map(Value::from)),
                 (_, slot) if entry.is_some() => *slot = json!([entry]),
                 ("max_per_type" | "max_per_path", slot @ Value::Null) => *slot = 1.into(),

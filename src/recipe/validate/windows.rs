@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::graph::Graph;
 use super::node::Known;
+use crate::assertion::Pattern;
 use crate::recipe::problem::Problem;
 use crate::run::{ASSERT, CAPTURE};
 
@@ -26,6 +27,7 @@ pub fn check(graph: &Graph, nodes: &[Option<Known>], problems: &mut Vec<Problem>
         let slot = slots.len() + 1;
         slots.entry(id).or_insert(slot);
     }
+    problems.extend(unknown_names(graph, nodes));
     // The teardown can follow any node of the main graph.
     let mut anywhere = vec![0; slots.len() + 1];
     for order in &graph.orders {
@@ -82,8 +84,43 @@ fn list<'a>(node: &'a Known, name: &str) -> &'a [Value] {
     node.fields.get(name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
+fn patterns(node: &Known) -> impl Iterator<Item = Pattern> {
+    let lists = ["forbidden_requests", "required_requests", "required_order", "ignore"];
+    let listed = lists.into_iter().flat_map(|name| list(node, name)).filter_map(Value::as_str);
+    let counted = node.fields.get("counts").and_then(Value::as_object).into_iter().flat_map(|counts| counts.keys());
+    listed.chain(counted.map(String::as_str)).flat_map(Pattern::parse)
+}
+
+/// The patterns that name a canary or a field which no start node of their window has.
+fn unknown_names(graph: &Graph, nodes: &[Option<Known>]) -> Vec<Problem> {
+    let is_start = |node: &&Known| node.action.name == CAPTURE && node.text("phase") != Some("end");
+    let all_starts: Vec<_> = nodes.iter().flatten().filter(is_start).collect();
+    let problem = |node: &Known| {
+        patterns(node).next()?;
+        let is_its_own = |start: &&&Known| start.text("id").zip(node.text("id")).is_none_or(|(a, b)| a == b);
+        let starts: Vec<_> = all_starts.iter().filter(is_its_own).collect();
+        let lacks = |fields: &[&str], name: &str| {
+            let has = |start: &Known, field: &str| {
+                let is_key = start.fields.get(field).is_some_and(|names| names.get(name).is_some());
+                is_key || start.is_pending(field) || list(start, field).iter().any(|it| it == name)
+            };
+            !starts.is_empty() && !starts.iter().any(|start| fields.iter().any(|field| has(start, field)))
+        };
+        patterns(node).find_map(|pattern| {
+            if pattern.canaries().any(|name| lacks(&["canaries", "canaries_env"], name)) {
+                return Some("a pattern names a canary that its window lacks. Add it to canaries in the start node");
+            }
+            let lacks_a_field = pattern.fields().any(|path| lacks(&["body_json_fields"], path));
+            lacks_a_field.then_some("a pattern names a field that its window lacks. Add it to body_json_fields there")
+        })
+    };
+    let asserts = nodes.iter().zip(&graph.ids).filter_map(|(node, id)| Some((node.as_ref()?, id)));
+    asserts.filter_map(|(node, id)| Some(Problem::at(id, problem(node)?))).collect()
+}
+
 fn checks_types(node: &Known) -> bool {
     node.fields.contains_key("max_per_type")
+        || patterns(node).any(|pattern| pattern.names_types())
         || ["required_types", "forbidden_types", "max_per_type"]
             .iter()
             .any(|name| node.is_pending(name) || !list(node, name).is_empty())

@@ -1,0 +1,80 @@
+//! A host, or all the hosts below one.
+
+use netproof_actors::redact::{REDACTED, host_and_path};
+use url::Host;
+
+use super::Match;
+use crate::assertion::message::{Message, canonical_host};
+
+pub(in crate::assertion) struct HostPattern {
+    /// For the hosts below one, it starts with a dot.
+    name: String,
+    port: Option<u16>,
+    is_secret_shaped: bool,
+}
+
+impl HostPattern {
+    /// For the checks on hosts alone, which cover sockets, whose ports are not kept.
+    pub fn parse_without_port(text: &str) -> Result<Self, &'static str> {
+        Some(Self::parse(text)?)
+            .filter(|host| host.port.is_none())
+            .ok_or("has a port. Give the host alone, or name the port in a pattern of forbidden_requests")
+    }
+
+    /// Refuses whatever no host could match, since forbidding that would always pass.
+    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+        const NO_HOST: &str = "is not a host. Give one such as api.example.test, *.example.test or [::1]";
+        if text.contains('/') {
+            return Err("has a scheme or a path. Give the host alone, such as api.example.test");
+        }
+        let (text, port) = match text.rsplit_once(':').filter(|(host, _)| canonical_host(host).is_some()) {
+            Some((host, port)) => (host, Some(port.parse().map_err(|_| "has a port that is no number up to 65535")?)),
+            None => (text, None),
+        };
+        let below = text.strip_prefix("*.");
+        let host = canonical_host(below.unwrap_or(text)).ok_or(NO_HOST)?;
+        let is_label = |label: &str| {
+            !label.is_empty() && label.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
+        };
+        let is_secret_shaped = host_and_path(&format!("http://{host}/")).0.contains(REDACTED);
+        let name = match (Host::parse(&host), below) {
+            (Ok(Host::Domain(_)), _) if !host.split('.').all(is_label) => return Err(NO_HOST),
+            (Ok(Host::Domain(_)), Some(_)) => format!(".{host}"),
+            (Ok(_), None) => host,
+            _ => return Err(NO_HOST),
+        };
+        Ok(Self { name, port, is_secret_shaped })
+    }
+
+    pub(super) fn matches(&self, message: &Message<'_>) -> Match {
+        let port = match (self.port, message.record.port) {
+            (Some(wanted), Some(port)) => (wanted == port).into(),
+            (Some(_), None) => Match::Maybe,
+            (None, _) => Match::Yes,
+        };
+        port.min(message.host.as_deref().map_or(Match::Maybe, |host| self.matches_name(host, message.hidden.names)))
+    }
+
+    fn matches_name(&self, host: &str, may_hide_any: bool) -> Match {
+        let below = self.name.strip_prefix('.');
+        let is_sure = if below.is_some() { host.ends_with(&self.name) } else { host == self.name };
+        let may_be_it = || {
+            let (seen, named) = (host.split('.').count(), self.name.split('.').count());
+            let mut labels = host.rsplit('.').zip(below.unwrap_or(&self.name).rsplit('.'));
+            (seen == named || seen > named && below.is_some())
+                && labels.all(|(seen, named)| seen == named || seen == REDACTED)
+        };
+        // A redacted label stands only for one that would be redacted.
+        Match::seen_or_hidden(is_sure, (may_hide_any || self.is_secret_shaped) && may_be_it())
+    }
+
+    /// The ways to write text that is in the URL of every match, with `*` for what varies before the path.
+    pub(super) fn spellings(&self) -> Vec<String> {
+        let name = &self.name;
+        match self.port {
+            None => vec![format!("{name}*")],
+            Some(port @ (80 | 443)) => vec![name.clone(), format!("{name}:{port}")],
+            Some(port) => vec![format!("{name}:{port}")],
+        }
+    }
+}

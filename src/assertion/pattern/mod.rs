@@ -1,0 +1,214 @@
+//! Patterns, which pick messages out of a summary. A message matches, does not match, or may match.
+
+mod filters;
+mod host;
+mod parse;
+mod path;
+mod status;
+mod term;
+
+use std::fmt;
+use std::ops::Not;
+
+use netproof_actors::summary::Summary;
+
+pub(super) use self::host::HostPattern;
+pub(super) use self::parse::{MAX_PATTERNS, suggestion};
+pub(super) use self::status::StatusPattern;
+pub(super) use self::term::Test;
+use self::term::{Attribute, Term};
+use super::message::{Element, Message, SOCKET_METHOD};
+use crate::text::listed;
+
+/// The order is one of rank: of alternatives the greatest counts, and of terms the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Match {
+    No,
+    /// The part that decides is unread, redacted or unknown.
+    Maybe,
+    Yes,
+}
+
+impl Match {
+    fn any(matches: impl IntoIterator<Item = Self>) -> Self {
+        matches.into_iter().max().unwrap_or(Self::No)
+    }
+
+    fn all(matches: impl IntoIterator<Item = Self>) -> Self {
+        let least = |least: Self, next: Self| (next != Self::No).then(|| least.min(next));
+        matches.into_iter().try_fold(Self::Yes, least).unwrap_or(Self::No)
+    }
+
+    fn seen_or_hidden(is_seen: bool, may_be_hidden: bool) -> Self {
+        Self::from(is_seen).max(if may_be_hidden { Self::Maybe } else { Self::No })
+    }
+}
+
+impl From<bool> for Match {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}
+
+impl Not for Match {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::No => Self::Yes,
+            Self::Maybe => Self::Maybe,
+            Self::Yes => Self::No,
+        }
+    }
+}
+
+/// Terms that must all hold. `Display` gives its text, less any value that could be a secret.
+pub(crate) struct Pattern {
+    shown: String,
+    of_message: Vec<Term>,
+    /// These must hold on the same element of a batch.
+    of_element: Vec<Term>,
+    /// How a bare word was read that may have been meant otherwise.
+    pub hint: Option<String>,
+}
+
+impl Pattern {
+    /// The pattern `KEY=A,B`, for the checks that take a plain list.
+    pub(super) fn of(test: Test) -> Self {
+        Self::new(String::new(), vec![Term { test, is_negated: false }])
+    }
+
+    fn new(shown: String, terms: Vec<Term>) -> Self {
+        let (of_element, of_message) = terms.into_iter().partition(|term| term.test.is_of_an_element());
+        Self { shown, of_message, of_element, hint: None }
+    }
+
+    /// Whether any element of `message` matches.
+    pub fn matches(&self, message: &Message<'_>) -> Match {
+        match self.matches_envelope(message) {
+            envelope if envelope == Match::No || self.of_element.is_empty() => envelope,
+            envelope => {
+                let elements = message.elements.iter().map(|element| self.matches_element(message, element));
+                envelope.min(Match::any(elements).max(self.matches_unread(message)))
+            }
+        }
+    }
+
+    /// The terms that are about the whole message.
+    pub fn matches_envelope(&self, message: &Message<'_>) -> Match {
+        let terms = Match::all(self.of_message.iter().map(|term| term.matches(message, None)));
+        terms.min(if message.hidden.content && self.reads_content() { Match::Maybe } else { Match::Yes })
+    }
+
+    /// The other terms.
+    pub fn matches_element(&self, message: &Message<'_>, element: &Element<'_>) -> Match {
+        Match::all(self.of_element.iter().map(|term| term.matches(message, Some(element))))
+    }
+
+    /// The same, for the elements that `message` may have beyond those that were read.
+    pub fn matches_unread(&self, message: &Message<'_>) -> Match {
+        let terms = || Match::all(self.of_element.iter().map(|term| term.matches(message, None)));
+        if message.elements.is_empty() {
+            terms()
+        } else if message.hidden.types && self.names_types() || message.hidden.fields && self.fields().next().is_some()
+        {
+            terms().min(Match::Maybe)
+        } else {
+            Match::No
+        }
+    }
+
+    /// The keys whose values the record does not show well enough.
+    pub(super) fn unknown_keys(&self, message: &Message<'_>) -> impl Iterator<Item = &'static str> {
+        self.of_message.iter().filter(|term| term.matches(message, None) == Match::Maybe).map(|term| term.test.key())
+    }
+
+    pub fn reads_content(&self) -> bool {
+        !self.of_element.is_empty()
+    }
+
+    pub fn names_types(&self) -> bool {
+        self.of_element.iter().any(|term| matches!(term.test, Test::Type(_)))
+    }
+
+    pub(super) fn names_key(&self, key: &str) -> bool {
+        self.of_message.iter().chain(&self.of_element).any(|term| term.test.key() == key)
+    }
+
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        let lists =
+            self.of_element.iter().map(|term| if let Test::Type(names) = &term.test { &names[..] } else { &[] });
+        lists.flatten().map(String::as_str)
+    }
+
+    pub fn canaries(&self) -> impl Iterator<Item = &str> {
+        let lists = self.of_element.iter().map(|it| if let Test::Canary(names) = &it.test { &names[..] } else { &[] });
+        lists.flatten().map(String::as_str)
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.of_element
+            .iter()
+            .filter_map(|term| if let Test::Field(path, _) = &term.test { Some(&**path) } else { None })
+    }
+
+    fn method(&self) -> Option<&str> {
+        self.of_message.iter().find_map(|term| if let Test::Method(name) = &term.test { Some(&**name) } else { None })
+    }
+
+    fn values_of(&self, wanted: Attribute) -> impl Iterator<Item = (&str, bool)> {
+        self.of_message.iter().flat_map(move |term| {
+            let values = match &term.test {
+                Test::Attribute(attribute, values) if *attribute == wanted => &values[..],
+                _ => &[],
+            };
+            values.iter().map(|value| (value.as_str(), term.is_negated))
+        })
+    }
+
+    pub(super) fn names_preflights(&self) -> bool {
+        self.method() == Some("OPTIONS") || self.values_of(Attribute::Resource).any(|it| it == ("preflight", false))
+    }
+
+    pub(super) fn names_sockets(&self) -> bool {
+        self.method() == Some(SOCKET_METHOD)
+    }
+
+    pub(super) fn allows_sockets(&self) -> bool {
+        self.method().is_none_or(|method| method == SOCKET_METHOD) && !self.names_key("status")
+    }
+
+    /// Refuses a name that the window did not have. It may be a value that was given by mistake, and so is not quoted.
+    pub fn check_against(&self, summary: &Summary) -> Result<(), String> {
+        let refuse = |noun: &str, has: Vec<&str>, remedy: &str| {
+            let has = if has.is_empty() { "none".into() } else { listed(has) };
+            Err(format!("names a {noun} that the window did not have (it had {has}). {remedy}"))
+        };
+        let canaries: Vec<_> = summary.scope.iter().flat_map(|scope| &scope.canaries).map(String::as_str).collect();
+        if self.canaries().any(|name| !canaries.contains(&name)) {
+            return refuse("canary", canaries, "Write canary=NAME, and give the window that canary");
+        }
+        let fields: Vec<_> = summary.projected_body_fields.iter().map(String::as_str).collect();
+        if self.fields().any(|path| !fields.contains(&path)) {
+            return refuse("field", fields, "Write body.PATH=VALUE, and add PATH to the window's body_json_fields");
+        }
+        let started = summary.node_events.iter().flatten().filter(|event| event.status == "running");
+        let mut nodes: Vec<_> = started.map(|event| event.node_id.as_str()).collect();
+        if self.names_key("node") {
+            nodes.extend(summary.requests.iter().filter_map(|record| record.node.as_deref()));
+            nodes.sort_unstable();
+            nodes.dedup();
+        }
+        let is_list_whole = summary.dropped_node_events.unwrap_or(0) == 0;
+        if is_list_whole && self.values_of(Attribute::Node).any(|(id, _)| !nodes.contains(&id)) {
+            return refuse("node", nodes, "Only a run's summary has nodes");
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.shown)
+    }
+}

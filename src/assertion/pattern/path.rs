@@ -1,0 +1,123 @@
+//! A path with wildcards, matched segment by segment so that a redacted one decides only what it can.
+
+use std::borrow::Cow;
+
+use globset::{GlobBuilder, GlobMatcher};
+use netproof_actors::redact::{MAX_PATH_CHARS, REDACTED, is_safe_segment};
+
+use super::Match;
+use crate::assertion::message::{Message, decoded};
+
+pub(in crate::assertion) struct PathPattern {
+    segments: Vec<Segment>,
+}
+
+enum Segment {
+    /// `**`
+    Many,
+    /// `*`
+    One,
+    Literal {
+        text: String,
+        is_secret_shaped: bool,
+    },
+    /// Such as `*.js`.
+    Glob {
+        text: String,
+        glob: GlobMatcher,
+    },
+}
+
+impl PathPattern {
+    /// `text` is what follows the first slash.
+    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+        if text.contains([';', '\\']) {
+            return Err("has a ; or a backslash in its path, and no record has one. Give the path without it");
+        }
+        Ok(Self { segments: text.split('/').map(Segment::parse).collect::<Result<_, _>>()? })
+    }
+
+    pub(super) fn matches_all(&self) -> bool {
+        self.segments.iter().all(|segment| matches!(segment, Segment::Many))
+    }
+
+    pub(super) fn matches(&self, message: &Message<'_>) -> Match {
+        let Some(seen) = message.segments() else { return Match::seen_or_hidden(self.matches_all(), true) };
+        let path = &message.record.path;
+        if path.len() >= MAX_PATH_CHARS && path.chars().count() >= MAX_PATH_CHARS {
+            return self.matches_start(&seen[..seen.len() - 1], message.hidden.names);
+        }
+        // Servers take `/track/` for `/track`, and so would whoever forbids the latter.
+        let without_slash = seen.split_last().filter(|(last, _)| last.is_empty()).map(|(_, rest)| rest);
+        let reaches = |least| {
+            [Some(seen), without_slash].into_iter().flatten().any(|it| self.reaches(least, it, message.hidden.names))
+        };
+        if !reaches(Match::Maybe) { Match::No } else { Match::seen_or_hidden(reaches(Match::Yes), true) }
+    }
+
+    /// For a path that was cut, of which `start` is left.
+    fn matches_start(&self, start: &[Cow<'_, str>], may_hide_any: bool) -> Match {
+        let is_open_ended = matches!(self.segments.last(), Some(Segment::Many));
+        let mut fixed = self.segments.iter().take_while(|segment| !matches!(segment, Segment::Many)).zip(start);
+        Match::seen_or_hidden(
+            is_open_ended && self.reaches(Match::Yes, start, may_hide_any),
+            fixed.all(|(segment, seen)| segment.matches(seen, may_hide_any) != Match::No),
+        )
+    }
+
+    /// Whether the segments can be paired so that each matches at least as well as `least`.
+    fn reaches(&self, least: Match, seen: &[Cow<'_, str>], may_hide_any: bool) -> bool {
+        let (mut wanted, mut at, mut last_many) = (0, 0, None);
+        while at < seen.len() {
+            (wanted, at) = match (self.segments.get(wanted), last_many) {
+                (Some(Segment::Many), _) => *last_many.insert((wanted + 1, at)),
+                (Some(segment), _) if segment.matches(&seen[at], may_hide_any) >= least => (wanted + 1, at + 1),
+                (_, Some((after, from))) => *last_many.insert((after, from + 1)),
+                (_, None) => return false,
+            };
+        }
+        self.segments[wanted..].iter().all(|segment| matches!(segment, Segment::Many))
+    }
+
+    /// Text that is in every path that matches, with `*` for what varies. `/api/**` need not have a second slash.
+    pub(super) fn spelling(&self) -> String {
+        let end = self.segments.iter().rposition(|it| !matches!(it, Segment::Many)).map_or(0, |last| last + 1);
+        let spell = |segment: &Segment| match segment {
+            Segment::Literal { text, .. } | Segment::Glob { text, .. } => format!("/{text}"),
+            Segment::Many | Segment::One => "/*".into(),
+        };
+        self.segments[..end].iter().map(spell).collect()
+    }
+}
+
+impl Segment {
+    fn parse(written: &str) -> Result<Self, &'static str> {
+        let text = decoded(written).into_owned();
+        match written {
+            "**" => Ok(Self::Many),
+            "*" => Ok(Self::One),
+            _ if matches!(&*text, "." | "..") => Err("has a dot segment, which a browser never sends"),
+            _ if written.contains("**") => Err("has ** inside a segment. Give it a segment of its own, as in /api/**"),
+            _ if written.contains(['{', '}']) || written.starts_with(':') => {
+                Err("has a placeholder in its path. Write * for one segment, as in /orders/*/cancel")
+            }
+            _ if written.contains('*') => {
+                let parts: Vec<_> = written.split('*').map(|part| globset::escape(&decoded(part))).collect();
+                let glob = GlobBuilder::new(&parts.join("*")).backslash_escape(false).build();
+                Ok(Self::Glob { text, glob: glob.map_err(|_| "has a path that is no glob")?.compile_matcher() })
+            }
+            _ => Ok(Self::Literal { is_secret_shaped: !is_safe_segment(&text), text }),
+        }
+    }
+
+    fn matches(&self, seen: &str, may_hide_any: bool) -> Match {
+        match self {
+            Self::Many | Self::One => Match::Yes,
+            Self::Literal { text, is_secret_shaped } => {
+                Match::seen_or_hidden(text == seen, (may_hide_any || *is_secret_shaped) && seen == REDACTED)
+            }
+            Self::Glob { .. } if seen == REDACTED => Match::Maybe,
+            Self::Glob { glob, .. } => glob.is_match(seen).into(),
+        }
+    }
+}

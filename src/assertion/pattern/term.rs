@@ -1,0 +1,140 @@
+//! One term of a pattern, and what it says of a message.
+
+use netproof_actors::redact::{REDACTED, is_safe_segment};
+use netproof_actors::summary::UNKNOWN_TYPE;
+use serde_json::Value;
+
+use super::Match;
+use super::host::HostPattern;
+use super::path::PathPattern;
+use super::status::StatusPattern;
+use crate::assertion::message::{Element, Message, as_text};
+
+pub(super) struct Term {
+    pub test: Test,
+    pub is_negated: bool,
+}
+
+/// A list holds alternatives.
+pub(in crate::assertion) enum Test {
+    Method(String),
+    Host(Vec<HostPattern>),
+    Path(PathPattern),
+    Status(Vec<StatusPattern>),
+    Attribute(Attribute, Vec<String>),
+    Type(Vec<String>),
+    Canary(Vec<String>),
+    Field(String, Vec<String>),
+}
+
+/// A key of a record that holds one word.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::assertion) enum Attribute {
+    Resource,
+    Target,
+    Initiator,
+    Node,
+    Sent,
+}
+
+impl Term {
+    /// With no `element`, a term about elements is asked of those that were not read.
+    pub fn matches(&self, message: &Message<'_>, element: Option<&Element<'_>>) -> Match {
+        let Message { record, hidden, .. } = message;
+        let holds = match &self.test {
+            Test::Method(name) if record.method == REDACTED => {
+                Match::seen_or_hidden(false, hidden.names || !is_safe_segment(name))
+            }
+            Test::Method(name) => record.method.eq_ignore_ascii_case(name).into(),
+            Test::Host(hosts) => Match::any(hosts.iter().map(|host| host.matches(message))),
+            Test::Path(path) => path.matches(message),
+            // A socket message has no status, and so neither has nor lacks a given one.
+            Test::Status(_) if !message.is_request => return Match::No,
+            Test::Status(statuses) => Match::any(statuses.iter().map(|status| status.matches(record))),
+            Test::Attribute(attribute, values) => match attribute.of(message) {
+                Some(value) => values.iter().any(|wanted| wanted == value).into(),
+                None => Match::Maybe,
+            },
+            Test::Type(names) => has_type(message, element, names),
+            Test::Canary(names) => has_canary(message, element, names),
+            Test::Field(path, values) => match element.map(|element| element.field(path)) {
+                Some(Some(value)) => values.iter().any(|wanted| is_value(value, wanted)).into(),
+                Some(None) => Match::seen_or_hidden(false, hidden.fields),
+                None => Match::Maybe,
+            },
+        };
+        if self.is_negated { !holds } else { holds }
+    }
+}
+
+impl Test {
+    pub(super) fn key(&self) -> &'static str {
+        match self {
+            Self::Method(_) => "method",
+            Self::Host(_) => "host",
+            Self::Path(_) => "path",
+            Self::Status(_) => "status",
+            Self::Attribute(attribute, _) => attribute.key(),
+            Self::Type(_) => "type",
+            Self::Canary(_) => "canary",
+            Self::Field(..) => "body",
+        }
+    }
+
+    pub(super) fn is_of_an_element(&self) -> bool {
+        matches!(self, Self::Type(_) | Self::Canary(_) | Self::Field(..))
+    }
+}
+
+impl Attribute {
+    pub(super) const ALL: [Self; 5] = [Self::Resource, Self::Target, Self::Initiator, Self::Node, Self::Sent];
+
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::Resource => "resource",
+            Self::Target => "target",
+            Self::Initiator => "initiator",
+            Self::Node => "node",
+            Self::Sent => "sent",
+        }
+    }
+
+    /// `None` if it is not known.
+    fn of<'a>(self, message: &Message<'a>) -> Option<&'a str> {
+        let record = message.record;
+        match self {
+            Self::Resource if !message.is_request => Some("websocket"),
+            Self::Resource => record.resource_type.as_deref(),
+            Self::Target => record.target.as_deref(),
+            Self::Initiator => record.initiator.as_deref(),
+            Self::Node => record.node.as_deref().or((!message.hidden.node).then_some("")),
+            Self::Sent if !message.is_request => Some("yes"),
+            Self::Sent => record.sent.map(|sent| if sent { "yes" } else { "no" }),
+        }
+    }
+}
+
+fn has_type(message: &Message<'_>, element: Option<&Element<'_>>, names: &[String]) -> Match {
+    let Some(element) = element else { return Match::seen_or_hidden(false, message.hidden.types) };
+    let is_named = |name: &str| names.iter().any(|wanted| wanted == name);
+    let is_unknown = element.types.is_empty() && message.has_unknown_type && is_named(UNKNOWN_TYPE);
+    let is_seen = is_unknown || element.types.iter().any(|name| is_named(name));
+    Match::seen_or_hidden(is_seen, message.hidden.types || element.values().any(|(_, value)| is_named(&value)))
+}
+
+fn has_canary(message: &Message<'_>, element: Option<&Element<'_>>, names: &[String]) -> Match {
+    let hits = || message.record.canaries.iter().filter(|hit| names.contains(&hit.name));
+    let is_in = |element: &Element<'_>| hits().any(|hit| hit.element == Some(element.index));
+    let is_seen = hits().any(|hit| hit.element.is_none()) || element.is_some_and(is_in);
+    // An element that was not read may lie inside one that was.
+    Match::seen_or_hidden(is_seen, message.hidden.canaries || element.is_none() && message.elements.iter().any(is_in))
+}
+
+/// A pattern has only text, so `1` is the string, the number and `1.0`.
+fn is_value(value: &Value, wanted: &str) -> bool {
+    let is_same_number = || {
+        let is_fraction = value.is_f64() || wanted.contains('.');
+        is_fraction && value.as_f64().is_some_and(|number| wanted.parse() == Ok(number))
+    };
+    as_text(value) == wanted || is_same_number()
+}
