@@ -12,6 +12,7 @@ mod broker_observer;
 mod broker_protocol;
 mod broker_socket;
 mod broker_windows;
+mod canary_search;
 mod caps;
 mod claim;
 mod cli_assert;

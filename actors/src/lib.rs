@@ -9,6 +9,7 @@
 mod canary;
 pub mod cdp;
 mod clock;
+mod compression;
 mod containment;
 mod coverage;
 mod device_error;

@@ -131,8 +131,10 @@ impl Bench {
         )
     }
 
-    fn node_content(&mut self) -> Duration {
-        Duration::from_micros(self.ask_node(content::question(self.recording.total_requests())).parse().unwrap())
+    fn node_content(&mut self, canaries: usize) -> Duration {
+        Duration::from_micros(
+            self.ask_node(content::question(canaries, self.recording.total_requests())).parse().unwrap(),
+        )
     }
 
     fn ask_node(&mut self, question: Value) -> String {
@@ -153,17 +155,34 @@ fn main() {
             bench.read(),
             bench.node_sift(),
             content::read(bench.recording.total_requests()),
-            bench.node_content(),
+            bench.node_content(0),
+            content::search(8, bench.recording.total_requests()),
+            bench.node_content(8),
+            content::search(1, bench.recording.total_requests()),
+            content::search(32, bench.recording.total_requests()),
         ]
     };
     let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
     let requests = bench.recording.total_requests();
-    let [floor, one, node_one, sixteen, node_sixteen, sift, node_sift, batch, node_batch] =
-        std::array::from_fn(|column| {
-            let mut times: Vec<_> = rounds.iter().map(|round| round[column]).collect();
-            times.sort();
-            times[ROUNDS / 2].as_secs_f64() * 1e6 / requests as f64
-        });
+    let [
+        floor,
+        one,
+        node_one,
+        sixteen,
+        node_sixteen,
+        sift,
+        node_sift,
+        batch,
+        node_batch,
+        eight,
+        node_eight,
+        fewest,
+        most,
+    ] = std::array::from_fn(|column| {
+        let mut times: Vec<_> = rounds.iter().map(|round| round[column]).collect();
+        times.sort();
+        times[ROUNDS / 2].as_secs_f64() * 1e6 / requests as f64
+    });
     println!("CPU for each of {requests} requests, in µs; the median of {ROUNDS} interleaved rounds\n");
     println!("{:<32}{:>9}{:>9}{:>17}", "", "netproof", "Node", "Node / netproof");
     for (name, ours, theirs) in [
@@ -171,6 +190,7 @@ fn main() {
         ("socket to 16 windows", sixteen, node_sixteen),
         ("filter, redact and read fields", sift, node_sift),
         ("read a gzip batch with auto", batch, node_batch),
+        ("8 canaries in a gzip batch", eight, node_eight),
     ] {
         println!("{name:<32}{ours:>9.2}{theirs:>9.2}{:>17.1}", theirs / ours);
     }
@@ -179,5 +199,6 @@ fn main() {
         one / floor,
         sixteen / one
     );
+    println!("One canary is {fewest:.2} µs, and 32 are {:.2} times that.", most / fewest);
     bench.node.wait().unwrap();
 }

@@ -1,5 +1,6 @@
 // What a plain Node observer does: parse each frame, then filter, redact and read each request once for each window.
 // Each line on standard input asks for one measurement, and is answered with the CPU time that it took, in µs.
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { gunzipSync } from 'node:zlib';
@@ -35,6 +36,39 @@ function siftContent({ method, url, bodyBase64 }) {
   const events = [body, ...EVENT_LISTS.map((key) => body[key])].find(Array.isArray) ?? [body];
   const types = events.flatMap((event) => TYPE_KEYS.map((key) => event[key]).filter((type) => type !== undefined && isSafe(type)));
   return { ...sift({ method, url }, { includes: [''] }), types };
+}
+
+// One expression for all canaries, made once: each value, its Base64 at three offsets, its hex and its hashes.
+function canaryPattern(values) {
+  const literal = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+  const forms = values.flatMap((value) => {
+    const bytes = Buffer.from(value);
+    const shifted = [0, 1, 2].map((skip) => bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)));
+    const hashes = [value, value.trim().toLowerCase()].flatMap((text) =>
+      ['md5', 'sha1', 'sha256', 'sha512'].map((name) => createHash(name).update(text).digest()),
+    );
+    const encoded = [...shifted, ...hashes].flatMap((it) => ['base64', 'base64url', 'hex'].map((as) => it.toString(as)));
+    const digits = value.replace(/[ -]/g, '');
+    const plain = /^\d+$/.test(digits) ? `(?<!\\d)${[...digits].join('[ -]?')}(?!\\d)` : literal(value.replace(/^0x/, ''));
+    return [plain, ...encoded.map((form) => literal(form.replace(/=+$/, '')))];
+  });
+  return new RegExp([...new Set(forms)].join('|'), 'i');
+}
+
+const ESCAPE = /%([0-9a-f]{2})|\\u([0-9a-f]{4})|&#x([0-9a-f]+);|&#(\d+);|\\(.)/gi;
+const unescaped = (_, byte, unit, hex, decimal, itself) =>
+  itself ?? String.fromCharCode(decimal ? Number(decimal) : parseInt(byte ?? unit ?? hex, 16));
+
+// It undoes escapes three deep. Unlike netproof it decodes no Base64 or hex, so it misses what is escaped inside those.
+function hasCanary(text, pattern, depth = 0) {
+  if (pattern.test(text)) return true;
+  const inner = depth < 3 ? text.replace(ESCAPE, unescaped) : text;
+  return inner !== text && hasCanary(inner, pattern, depth + 1);
+}
+
+function siftCanaries({ method, url, bodyBase64 }, pattern) {
+  const body = gunzipSync(Buffer.from(bodyBase64, 'base64'), { maxOutputLength: 8 << 20 }).toString();
+  return { ...sift({ method, url }, { includes: [''] }), hit: hasCanary(url, pattern) || hasCanary(body, pattern) };
 }
 
 const newWindows = (count) =>
@@ -78,9 +112,17 @@ async function observe(url, windows) {
 }
 
 for await (const line of createInterface(process.stdin)) {
-  const { url, windows, requests, batch, rounds } = JSON.parse(line);
+  const { url, windows, requests, batch, canaries, rounds } = JSON.parse(line);
   if (url) {
     console.log(await observe(url, newWindows(windows)));
+  } else if (canaries?.length) {
+    const pattern = canaryPattern(canaries);
+    if (!hasCanary(encodeURIComponent(canaries[0]), pattern)) throw new Error('the search finds nothing');
+    const start = process.cpuUsage();
+    for (let round = 0; round < rounds; round++) {
+      if (siftCanaries(batch, pattern).hit) throw new Error('the batch has no canary');
+    }
+    console.log(cpuSince(start));
   } else if (batch) {
     const start = process.cpuUsage();
     for (let round = 0; round < rounds; round++) {

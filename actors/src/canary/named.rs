@@ -12,7 +12,7 @@ const MAX_HIDDEN: usize = 256;
 const MAX_NAME_CHARS: usize = 40;
 const MIN_CHARS: usize = 8;
 const MAX_CHARS: usize = 4_096;
-const MIN_DIGITS: usize = 10;
+pub const MIN_DIGITS: usize = 10;
 
 /// A value that has no `Debug`, and that a parser's error does not quote.
 #[derive(Clone, PartialEq, Serialize)]

@@ -19,6 +19,7 @@ pub enum Topic {
     Finished,
     Failed,
     SocketCreated,
+    SocketHeaders,
     SocketResponse,
     SocketSent,
     SocketError,
@@ -37,6 +38,7 @@ impl Topic {
             "loadingFinished" => Self::Finished,
             "loadingFailed" => Self::Failed,
             "webSocketCreated" => Self::SocketCreated,
+            "webSocketWillSendHandshakeRequest" => Self::SocketHeaders,
             "webSocketHandshakeResponseReceived" => Self::SocketResponse,
             "webSocketFrameSent" => Self::SocketSent,
             "webSocketFrameError" => Self::SocketError,
@@ -72,7 +74,7 @@ impl Wanted {
         const CONNECTION: u16 = Wanted::CONNECTION_ID | Wanted::REMOTE_ADDRESS;
         Self(match topic {
             Topic::Finished => Self::REQUEST_ID | Self::WIRE_BYTES,
-            Topic::SentHeaders => Self::REQUEST_ID,
+            Topic::SentHeaders | Topic::SocketHeaders => Self::REQUEST_ID,
             Topic::SocketSent => Self::REQUEST_ID | Self::TIMESTAMP,
             Topic::Response => Self::REQUEST_ID | Self::TIMESTAMP | Self::TYPE | RESPONSE | SERVED_BY | CONNECTION,
             _ => Self::THE_REST,
@@ -107,6 +109,8 @@ pub struct Params<'a> {
     pub request: RequestParams<'a>,
     /// `response`, or `redirectResponse` in the event of the next hop.
     pub response: Option<ResponseParams<'a>>,
+    /// Whether the hop before has an event for its sent headers.
+    pub redirect_has_extra_info: Option<bool>,
     pub error_text: Text<'a>,
     pub blocked_reason: Text<'a>,
     /// The source text of the object.
@@ -168,6 +172,7 @@ impl<'a> Params<'a> {
                     self.response = Some(ResponseParams::read(value, wanted, key != "response")?)
                 }
                 "errorText" | "errorMessage" => self.error_text = value.string()?,
+                "redirectHasExtraInfo" => self.redirect_has_extra_info = Some(value.boolean()?),
                 "blockedReason" => self.blocked_reason = value.string()?,
                 "corsErrorStatus" => self.cors_error = value.raw()?,
                 "encodedDataLength" => {
@@ -257,6 +262,19 @@ pub fn header(headers: &str, name: &str) -> Option<String> {
         false => value.skip(),
     });
     found
+}
+
+/// The source text of the headers in an event that says which ones went out. Empty if it has none.
+pub fn sent_headers(frame: &str) -> &str {
+    fn find<'a>(object: &mut JsonReader<'a>, headers: &mut &'a str, depth: u8) -> Read<()> {
+        object.object(|key, value| match (key, depth) {
+            ("params", 0) | ("request", 1) => find(value, headers, depth + 1),
+            ("headers", 1..) => value.raw().map(|source| *headers = source),
+            _ => value.skip(),
+        })
+    }
+    let mut headers = "";
+    find(&mut JsonReader::new(frame), &mut headers, 0).map_or("", |()| headers)
 }
 
 /// The `Content-Length` in a `requestWillBeSentExtraInfo` frame.

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::RequestKey;
 use super::json::{JsonReader, Malformed, Read, Text};
+use super::network::header;
 
 #[derive(Default)]
 pub struct PausedRequest<'a> {
@@ -15,6 +16,8 @@ pub struct PausedRequest<'a> {
     network_id: Option<Text<'a>>,
     /// The source text of the list.
     parts: &'a str,
+    /// The source text of the object.
+    headers: &'a str,
 }
 
 /// A part without bytes is a stream.
@@ -39,6 +42,7 @@ impl<'a> PausedRequest<'a> {
                     match key {
                         "url" => self.url = value.string()?,
                         "method" => self.method = value.string()?,
+                        "headers" => self.headers = value.raw()?,
                         "postDataEntries" => self.parts = value.raw()?,
                         _ => value.skip()?,
                     }
@@ -48,6 +52,11 @@ impl<'a> PausedRequest<'a> {
             }
             Ok(())
         })
+    }
+
+    /// The values of the headers that the network log leaves out.
+    pub fn credentials(&self) -> Vec<String> {
+        ["cookie", "authorization"].into_iter().filter_map(|name| header(self.headers, name)).collect()
     }
 
     pub fn network_key(&self) -> Option<RequestKey> {

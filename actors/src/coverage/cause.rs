@@ -123,7 +123,9 @@ impl Cause {
                 ("a request body was not JSON or in another known form", NARROW)
             }
             Self::Body(Unreadable::SocketOpenAtUnload) => ("a page unloaded with an open socket", NARROW),
-            Self::Body(Unreadable::NotRetrievable) => ("the device did not give a request body", NARROW),
+            Self::Body(Unreadable::NotRetrievable | Unreadable::HeadersNotReported) => {
+                ("the device did not give a request body", NARROW)
+            }
             Self::Body(Unreadable::UnsafeValue) => (
                 "a wanted body field was an object, a list, repeated, too long or secret-shaped",
                 "ask for fields that hold short, plain values",

@@ -1,5 +1,6 @@
 //! From a raw request to a record: filter, redact, project. Raw text goes no further than this module.
 
+mod canaries;
 mod content;
 mod decode;
 mod fields;
@@ -14,6 +15,7 @@ mod site;
 mod unreadable;
 mod view;
 
+pub(crate) use canaries::{Header, Part};
 pub(crate) use content::{AUTO, protocol_names};
 pub(crate) use fields::FieldId;
 pub use filter::{Globs, UNKNOWN_URL};

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use compact_str::CompactString;
 
+use super::canaries::Canaries;
 use super::content::{Decoded, Plan};
 use super::fields::{FieldId, Fields};
 use super::filter::{Filter, Globs};
@@ -43,7 +44,7 @@ impl Body {
     }
 
     /// `None` if there is no body.
-    fn content(&self) -> Option<Result<&[u8], Unreadable>> {
+    pub(super) fn content(&self) -> Option<Result<&[u8], Unreadable>> {
         match self {
             Self::Withheld(_) => Some(Err(Unreadable::NotRetrievable)),
             Self::Unreadable(why) => Some(Err(*why)),
@@ -85,6 +86,9 @@ pub struct RequestReader {
     /// Those of them that need no decoder for plain JSON, and their type keys.
     plain: WindowSet,
     plain_type_keys: Vec<TypeKey>,
+    /// The windows that read fields or types.
+    reading_values: WindowSet,
+    pub(crate) canaries: Canaries,
 }
 
 impl RequestReader {
@@ -95,8 +99,12 @@ impl RequestReader {
             Some(filter) => self.filters.push((window, filter)),
             None => self.unfiltered |= window,
         }
+        self.canaries.add(window, spec);
         if spec.reads_content() {
             self.reading_bodies |= window;
+        }
+        if spec.reads_values() {
+            self.reading_values |= window;
             let plan = Plan::of(spec);
             match self.plans.iter_mut().find(|(_, known)| *known == plan) {
                 Some((windows, _)) => *windows |= window,
@@ -113,6 +121,8 @@ impl RequestReader {
         self.filters.retain(|(owner, _)| *owner != window);
         self.unfiltered &= !window;
         self.reading_bodies &= !window;
+        self.reading_values &= !window;
+        self.canaries.remove(window);
         self.fields.release(fields);
         self.plans.iter_mut().for_each(|(windows, _)| *windows &= !window);
         self.plans.retain(|(windows, _)| *windows != 0);
@@ -166,6 +176,10 @@ impl RequestReader {
         let query = query_of(request.url);
         record.has_query = !query.is_empty();
         record.third_party = is_third_party(request.url, request.page_host);
+        if windows & self.canaries.windows != 0 {
+            record.findings = Some(Box::new(self.canaries.in_message(request, query).into()));
+        }
+        windows &= self.reading_values;
         if windows & self.plain != 0
             && is_plain_query(query, &self.plain_type_keys)
             && let Some(body) = self.read_plain(request.body)

@@ -6,6 +6,7 @@ use compact_str::CompactString;
 use parking_lot::Mutex;
 use serde_json::Map;
 
+use super::canaries::{Findings, late_bytes};
 use super::content::Content;
 use super::outcome::{Answerer, RequestOutcome};
 use super::projection::Projection;
@@ -52,6 +53,8 @@ pub struct RedactedRequest {
     pub(super) body: BodyReading,
     /// What the decoder gave the other windows. Those that want the same share one entry.
     pub(super) contents: Vec<(WindowSet, Content)>,
+    /// Set if a window that wants it has canaries.
+    pub findings: Option<Box<Mutex<Findings>>>,
     /// These two are set only if a window reads its content.
     pub(super) has_query: bool,
     pub(super) third_party: Option<bool>,
@@ -82,9 +85,18 @@ impl RedactedRequest {
             resource_type: request.resource_type,
             body,
             contents: Vec::new(),
+            findings: None,
             has_query: false,
             third_party: None,
             outcome: Mutex::default(),
+        }
+    }
+
+    /// Changes what the search for canaries found, if it was searched.
+    #[inline]
+    pub fn amend_findings(&self, amend: impl FnOnce(&mut Findings)) {
+        if let Some(findings) = &self.findings {
+            amend(&mut findings.lock());
         }
     }
 
@@ -162,6 +174,7 @@ pub fn outcome_bytes(record: &summary::Record) -> usize {
     let is_streamed =
         record.unread.as_ref().and_then(|unread| unread.body.as_deref()) == Some(Unreadable::Streamed.words());
     text("error", &record.error)
+        + late_bytes(record)
         + text("servedBy", &record.served_by)
         + text("blocked", &record.blocked)
         + text("scheme", &record.scheme)

@@ -22,6 +22,8 @@ pub struct View {
     /// Its place in `fields`.
     type_field: Option<usize>,
     lists_types: bool,
+    reads_values: bool,
+    has_canaries: bool,
     /// For the summary's scope.
     pub type_paths: Vec<String>,
     pub protocols: Vec<String>,
@@ -36,6 +38,8 @@ impl View {
             fields: field_ids.iter().copied().zip(spec.body_json_fields.iter().cloned()).collect(),
             type_field: spec.body_json_fields.iter().position(|path| path == spec.type_path()),
             lists_types: plan.lists_types,
+            reads_values: spec.reads_values(),
+            has_canaries: !spec.canaries.is_empty(),
             type_paths: plan.type_paths(),
             protocols: plan.protocols(),
         }
@@ -52,9 +56,11 @@ impl View {
         if self.window == 0 {
             return (0, None);
         }
-        let bytes = record.third_party.map_or(0, |_| r#","thirdParty":false"#.len())
+        let mut bytes = record.third_party.map_or(0, |_| r#","thirdParty":false"#.len())
             + if record.has_query || record.has_body() { r#","carries":["query","body"]"#.len() } else { 0 };
+        record.amend_findings(|findings| bytes += if self.has_canaries { findings.body_bytes(self.window) } else { 0 });
         let (more, why) = match (self.content_of(record), &record.body) {
+            _ if !self.reads_values => (0, None),
             (Some(content), _) => return (bytes + self.content_bytes(content), content.uninspectable),
             (None, BodyReading::Read(projection)) => self.projection_cost(projection),
             (None, BodyReading::NoBody | BodyReading::Unread) => (0, None),
@@ -107,12 +113,16 @@ impl View {
         shown.carries = parts.into_iter().filter(|(_, has)| *has).map(|(part, _)| part.into()).collect();
         shown.third_party = record.third_party;
         match (self.content_of(record), &record.body) {
+            _ if !self.reads_values => {}
             (Some(content), _) => self.show_content(content, shown),
             (None, BodyReading::Read(projection)) => {
                 show_fields(self.own_fields(projection), projection.batch.is_some(), shown);
                 shown.unread = unread(None, self.projection_cost(projection).1);
             }
             (None, BodyReading::NoBody | BodyReading::Unread) => {}
+        }
+        if let Some(findings) = record.findings.as_ref().filter(|_| self.has_canaries) {
+            findings.lock().fill_in(self.window, shown);
         }
         if hides_a_body {
             shown.unread.get_or_insert_default().body = Some(Unreadable::Streamed.words().into());

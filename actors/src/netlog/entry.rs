@@ -1,7 +1,10 @@
 //! One hop of one request, as the network log has it.
 
+use prost::Message;
+use prost::bytes::Bytes;
 use serde::Deserialize;
 
+use super::perfetto::Annotation;
 use crate::ownership::LoggedRequest;
 
 /// What the log puts after a URL from which it has taken a name and password.
@@ -26,6 +29,9 @@ pub struct Entry {
     /// One attempt can go out several times: after a 401, on a new connection, or in ranges.
     #[serde(skip)]
     pub sends: Vec<WireSend>,
+    /// The annotation with the headers of each send, which is decoded only for canaries.
+    #[serde(skip)]
+    pub(super) sent_headers: Vec<Bytes>,
     #[serde(skip)]
     pub upload_bytes: Option<u64>,
     #[serde(skip)]
@@ -71,6 +77,11 @@ impl Entry {
             Stage::Begun | Stage::Connecting => None,
             Stage::NeededNoConnection | Stage::Over => Some(false),
         }
+    }
+
+    /// The parameters of each send as JSON. They are empty if the log does not have its headers.
+    pub fn params_of_sends(&self) -> impl Iterator<Item = String> {
+        self.sent_headers.iter().map(|bytes| Annotation::decode(bytes.clone()).unwrap_or_default().json)
     }
 
     pub fn has_body(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use prost::Message;
-use prost::bytes::{Buf, BytesMut};
+use prost::bytes::{Buf, Bytes, BytesMut};
 use serde_json::Value;
 
 use super::entry::{Entry, Stage, WireSend};
@@ -143,7 +143,13 @@ impl LogReader {
         let entry = &mut self.log.entries[track.entry];
         match step {
             Some(Step::Connect) if entry.stage == Stage::Begun => entry.stage = Stage::Connecting,
-            Some(Step::Send) => entry.sends.push(WireSend { timestamp, status: None }),
+            Some(Step::Send) => {
+                entry.sends.push(WireSend { timestamp, status: None });
+                // It is copied, since a slice would keep its whole chunk of the trace.
+                entry
+                    .sent_headers
+                    .push(annotation_with(event, r#""headers":"#).map(|it| it.to_vec()).unwrap_or_default().into());
+            }
             // A response to nothing means that sends have a name that is not known.
             Some(Step::Response) => entry.sends.last_mut().ok_or(LogFailure::Disagrees)?.status = status_in(event)?,
             Some(Step::Cancel) => entry.end(),
@@ -171,9 +177,13 @@ impl LogReader {
     }
 }
 
+fn annotation_with<'a>(event: &'a TrackEvent, key: &str) -> Option<&'a Bytes> {
+    event.annotations.iter().find(|bytes| memchr::memmem::find(bytes, key.as_bytes()).is_some())
+}
+
 /// The event's parameters as JSON, if they have `key`. Those of most events are never decoded.
 fn params_with(event: &TrackEvent, key: &str) -> Result<Option<String>, LogFailure> {
-    let found = event.annotations.iter().find(|bytes| memchr::memmem::find(bytes, key.as_bytes()).is_some());
+    let found = annotation_with(event, key);
     let decoded =
         found.map(|bytes| Annotation::decode(bytes.clone())).transpose().map_err(|_| LogFailure::Unreadable)?;
     Ok(decoded.map(|annotation| annotation.json))

@@ -109,6 +109,9 @@ fn listen(actors: &Actors, link: Link) -> Running {
             && let Ok(paused) = PausedRequest::of(frame)
         {
             answering.send_unanswered("", "Fetch.continueRequest", json!({"requestId": paused.id.decode()}));
+            if let Some(values) = Some(paused.credentials()).filter(|values| !values.is_empty()) {
+                router.do_send(Input::Credentials(paused.url.decode().into(), values));
+            }
             if let Some(bytes) = paused.body(max_bytes) {
                 let (method, url) = (paused.method.decode().into(), paused.url.decode().into());
                 let (key, size) = (paused.network_key(), bytes.len() as u64);

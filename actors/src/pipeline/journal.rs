@@ -1,17 +1,23 @@
 //! The order in which a journal's calls go through a device's actors.
 
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use actix::{Actor, Addr};
 use futures_util::future::join_all;
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::oneshot;
 
 use super::Pipeline;
+use crate::canary::HiddenValues;
 use crate::cdp::{PING, SessionId};
 use crate::journal::{Found, Input, JournalActor, Transfer};
 use crate::supervisor::{Ask, JournalAsk};
-use crate::{JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody};
+use crate::{
+    JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord, WindowSpec, canary_values,
+};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
@@ -22,6 +28,40 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 pub struct JournalHandle {
     actor: Addr<JournalActor>,
     allow_undeclared_length: bool,
+    hidden: Arc<Mutex<HiddenValues>>,
+}
+
+/// Gives each journal the canaries of every window that is open at any time in its life.
+#[derive(Default)]
+pub(super) struct JournalCanaries {
+    of_windows: VecDeque<(String, Vec<String>)>,
+    journals: Vec<Weak<Mutex<HiddenValues>>>,
+}
+
+impl JournalCanaries {
+    /// Windows that close themselves may never be ended, so only this many of the newest are remembered.
+    const MAX_WINDOWS: usize = 64;
+
+    pub fn handle_start(&mut self, spec: &WindowSpec) {
+        let values: Vec<String> = canary_values(spec).map(Into::into).collect();
+        if !values.is_empty() {
+            self.journals.iter().filter_map(Weak::upgrade).for_each(|hidden| hidden.lock().add(&values));
+            self.of_windows.truncate(Self::MAX_WINDOWS - 1);
+            self.of_windows.push_front((spec.id().into(), values));
+        }
+    }
+
+    pub fn handle_end(&mut self, id: &str) {
+        self.of_windows.retain(|(window, _)| window != id);
+    }
+
+    fn add_journal(&mut self) -> Arc<Mutex<HiddenValues>> {
+        let hidden = Arc::<Mutex<HiddenValues>>::default();
+        hidden.lock().add(self.of_windows.iter().flat_map(|(_, values)| values));
+        self.journals.retain(|journal| journal.strong_count() > 0);
+        self.journals.push(Arc::downgrade(&hidden));
+        hidden
+    }
 }
 
 impl Pipeline {
@@ -29,7 +69,11 @@ impl Pipeline {
     pub async fn journal(&self, options: JournalOptions) -> Result<JournalHandle, JournalError> {
         let allow_undeclared_length = options.allow_undeclared_length;
         let begun = self.begin_journal().await;
-        let start = |()| JournalHandle { actor: JournalActor::new(options).start(), allow_undeclared_length };
+        let start = |()| JournalHandle {
+            actor: JournalActor::new(options).start(),
+            allow_undeclared_length,
+            hidden: self.hidden.lock().add_journal(),
+        };
         begun.map(start).ok_or(JournalError::NotABrowser)
     }
 
@@ -61,14 +105,17 @@ impl Pipeline {
             let flush = |session| link.call(SessionId::as_str(session), PING, json!({}), FLUSH_TIMEOUT);
             join_all(sessions.iter().map(flush)).await;
         }
-        journal.ask(|reply| Input::List(query, reply)).await
+        let mut page = journal.ask(|reply| Input::List(query, reply)).await?;
+        page.records.iter_mut().for_each(|record| journal.hide_canaries(record));
+        Some(page)
     }
 }
 
 impl JournalHandle {
     pub async fn read(&self, response_id: u64) -> Result<ResponseBody, JournalError> {
         let found = self.ask(|reply| Input::Find(response_id, reply)).await.flatten();
-        let Found { record, request_id, origin, mut transfer, link } = found.ok_or(JournalError::NotFound)?;
+        let Found { mut record, request_id, origin, mut transfer, link } = found.ok_or(JournalError::NotFound)?;
+        self.hide_canaries(&mut record);
         transfer.borrow().check_headers(self.allow_undeclared_length)?;
         let over = tokio::time::timeout(BODY_TIMEOUT, transfer.wait_for(Transfer::is_over)).await;
         let transfer = *over.map_err(|_| JournalError::Timeout)?.map_err(|_| JournalError::NotFound)?;
@@ -80,6 +127,13 @@ impl JournalHandle {
             }
         }
         Err(JournalError::Unavailable)
+    }
+
+    fn hide_canaries(&self, record: &mut ResponseRecord) {
+        let scrubber = self.hidden.lock().scrubber();
+        for text in [&mut record.url, &mut record.method, &mut record.content_type] {
+            *text = scrubber.scrub(text).into_owned();
+        }
     }
 
     async fn ask<T>(&self, input: impl FnOnce(oneshot::Sender<T>) -> Input) -> Option<T> {

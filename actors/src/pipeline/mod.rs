@@ -6,12 +6,16 @@ mod interception;
 mod journal;
 mod trace;
 
+use std::sync::Arc;
+
 use actix::{Actor, Addr};
+use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
 use actors::Actors;
 use edges::{EdgeActor, EdgeRequest};
 use interception::{Interceptor, Need};
+use journal::JournalCanaries;
 pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
@@ -57,6 +61,8 @@ pub struct Pipeline {
     edges: Addr<EdgeActor>,
     interceptor: Option<Addr<Interceptor>>,
     attachment: watch::Receiver<Attachment>,
+    /// The canaries that each journal hides: those of the windows that start while it lives, or are open.
+    hidden: Arc<Mutex<JournalCanaries>>,
 }
 
 impl Pipeline {
@@ -80,7 +86,13 @@ impl Pipeline {
         };
         let actors = Actors { router, supervisor, limits, counters, taps };
         let interceptor = intercepts.then(|| Interceptor::new(actors.clone()).start());
-        Self { interceptor, edges: EdgeActor::new(claim.has_witness, actors.clone()).start(), actors, attachment }
+        Self {
+            interceptor,
+            edges: EdgeActor::new(claim.has_witness, actors.clone()).start(),
+            actors,
+            attachment,
+            hidden: Arc::default(),
+        }
     }
 
     /// Returns once every owned target reports requests, and earlier ones are out of the way.
@@ -89,6 +101,7 @@ impl Pipeline {
         let spec = resolve_canaries(spec)?;
         self.actors.limits.check(&spec)?;
         self.actors.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
+        self.hidden.lock().handle_start(&spec);
         if let Some(interceptor) = self.interceptor.as_ref().filter(|_| spec.needs_unload_bodies()) {
             let (ready, intercepting) = oneshot::channel();
             let max_duration = self.actors.limits.max_duration_of(&spec);
@@ -132,6 +145,7 @@ impl Pipeline {
             None => None,
         };
         let summary = summary.ok_or_else(not_open)?;
+        self.hidden.lock().handle_end(window);
         self.interceptor.iter().for_each(|interceptor| interceptor.do_send(Need::End { id: window.into() }));
         let summary = summary.await.map_err(|_| WindowError::Stopped)?;
         self.actors.counters.lock().edge_latency.record(clock::now() - began);

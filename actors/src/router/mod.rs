@@ -6,6 +6,7 @@
 mod backlog;
 mod bodies;
 mod gaps;
+mod headers;
 mod recent;
 mod sockets;
 mod tracker;
@@ -45,11 +46,25 @@ const BODY_TICK: Duration = Duration::from_millis(100);
 pub enum Input {
     Events(Events),
     Notice(Notice),
-    Open { spec: Box<WindowSpec>, gaps: Vec<OpenGap>, opened: oneshot::Sender<()> },
-    End { id: String, gaps: Vec<OpenGap>, ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>> },
-    Mark { id: String, mark: Mark, at: Instant },
+    Open {
+        spec: Box<WindowSpec>,
+        gaps: Vec<OpenGap>,
+        opened: oneshot::Sender<()>,
+    },
+    End {
+        id: String,
+        gaps: Vec<OpenGap>,
+        ended: oneshot::Sender<Option<oneshot::Receiver<Summary>>>,
+    },
+    Mark {
+        id: String,
+        mark: Mark,
+        at: Instant,
+    },
     Download(String, Instant),
     Intercepted(Box<InterceptedBody>),
+    /// The URL of an intercepted request, and its headers that the network log leaves out.
+    Credentials(String, Vec<String>),
     Segment(Box<Segment>),
     Unsettled(oneshot::Sender<Unsettled>),
     Expire(Instant),
@@ -168,6 +183,12 @@ impl Router {
             }
             Input::Intercepted(body) => {
                 self.tracker.handle_intercepted(*body);
+                return None;
+            }
+            Input::Credentials(url, values) => {
+                if self.windows.reader.canaries.windows != 0 {
+                    self.tracker.credentials.add(&url, values, clock::now());
+                }
                 return None;
             }
             Input::Segment(segment) => {

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::headers::SentHeaders;
 use super::recent::{RecentRequest, RecentRequests};
 use super::sockets::OpenSockets;
 use crate::cdp::{RequestKey, hash, hash_bytes};
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::message::{Answerer, Failure, RawRequest, RequestReader, WEBSOCKET};
-use crate::netlog::{Candidates, InterceptedBodies, InterceptedBody, ReportedRequests, Segment};
+use crate::netlog::{
+    Candidates, InterceptedBodies, InterceptedBody, InterceptedCredentials, ReportedRequests, Segment,
+};
 use crate::session::{Event, Profile, Request, Response};
 use crate::window::Delivery;
 
@@ -21,6 +24,8 @@ pub struct RequestTracker {
     /// `None` if the witness is off.
     pub reported: Option<ReportedRequests>,
     intercepted: InterceptedBodies,
+    sent_headers: SentHeaders,
+    pub credentials: InterceptedCredentials,
 }
 
 impl RequestTracker {
@@ -65,6 +70,7 @@ impl RequestTracker {
         match event {
             Event::Request(key, request) => self.handle_request(key, &request, from, at, reader, delivery),
             Event::HeadersSent(key, body_size) => self.handle_headers_sent(key, body_size, at),
+            Event::Headers(key, headers) => self.sent_headers.handle_headers(key, &headers, reader),
             Event::Response(key, response) => match self.handle_response(key, response, at) {
                 Some(first_hop) if response.script_url.is_some_and(|url| url != first_hop) => {
                     gap(Cause::HiddenRedirect)
@@ -128,6 +134,9 @@ impl RequestTracker {
             RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type, page_host };
         let wanted = reader.read(&raw);
         let record = wanted.as_ref().map(|(_, record)| record.clone());
+        if reader.canaries.windows != 0 {
+            self.sent_headers.handle_request(key, (request, from.kind), record.as_ref(), reader);
+        }
         let report = self.reported.as_mut().map_or(0, |reported| {
             reported.add((method, url), request.made, at, record.as_ref().map(Arc::downgrade).unwrap_or_default())
         });

@@ -15,7 +15,7 @@ use crate::session::PayloadsWanted;
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
 use crate::window::{Delivery, DeviceClaim, Mark, Update, Window, WindowContents};
-use crate::{Limits, WindowError, WindowSpec, clock};
+use crate::{Limits, WindowError, WindowSpec, canary_values, clock};
 
 /// Windows that closed themselves and wait for an end. One more pushes out the oldest.
 const MAX_EXPIRED: usize = 16;
@@ -25,6 +25,8 @@ struct Open {
     window: Addr<Window>,
     field_ids: Vec<FieldId>,
     expires: Instant,
+    /// The values that it has all windows hide.
+    canaries: Arc<[String]>,
 }
 
 /// A window that has not been ended.
@@ -93,9 +95,17 @@ impl Windows {
         let id = spec.id.clone();
         self.expired.retain(|(expired, _)| *expired != id);
         let field_ids = self.reader.add(slot, &spec);
-        self.payloads_wanted.set(self.reader.reads_bodies());
+        self.payloads_wanted.set(self.reader.reads_bodies(), self.reader.canaries.windows != 0);
+        let canaries: Arc<[String]> = canary_values(&spec).map(Into::into).collect();
         let mut contents =
             WindowContents::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
+        contents.hidden.add(canaries.iter());
+        for open in self.open.iter().flatten() {
+            contents.hidden.add(open.canaries.iter());
+            if !canaries.is_empty() {
+                open.window.do_send(Update::Hide(canaries.clone()));
+            }
+        }
         contents.unloads = self.unloads;
         contents.product = self.product.clone();
         contents.watch_globs(self.reader.globs_of(slot));
@@ -105,7 +115,7 @@ impl Windows {
         }
         self.counters.lock().open_windows.push((id.clone(), contents.progress.clone()));
         let expires = now + contents.max_duration();
-        self.open[slot] = Some(Open { id, window: Window::new(contents).start(), field_ids, expires });
+        self.open[slot] = Some(Open { id, window: Window::new(contents).start(), field_ids, expires, canaries });
     }
 
     pub fn state_of(&self, id: &str) -> Option<WindowState> {
@@ -174,7 +184,7 @@ impl Windows {
     fn free(&mut self, slot: usize) -> Option<Open> {
         let open = self.open[slot].take()?;
         self.reader.remove(slot, &open.field_ids);
-        self.payloads_wanted.set(self.reader.reads_bodies());
+        self.payloads_wanted.set(self.reader.reads_bodies(), self.reader.canaries.windows != 0);
         self.counters.lock().open_windows.retain(|(id, _)| *id != open.id);
         Some(open)
     }

@@ -8,7 +8,7 @@ use crate::coverage::{LogCoverage, Notice, OpenGap};
 use crate::message::{
     Answerer, Body, RawRequest, RedactedRequest, RequestOutcome, RequestReader, Unreadable, WindowSet, raw_host,
 };
-use crate::netlog::{Entry, Match, Segment, WireSend};
+use crate::netlog::{Entry, InterceptedCredentials, Match, Segment, WireSend};
 use crate::window::{Delivery, Related, Relation};
 
 /// The error of a send that got no response, and that the browser then repeated.
@@ -25,7 +25,9 @@ pub fn delivery(
     let unreported = reported.unreported_messages(&segment, gaps);
     let messages = unreported.into_iter().filter_map(|message| witnessed_message(message, reader)).collect();
     let findings = reported.compare(&mut segment, gaps);
-    let mut records = Records { segment: &segment, reader, delivery: Delivery { messages, ..Delivery::default() } };
+    let credentials = &tracker.credentials;
+    let mut records =
+        Records { segment: &segment, reader, credentials, delivery: Delivery { messages, ..Delivery::default() } };
     let log = findings.map(|findings| {
         findings.reported.into_iter().for_each(|(record, found)| records.add_match(record.upgrade(), found));
         let bodies = bodies.assign(&findings.missed, &findings.foreign_uploads, reported);
@@ -34,12 +36,15 @@ pub fn delivery(
         Arc::new(LogCoverage { from, until, trusted, checked: findings.checked, unexplained: findings.unexplained })
     });
     records.delivery.notices.push(Notice::LogCoverage(log));
-    records.delivery
+    let delivery = records.delivery;
+    tracker.credentials.forget_before(segment.start.asked_at);
+    delivery
 }
 
 struct Records<'a> {
     segment: &'a Segment,
     reader: &'a RequestReader,
+    credentials: &'a InterceptedCredentials,
     delivery: Delivery,
 }
 
@@ -53,6 +58,8 @@ impl Records<'_> {
             }
             (Match::Rewritten(entry), Some(original)) => {
                 let (windows, record) = self.read(&entry, entry.sends.first(), None);
+                original
+                    .amend_findings(|found| found.url.absorb(&self.reader.canaries.in_url(&entry.method, &entry.url)));
                 let relation = Relation::Rewrites;
                 self.delivery.related.push(Related { windows, record, relation, original: original.clone() });
                 self.add_repeats(&entry, Some(&original));
@@ -110,6 +117,7 @@ impl Records<'_> {
         let request =
             RawRequest { at, method: &entry.method, url: &entry.url, body, target: None, resource_type, page_host };
         let (windows, record) = self.reader.read_even_if_unwanted(&request);
+        self.search_headers(&record, entry);
         let mut outcome = record.outcome.lock();
         (outcome.is_sent_in_log, outcome.request_bytes) = (entry.was_sent(), entry.upload_bytes);
         outcome.has_body_in_log = Some(entry.has_body());
@@ -119,8 +127,18 @@ impl Records<'_> {
         (windows, record)
     }
 
+    fn search_headers(&self, record: &RedactedRequest, entry: &Entry) {
+        record.amend_findings(|findings| {
+            let headers = entry.params_of_sends().flat_map(|params| self.credentials.headers_of(&params, &entry.url));
+            findings.logged_headers = (!entry.sends.is_empty()).then(|| self.reader.canaries.in_headers(headers));
+        });
+    }
+
     /// The record of a request that went out several times stands for the first send, which CDP says nothing of.
     fn note_first_send(&self, record: &RedactedRequest, entry: &Entry) {
+        if !record.is_witnessed() {
+            self.search_headers(record, entry);
+        }
         let mut outcome = record.outcome.lock();
         outcome.is_sent_in_log = entry.was_sent();
         outcome.has_body_in_log = Some(entry.has_body());

@@ -23,6 +23,8 @@ pub enum Event {
     Request(RequestKey, Request),
     /// A request has gone out, with this `Content-Length`.
     HeadersSent(RequestKey, Option<usize>),
+    /// The source text of the headers that went out. It comes only while a window has canaries.
+    Headers(RequestKey, Box<str>),
     ServedFromMemory(RequestKey),
     Response(RequestKey, Response),
     /// With the size of the response on the wire.
@@ -45,6 +47,10 @@ pub struct Request {
     pub method: CompactString,
     pub url: String,
     pub body: Body,
+    /// The source text of those that the app gave, if a window had canaries when it came.
+    pub headers: Option<Box<str>>,
+    /// Whether the hop before has an event for its sent headers, if the device says.
+    pub redirect_has_headers: Option<bool>,
     pub resource_type: Option<&'static str>,
     /// Of the page or worker that made it. Empty if that is not known.
     pub page_host: CompactString,

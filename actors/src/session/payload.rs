@@ -9,18 +9,25 @@ use base64::prelude::BASE64_STANDARD;
 use crate::cdp::socket_message::{BINARY_OPCODE, PayloadParams, TEXT_OPCODE};
 use crate::message::{Body, Unreadable};
 
-/// Whether any of a device's windows reads content. The router sets it before a window's start returns.
+/// What a device's windows read beyond what all do. The router sets it before a window's start returns.
 #[derive(Clone, Default)]
-pub struct PayloadsWanted(Arc<AtomicBool>);
+pub struct PayloadsWanted(Arc<(AtomicBool, AtomicBool)>);
 
 impl PayloadsWanted {
-    pub fn set(&self, are_wanted: bool) {
-        self.0.store(are_wanted, Relaxed);
+    pub fn set(&self, payloads: bool, headers: bool) {
+        self.0.0.store(payloads, Relaxed);
+        self.0.1.store(headers, Relaxed);
     }
 
     #[inline]
     pub fn get(&self) -> bool {
-        self.0.load(Relaxed)
+        self.0.0.load(Relaxed)
+    }
+
+    /// Only canaries need the headers.
+    #[inline]
+    pub fn with_headers(&self) -> bool {
+        self.0.1.load(Relaxed)
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::dialect::{self, Dialect};
 use super::{Event, Payload, PayloadsWanted, Profile, Request, Response, SocketSent};
 use crate::cdp::json::{Malformed, Read, Text};
-use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, entry_bytes, sent_body_size};
+use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, entry_bytes, sent_body_size, sent_headers};
 use crate::cdp::{Frames, RequestKey, hash};
 use crate::coverage::Cause;
 use crate::journal::Note;
@@ -86,7 +86,10 @@ impl EventReader {
             }
             Topic::SocketClosed => events.push(Event::SocketClosed(key)),
             Topic::SentHeaders => events.push(Event::HeadersSent(key, sent_body_size(frame))),
-            Topic::Data => {}
+            Topic::SocketHeaders | Topic::Data => {}
+        }
+        if matches!(topic, Topic::SentHeaders | Topic::SocketHeaders) && self.payloads_wanted.with_headers() {
+            events.push(Event::Headers(key, sent_headers(frame).into()));
         }
         Ok(())
     }
@@ -98,6 +101,10 @@ impl EventReader {
             method: method.into(),
             url: url.into_owned(),
             body: self.body(params, method),
+            headers: Some(params.request.headers)
+                .filter(|headers| !headers.is_empty() && self.payloads_wanted.with_headers())
+                .map(Into::into),
+            redirect_has_headers: params.redirect_has_extra_info,
             resource_type: kind,
             page_host: raw_host(&params.document_url.decode()).into(),
             redirected_by: params.response.as_ref().map(|response| self.response(params, response)),

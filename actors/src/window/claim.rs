@@ -27,6 +27,7 @@ pub struct Circumstances {
     pub has_unbroken_log: bool,
     pub ignores_unloads: bool,
     pub reads_content: bool,
+    pub has_canaries: bool,
     pub reads_socket_messages: bool,
     pub is_near_an_unload: bool,
 }
@@ -53,6 +54,10 @@ impl DeviceClaim {
         }
         if self.has_documents && window.is_near_an_unload {
             names.push("slow_unload_handlers");
+        }
+        if window.has_canaries {
+            names.push("other_encodings");
+            names.extend((self.device == "mobile").then_some("native_cookies"));
         }
         names.into_iter().map(Into::into).collect()
     }

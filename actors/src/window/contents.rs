@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::claim::{Circumstances, DeviceClaim};
+use super::hiding::{hide_around_records, hide_in_record};
 use super::messages::{Messages, Room, SocketMessage};
 use super::relations::{Related, Relation, Relations, in_order_of_time};
 use super::size::{reserved_bytes, shrink};
@@ -12,6 +13,7 @@ use super::sockets::Sockets;
 use super::timeline::Timeline;
 use super::{Delivery, Mark};
 use crate::Limits;
+use crate::canary::{HiddenValues, Scrubber};
 use crate::cdp::Product;
 use crate::clock::millis_between;
 use crate::coverage::{Cause, Coverage, LogFailure, Notice, OpenGap, RecentUnloads};
@@ -48,6 +50,8 @@ pub struct WindowContents {
     pub unloads: RecentUnloads,
     pub product: Option<Product>,
     globs: Globs,
+    /// Its own canaries, and those of every window that was open beside it.
+    pub hidden: HiddenValues,
     pub progress: Arc<Progress>,
 }
 
@@ -107,6 +111,7 @@ impl WindowContents {
             unloads: RecentUnloads::default(),
             product: None,
             globs: Globs::default(),
+            hidden: HiddenValues::default(),
             progress: Arc::default(),
             scope,
             spec,
@@ -256,12 +261,25 @@ impl WindowContents {
         self.finish(now)
     }
 
+    /// Returns how many bytes each record grew by.
+    fn hide_canaries(&mut self, requests: &mut [Record], scrubber: &Scrubber) -> Vec<usize> {
+        let mut grown = vec![0; requests.len()];
+        for (index, request) in requests.iter_mut().enumerate().filter(|_| !scrubber.is_empty()) {
+            let (hidden, kept) = (hide_in_record(request, scrubber), self.records[index].clone());
+            grown[index] = hidden.bytes;
+            if hidden.lost_a_field && kept.cost(&self.view).1.is_none() {
+                self.count_uninspectable(Unreadable::UnsafeValue, kept.at);
+            }
+        }
+        grown
+    }
+
     /// Leaves out the newest records if the outcomes took more room than they were given, and than is left.
-    fn fit_outcomes(&mut self, requests: &mut Vec<Record>) {
-        let mut taken: usize = requests.iter().map(outcome_bytes).sum();
+    fn fit_outcomes(&mut self, requests: &mut Vec<Record>, grown: &[usize]) {
+        let mut taken: usize = requests.iter().map(outcome_bytes).chain(grown.iter().copied()).sum();
         let room = self.bytes_left + requests.len() * OUTCOME_BYTES;
         while let Some(last) = requests.pop_if(|_| taken > room) {
-            taken -= outcome_bytes(&last);
+            taken -= outcome_bytes(&last) + grown[requests.len()];
             self.refuse(Cause::MaxBytes, self.records[requests.len()].at);
         }
         self.bytes_left = self.bytes_left.min(room.saturating_sub(taken));
@@ -281,8 +299,10 @@ impl WindowContents {
         }
         std::mem::take(&mut self.relations).apply(&self.records, &mut requests);
         self.count_hidden_bodies();
-        self.fit_outcomes(&mut requests);
-        let type_field = self.spec.type_path();
+        let scrubber = self.hidden.scrubber();
+        let grown = self.hide_canaries(&mut requests, &scrubber);
+        self.fit_outcomes(&mut requests, &grown);
+        let type_field = &scrubber.scrub(self.spec.type_path());
         let with_body = self.records.iter().zip(&requests).filter(|(kept, _)| kept.has_body());
         let untyped = with_body.filter(|(_, shown)| shown.types(type_field).contains(&None)).count();
         // The witness adds its records late.
@@ -298,13 +318,14 @@ impl WindowContents {
             has_unbroken_log,
             ignores_unloads: self.spec.ignore_unload,
             reads_content: self.spec.reads_content(),
+            has_canaries: !self.spec.canaries.is_empty(),
             reads_socket_messages: self.spec.reads_socket_messages(),
             is_near_an_unload: self.unloads.may_matter(self.start, has_unbroken_log),
         });
         let room = Room { entries: self.max_requests, bytes: self.bytes_left };
-        let (messages, dropped_messages) = self.messages.finish(&verdict.gaps, room);
+        let (messages, dropped_messages) = self.messages.finish(&verdict.gaps, room, &scrubber);
         let started_at_epoch_ms = self.started_at_epoch.as_millis() as u64;
-        let summary = Summary {
+        let mut summary = Summary {
             schema_version: SCHEMA_VERSION,
             id: self.spec.id,
             status: verdict.status,
@@ -332,6 +353,7 @@ impl WindowContents {
             dropped_node_events: self.timeline.dropped(),
             node_events: self.spec.spans_a_run.then(|| self.timeline.into_events()),
         };
+        hide_around_records(&mut summary, &scrubber);
         shrink(summary, self.max_bytes)
     }
 }

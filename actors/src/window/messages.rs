@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::hiding::hide_in_record;
+use crate::canary::Scrubber;
 use crate::message::{RedactedRequest, WindowSet};
 use crate::summary::{Gap, GapReason, Record};
 
@@ -62,11 +64,15 @@ impl Messages {
     }
 
     /// The list, and how many messages did not fit. `gaps` are those that the network log left open.
-    pub fn finish(mut self, gaps: &[Gap], room: Room) -> (Vec<Record>, Option<u64>) {
+    pub fn finish(mut self, gaps: &[Gap], room: Room, scrubber: &Scrubber) -> (Vec<Record>, Option<u64>) {
         let unload =
             gaps.iter().find(|gap| matches!(gap.reason, GapReason::DocumentUnloaded | GapReason::TargetClosed));
         if let Some((message, gap)) = self.of_unload.take().zip(unload) {
             self.add(Record { elapsed_ms: gap.from_ms, ..message }, room);
+        }
+        for (message, bytes) in self.kept.iter_mut().filter(|_| !scrubber.is_empty()) {
+            let more = hide_in_record(message, scrubber).bytes;
+            (*bytes, self.bytes) = (*bytes + more, self.bytes + more);
         }
         while let Some((last, bytes)) = self.kept.pop_if(|_| self.bytes > room.bytes) {
             self.bytes -= bytes;
@@ -82,6 +88,7 @@ impl Messages {
 /// Whether it was read whole and has nothing that the window asked for, like a heartbeat.
 fn says_nothing(message: &Record) -> bool {
     message.unread.is_none()
+        && message.canaries.is_empty()
         && message.unread_type_paths.is_empty()
         && message.types.as_ref().is_none_or(Vec::is_empty)
         && message.body.iter().chain(message.batch.iter().flatten()).all(|fields| fields.is_empty())

@@ -4,6 +4,7 @@ mod bounds;
 mod claim;
 mod contents;
 mod error;
+mod hiding;
 mod messages;
 mod relations;
 mod size;
@@ -58,6 +59,8 @@ impl Delivery {
 pub enum Update {
     Deliver(Arc<Delivery>),
     Mark(Mark, Instant),
+    /// The canaries of a window that has opened beside it.
+    Hide(Arc<[String]>),
     /// The window ran out of time. It keeps its summary for an `End`.
     Expire(Instant),
     End(Instant, oneshot::Sender<Summary>),
@@ -84,6 +87,7 @@ impl Window {
                     contents.mark(mark, now);
                 }
             }
+            Update::Hide(values) => self.contents.iter_mut().for_each(|contents| contents.hidden.add(values.iter())),
             Update::Expire(now) => self.summary = self.contents.take().map(|contents| contents.expire(now)),
             Update::End(now, reply) => {
                 if let Some(summary) = self.contents.take().map(|contents| contents.finish(now)).or(self.summary.take())

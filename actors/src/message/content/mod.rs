@@ -1,5 +1,6 @@
 //! What one window takes from a decoded message: its fields, its types, and what it could not read.
 
+mod elements;
 mod path;
 mod plan;
 mod protocols;
@@ -16,6 +17,7 @@ pub use protocols::{AUTO, protocol_names};
 pub use reading::Decoded;
 
 use super::Unreadable;
+use super::decode::ValueId;
 use super::projection::FieldValue;
 
 /// All of it has passed redaction.
@@ -34,6 +36,8 @@ pub struct Content {
 
 #[derive(Debug, Default)]
 pub struct Element {
+    /// The value that it is, in the tree of its message.
+    value: Option<ValueId>,
     pub types: SmallVec<[CompactString; 1]>,
     /// Each with its place in the window's `body_json_fields`.
     pub fields: Vec<(usize, FieldValue)>,

@@ -19,17 +19,20 @@ type Part = Option<Result<ValueId, Unreadable>>;
 
 /// A message, decoded once for all windows.
 pub struct Decoded {
-    tree: Tree,
+    pub(super) tree: Tree,
     query: Part,
-    body: Part,
+    pub(super) body: Part,
+    /// The values of the query come before this one.
+    pub(super) first_of_body: ValueId,
 }
 
 impl Decoded {
     pub fn of(query: &str, body: Option<Result<&[u8], Unreadable>>) -> Self {
         let mut tree = Tree::default();
         let query = (!query.is_empty()).then(|| tree.add_query(query));
+        let first_of_body = tree.values().len() as ValueId;
         let body = body.map(|bytes| tree.add_body(bytes?));
-        Self { tree, query, body }
+        Self { tree, query, body, first_of_body }
     }
 
     pub fn read(&self, plan: &Plan) -> Content {
@@ -121,7 +124,9 @@ impl<'a> Reading<'a> {
             }
         }
         self.starts.push(Start { value, is_query, has_type: !found.types.is_empty(), fits_a_protocol });
-        self.arrange(found, is_query)
+        let mut elements = self.arrange(found, is_query);
+        elements.iter_mut().for_each(|element| element.value = element.value.or(Some(value.id)));
+        elements
     }
 
     fn find_field(&mut self, path: &Path, index: usize, start: Value<'a>, found: &mut Findings) {
@@ -182,7 +187,9 @@ impl<'a> Reading<'a> {
             return Vec::new();
         }
         self.content.is_batch |= !ids.is_empty();
-        let mut elements: Vec<_> = (0..ids.len().max(1)).map(|_| Element::default()).collect();
+        let mut elements: Vec<_> = (0..ids.len().max(1))
+            .map(|place| Element { value: ids.get(place).copied(), ..Element::default() })
+            .collect();
         for (id, name) in types {
             elements[ids.binary_search(&id).unwrap_or_default()].add_type(name);
         }
@@ -197,7 +204,7 @@ impl<'a> Reading<'a> {
         // A query without a list of its own is around the elements of the body.
         if of_query.len() == 1
             && !elements.is_empty()
-            && let Some(Element { types, fields }) = of_query.pop()
+            && let Some(Element { types, fields, .. }) = of_query.pop()
             && self.has_room(elements.len() * fields.len(), true)
         {
             types.into_iter().for_each(|name| elements[0].add_type(name));

@@ -5,9 +5,9 @@ use base64::alphabet::{STANDARD, URL_SAFE};
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::compression::Compression;
 use super::tree::{Kind, Tree};
 use super::{Attempt, MAX_LAYERS, ValueId};
+use crate::compression::Compression;
 use crate::message::Unreadable;
 
 const MAX_WORD_BYTES: usize = 32;
@@ -148,7 +148,7 @@ fn one_more(layers: u8) -> Result<u8, Unreadable> {
     if layers < MAX_LAYERS { Ok(layers + 1) } else { Err(Unreadable::TooManyLayers) }
 }
 
-fn from_base64(text: &str) -> Option<Vec<u8>> {
+pub fn from_base64(text: &str) -> Option<Vec<u8>> {
     BASE64.iter().find_map(|engine| engine.decode(text).ok())
 }
 

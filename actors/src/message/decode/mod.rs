@@ -7,13 +7,12 @@ mod layers;
 mod packets;
 mod tree;
 
-pub use layers::{is_word, may_hold_a_layer};
+pub use layers::{from_base64, is_word, may_hold_a_layer};
 pub use tree::{Kind, Tree, Value};
 
 use super::Unreadable;
+pub use crate::compression::MAX_DECODED_BYTES;
 
-/// What all the layers of one message may come to, once decoded.
-pub const MAX_DECODED_BYTES: usize = 8 << 20;
 /// Compression, an encoding, and a string that holds JSON are each a layer.
 const MAX_LAYERS: u8 = 4;
 /// A value takes more room in the tree than it can in the text, so their number has a bound of its own.

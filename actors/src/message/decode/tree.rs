@@ -64,6 +64,10 @@ impl Tree {
         Value { tree: self, id }
     }
 
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
+        (0..self.nodes.len() as ValueId).map(|id| self.value(id))
+    }
+
     #[cfg(test)]
     pub fn decoded_bytes(&self) -> usize {
         self.decoded_bytes

@@ -1,5 +1,7 @@
 //! Messages go through the reader, as a device's do, and are judged by the record that a window shows.
 
+mod canaries;
+mod canary_properties;
 mod forms;
 mod paths;
 mod properties;

@@ -1,0 +1,79 @@
+//! Takes canaries out of a summary. It is done last, since a window that opens later can name one that is already there.
+
+use serde_json::{Map, Value};
+
+use crate::canary::Scrubber;
+use crate::redact::REDACTED;
+use crate::summary::{HIDDEN_VALUE, Record, Summary};
+
+/// What hiding did to a record.
+#[derive(Default)]
+pub struct Hidden {
+    /// By how much it grew.
+    pub bytes: usize,
+    pub lost_a_field: bool,
+}
+
+/// A field or type that holds a canary is left out and makes the body unread, so that no check passes for lack of it.
+pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
+    let before = record.clone();
+    hide_whole(&mut record.host, scrubber);
+    hide_whole(&mut record.method, scrubber);
+    record.path = scrubber.scrub_segments(&record.path).unwrap_or_else(|| before.path.clone());
+    if (&record.path, &record.method) != (&before.path, &before.method) {
+        record.unread.get_or_insert_default().url.get_or_insert_with(|| HIDDEN_VALUE.into());
+    }
+    record.unread_type_paths.iter_mut().for_each(|path| scrub(path, scrubber));
+    let mut lost_a_field = false;
+    for fields in record.body.iter_mut().chain(record.batch.iter_mut().flatten()) {
+        let count = fields.len();
+        *fields = without_canaries(std::mem::take(fields), scrubber);
+        lost_a_field |= fields.len() < count;
+    }
+    for names in record.types.iter_mut().chain(record.element_types.iter_mut().flatten()) {
+        names.retain(|name| !scrubber.is_in(name));
+    }
+    if lost_a_field || record.types != before.types {
+        record.unread.get_or_insert_default().body.get_or_insert_with(|| HIDDEN_VALUE.into());
+    }
+    if *record == before {
+        return Hidden::default();
+    }
+    // The host and the method are in the counts too.
+    let size = |it: &Record| serde_json::to_vec(it).map_or(0, |json| json.len()) + it.host.len() + it.method.len();
+    Hidden { bytes: size(record).saturating_sub(size(&before)), lost_a_field }
+}
+
+fn without_canaries(fields: Map<String, Value>, scrubber: &Scrubber) -> Map<String, Value> {
+    let is_clean = |value: &Value| match value {
+        Value::String(text) => !scrubber.is_in(text),
+        other => !scrubber.is_in(&other.to_string()),
+    };
+    let clean = fields.into_iter().filter(|(_, value)| is_clean(value));
+    clean.map(|(path, value)| (scrubber.scrub(&path).into_owned(), value)).collect()
+}
+
+/// All the text of a summary, outside its records, that came from the app or from a window's fields.
+pub fn hide_around_records(summary: &mut Summary, scrubber: &Scrubber) {
+    summary.sockets.iter_mut().flat_map(|socket| &mut socket.host).for_each(|host| hide_whole(host, scrubber));
+    let mut texts: Vec<&mut String> = Vec::new();
+    texts.extend(summary.unavailable_reasons.iter_mut().chain(&mut summary.coverage_gap_reasons));
+    texts.extend(&mut summary.projected_body_fields);
+    if let Some(scope) = &mut summary.scope {
+        texts.extend(scope.url_includes.iter_mut().chain(&mut scope.url_excludes).chain(&mut scope.methods));
+        texts.extend(scope.type_fields.iter_mut().chain([&mut scope.type_field]));
+        texts.extend(scope.unmatched_globs.iter_mut().flat_map(|glob| [&mut glob.filter, &mut glob.substring]));
+    }
+    texts.into_iter().for_each(|text| scrub(text, scrubber));
+}
+
+fn scrub(text: &mut String, scrubber: &Scrubber) {
+    *text = scrubber.scrub(text).into_owned();
+}
+
+/// Checks take a redacted label of a host for a secret-shaped one, which a canary need not be. So no label is kept.
+fn hide_whole(text: &mut String, scrubber: &Scrubber) {
+    if scrubber.is_in(text) {
+        *text = REDACTED.into();
+    }
+}
