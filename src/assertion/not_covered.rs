@@ -22,6 +22,7 @@ const WORDS: &[(&str, &str)] = &[
     ("idle_worker_restarts", "what the extension's worker sends on waking, since observing keeps it awake"),
     ("late_native_requests", "a request that React Native reported only after the window ended"),
     ("native_sdks", "what native code sends with its own HTTP client"),
+    ("native_cookies", "cookies that the system adds to a React Native request"),
     ("webviews", "what a WebView loads or sends"),
     ("images", "what an Image component loads"),
     ("redirect_hops", "the requests that follow a redirect"),

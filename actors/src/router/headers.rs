@@ -60,8 +60,8 @@ impl SentHeaders {
         chain.pair();
     }
 
-    pub fn handle_headers(&mut self, key: RequestKey, headers: &str, reader: &RequestReader) {
-        let (found, chain) = (reader.canaries.in_reported_headers(headers), self.chain(key));
+    pub fn handle_headers(&mut self, key: RequestKey, found: Part) {
+        let chain = self.chain(key);
         match chain.headers.get_mut(MAX_HOPS) {
             Some(last) => last.absorb(&found),
             None => chain.headers.push(found),

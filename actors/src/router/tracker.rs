@@ -8,7 +8,7 @@ use super::recent::{RecentRequest, RecentRequests};
 use super::sockets::OpenSockets;
 use crate::cdp::{RequestKey, hash, hash_bytes};
 use crate::coverage::{Cause, Notice, OpenGap};
-use crate::message::{Answerer, Failure, RawRequest, RequestReader, WEBSOCKET};
+use crate::message::{Answerer, Failure, RawRequest, RequestReader, Unreadable, WEBSOCKET};
 use crate::netlog::{
     Candidates, InterceptedBodies, InterceptedBody, InterceptedCredentials, ReportedRequests, Segment,
 };
@@ -70,7 +70,11 @@ impl RequestTracker {
         match event {
             Event::Request(key, request) => self.handle_request(key, &request, from, at, reader, delivery),
             Event::HeadersSent(key, body_size) => self.handle_headers_sent(key, body_size, at),
-            Event::Headers(key, headers) => self.sent_headers.handle_headers(key, &headers, reader),
+            Event::Headers { key, headers, may_lack_cookies } => {
+                let mut found = reader.canaries.in_reported_headers(&headers);
+                found.unread = found.unread.or(may_lack_cookies.then_some(Unreadable::HeadersNotReported));
+                self.sent_headers.handle_headers(key, found);
+            }
             Event::Response(key, response) => match self.handle_response(key, response, at) {
                 Some(first_hop) if response.script_url.is_some_and(|url| url != first_hop) => {
                     gap(Cause::HiddenRedirect)

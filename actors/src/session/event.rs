@@ -24,7 +24,11 @@ pub enum Event {
     /// A request has gone out, with this `Content-Length`.
     HeadersSent(RequestKey, Option<usize>),
     /// The source text of the headers that went out. It comes only while a window has canaries.
-    Headers(RequestKey, Box<str>),
+    Headers {
+        key: RequestKey,
+        headers: Box<str>,
+        may_lack_cookies: bool,
+    },
     ServedFromMemory(RequestKey),
     Response(RequestKey, Response),
     /// With the size of the response on the wire.

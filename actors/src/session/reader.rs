@@ -89,7 +89,9 @@ impl EventReader {
             Topic::SocketHeaders | Topic::Data => {}
         }
         if matches!(topic, Topic::SentHeaders | Topic::SocketHeaders) && self.payloads_wanted.with_headers() {
-            events.push(Event::Headers(key, sent_headers(frame).into()));
+            let headers = sent_headers(frame);
+            let may_lack_cookies = topic == Topic::SocketHeaders && self.dialect().may_hide_socket_cookies(headers);
+            events.push(Event::Headers { key, headers: headers.into(), may_lack_cookies });
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The whole pipeline in virtual time, fed through the door that hosts use.
 
+mod canary_refusals;
 mod caps;
 mod dialects;
 mod frames;

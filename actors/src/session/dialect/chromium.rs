@@ -9,6 +9,11 @@ use crate::target_kind::TargetKind;
 pub struct Chromium;
 
 impl Dialect for Chromium {
+    /// It can leave them out with no sign. The network log then shows whether there were any.
+    fn may_hide_socket_cookies(&self, headers: &str) -> bool {
+        header(headers, "cookie").is_none()
+    }
+
     fn made_at(&self, request: &Params<'_>) -> Option<f64> {
         let is_redirect = request.response.is_some();
         request.timestamp.filter(|_| !is_redirect && !is_made_by_browser(request))

@@ -21,6 +21,11 @@ pub trait Dialect {
         false
     }
 
+    /// Whether a WebSocket's handshake may have had cookies that are not among these headers of its event.
+    fn may_hide_socket_cookies(&self, _headers: &str) -> bool {
+        false
+    }
+
     /// When a request was made, if that is known to be before it reached the network.
     fn made_at(&self, _request: &Params<'_>) -> Option<f64> {
         None

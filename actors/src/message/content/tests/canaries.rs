@@ -1,7 +1,7 @@
-//! The forms and places of canaries, and what is refused as one.
+//! The forms and places of canaries.
 
 use super::*;
-use crate::{Scrubber, resolve_canaries};
+use crate::Scrubber;
 
 pub const EMAIL: &str = "Jane.Doe+shop@example.test";
 
@@ -102,25 +102,4 @@ fn each_window_gets_only_its_own_canaries() {
     let names = |index: usize| Vec::from_iter(records[index].0.canaries.iter().map(|hit| hit.name.as_str()));
     assert_eq!((names(0), names(1), names(2)), (vec!["it"], vec!["mail"], vec![]));
     assert_eq!((&records[0].0.batch, &records[2].0.unread), (&None, &None));
-}
-
-#[test]
-fn bad_canary_is_refused_without_its_value() {
-    for (spec, value, words) in [
-        (watching("tiny7ch"), "tiny7ch", "8 to 4096"),
-        (watching("1234-5678-9"), "1234", "10 digits"),
-        (spec().canaries([(EMAIL, "the-name")]), EMAIL, "entry 1"),
-        (spec().canaries([("jane.doe", "JANE.DOE")]), "jane.doe", "holds a canary"),
-        (spec().canaries_env([("it", EMAIL)]), EMAIL, "environment variable"),
-        (spec().canaries_env([("it", "NETPROOF_UNSET")]), "NETPROOF_UNSET", "is not set"),
-        (watching(EMAIL).methods([EMAIL]), EMAIL, "not one HTTP method"),
-    ] {
-        let error = resolve_canaries(spec).and_then(|spec| Limits::HARD.check(&spec)).unwrap_err().to_string();
-        assert!(error.contains(words) && !error.contains(value), "{error}");
-    }
-    assert!(!format!("{:?}", watching("jane-doe").url_includes(["/jane-doe"])).contains("jane"));
-    for canaries in [json!("4111111111"), json!({"card": 4111111111u64})] {
-        let error = serde_json::from_value::<WindowSpec>(json!({"id": "a", "canaries": canaries})).unwrap_err();
-        assert!(!error.to_string().contains("4111"), "{error}");
-    }
 }

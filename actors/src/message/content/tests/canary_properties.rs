@@ -34,8 +34,10 @@ const ENCODINGS: [fn(&str) -> String; 8] = [
     |text| hex(text),
 ];
 
-/// Each gives a query and a body.
-const PLACES: [fn(&str) -> (String, Vec<u8>); 8] = [
+/// Gives the end of a URL, and a body.
+type Place = fn(&str) -> (String, Vec<u8>);
+
+const PLACES: [Place; 8] = [
     |text| (format!("?a=1&b={}", escaped(text)), Vec::new()),
     |text| (format!("/{}/x", escaped(text)), Vec::new()),
     |text| (String::new(), format!("<a>{text}</a>").into()),
