@@ -37,6 +37,7 @@ fn canary_is_found_in_each_part_of_a_request_and_on_a_socket() {
                 await get('/referrer', {{referrer: '/from?' + email}});
                 await get('/body', {{method: 'POST', body: new Blob([email])}});
                 document.cookie = `who=${{email}}; path=/cookie`;
+                void document.cookie;
                 await get('/redirect/cookie');
                 const socket = new WebSocket('{}');
                 await new Promise(open => socket.onopen = open);
@@ -65,9 +66,11 @@ fn canary_is_found_in_each_part_of_a_request_and_on_a_socket() {
 #[test]
 fn cookie_of_a_handshake_is_found_or_unread() {
     for rig in [Rig::new, Rig::witnessed].into_iter().map(|rig| rig()) {
+        // Setting a cookie does not wait for the network process, and reading it back does.
+        rig.tab.run(&format!("document.cookie = 'who={EMAIL}'; return document.cookie"));
+        rig.fetch("app.test/before");
         let url = rig.server.socket_url("app.test/socket");
-        let open =
-            format!("document.cookie = 'who={EMAIL}'; await new Promise(open => new WebSocket('{url}').onopen = open)");
+        let open = format!("await new Promise(open => new WebSocket('{url}').onopen = open)");
         let summary = rig.capture(watching(), || drop(rig.tab.run(&open)));
         assert_eq!(rig.server.wait_for("/socket").headers["cookie"], format!("who={EMAIL}"));
         let is_unread = record(&summary, "/socket").unread.as_ref().is_some_and(|unread| unread.headers.is_some());
