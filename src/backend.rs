@@ -30,10 +30,10 @@ impl Backend {
         }
     }
 
-    pub async fn start_run(&self, id: String, protocols: Vec<String>) -> Result<(), Error> {
+    pub async fn start_run(&self, window: WindowSpec) -> Result<(), Error> {
         match self {
-            Self::Local(pipeline) => Ok(pipeline.start_run(id, protocols).await?),
-            Self::Broker { client, .. } => client.start_run(id, protocols).await,
+            Self::Local(pipeline) => Ok(pipeline.start_run_window(window).await?),
+            Self::Broker { client, .. } => client.start_run(resolve_canaries(window)?).await,
         }
     }
 

@@ -48,6 +48,7 @@ mod backend;
 mod broker_client;
 #[cfg(feature = "cli")]
 mod broker_server;
+mod canaries;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

@@ -13,6 +13,7 @@ mod broker_protocol;
 mod broker_socket;
 mod broker_windows;
 mod canary_search;
+mod canary_surfaces;
 mod caps;
 mod claim;
 mod cli_assert;

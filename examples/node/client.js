@@ -13,6 +13,8 @@ import { connect } from "node:net";
  * @property {string} [typeField]
  * @property {string[]} [typeFields]
  * @property {"auto" | string[]} [protocols]
+ * @property {Record<string, string>} [canaries] Names and values to look for in all that is sent.
+ * @property {Record<string, string>} [canariesEnv] Names, and the broker's environment variables that hold the values.
  * @property {number} [maxRequests]
  * @property {number} [maxDurationMs]
  * @property {boolean} [ignoreUnload]
@@ -27,6 +29,7 @@ import { connect } from "node:net";
  * @property {number | null} [status]
  * @property {Record<string, string | number | boolean | null>} [body]
  * @property {string[]} [types]
+ * @property {{name: string, in: string, as: string, element?: number}[]} [canaries] Those it holds, where and how.
  * @property {{url?: string, headers?: string, body?: string}} [unread] Why each of these parts was not read.
  * @property {number} [count] How many equal socket messages in a row it stands for.
  * @property {"witness"} [source]

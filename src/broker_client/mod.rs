@@ -111,9 +111,9 @@ impl BrokerClient {
         self.open(window.id(), "capture-start", in_camel_case(&window)).await
     }
 
-    pub async fn start_run(&self, id: String, protocols: Vec<String>) -> Result<(), Error> {
-        self.fallback.start_run(id.clone(), protocols.clone()).await?;
-        self.open(&id, "run-start", json!({"protocols": protocols})).await
+    pub async fn start_run(&self, window: WindowSpec) -> Result<(), Error> {
+        self.fallback.start_run_window(window.clone()).await?;
+        self.open(window.id(), "run-start", in_camel_case(&window)).await
     }
 
     async fn open(&self, id: &str, action: &str, mut params: Value) -> Result<(), Error> {

@@ -16,6 +16,7 @@ use netproof_actors::Attachment;
 use netproof_actors::cdp::parse;
 use serde_json::Value;
 
+use crate::canaries::OF_PROCESS;
 use crate::text::printable;
 
 const MAX_TEXT_CHARS: usize = 4_000;
@@ -106,7 +107,7 @@ impl Console {
         }
         let Some(event) = (method == "Runtime.consoleAPICalled").then(|| parse(frame)).flatten() else { return };
         let call = &event["params"];
-        let (level, text) = (call["type"].as_str().unwrap_or("log"), text_of(&call["args"]));
+        let (level, mut text) = (call["type"].as_str().unwrap_or("log"), text_of(&call["args"]));
         let time = call["timestamp"].as_f64();
         // A replay comes while the next generation is still being attached.
         let generation = attachment.generation + u64::from(!attachment.ready);
@@ -114,6 +115,7 @@ impl Console {
             return;
         }
         let time = time.and_then(|time| Timestamp::from_millisecond(time as i64).ok()).unwrap_or_else(Timestamp::now);
+        OF_PROCESS.read().scrub_cut(&mut text);
         let line = printable(&format!("{time:.3} [{level:.20}] [{device:.256}] {text}")) + "\n";
         if self.lines.queue.try_send(Some(line)).is_err() {
             self.lines.dropped.fetch_add(1, Relaxed);

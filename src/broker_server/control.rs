@@ -13,10 +13,12 @@ use super::served::Served;
 use super::windows::Opening;
 use super::{Broker, windows};
 use crate::artifact::parse_summary;
+use crate::canaries::{OF_PROCESS, named_in};
 use crate::hud;
 use crate::{Assertion, DeviceError, Error};
 
 const RESOLVE_INTERVAL: Duration = Duration::from_millis(25);
+const RUN_PARAMS: [&str; 5] = ["id", "protocols", "canaries", "canariesEnv", "hiddenCanaries"];
 
 #[derive(Deserialize)]
 struct WindowParams {
@@ -30,18 +32,15 @@ struct Search {
 }
 
 #[derive(Deserialize)]
-struct RunParams {
-    #[serde(default)]
-    protocols: Vec<String>,
-}
-
-#[derive(Deserialize)]
 struct ChoiceParams {
     name: Option<String>,
 }
 
 pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline) -> Reply {
     let Request { action, device_id, mut params, .. } = request;
+    if matches!(action, Some(Action::CaptureStart | Action::RunStart)) {
+        OF_PROCESS.write().add(named_in(&params));
+    }
     let device_id = device_id.as_deref();
     let device = || deadline.bound(broker.devices.find(device_id));
     let window_id = || fields::<WindowParams>(json!({"id": params["id"]})).map(|window| window.id);
@@ -51,8 +50,9 @@ pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline
             windows::start(device().await?, id, Opening::Window(spec), deadline).await
         }
         Action::RunStart => {
-            let (id, RunParams { protocols }) = (window_id()?, fields(params)?);
-            windows::start(device().await?, id, Opening::Run { protocols }, deadline).await
+            let id = window_id()?;
+            let spec = fields(RUN_PARAMS.iter().filter_map(|key| Some((*key, params.get(key)?.clone()))).collect())?;
+            windows::start(device().await?, id, Opening::Run(spec), deadline).await
         }
         Action::CaptureEnd => {
             let id = window_id()?;
@@ -74,9 +74,10 @@ pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline
         }
         Action::HudUpdate => {
             let step = params.get_mut("step").map(Value::take);
-            let step =
+            let mut step =
                 step.ok_or_else(|| Refusal::invalid("step is missing; give an object, or null to hide the HUD"))?;
             hud::check(&step).map_err(Refusal::invalid)?;
+            OF_PROCESS.read().scrub_json(&mut step);
             let version = deadline.bound(broker.devices.find_at_once(device_id)).await?.queue_step(step);
             Ok(json!({"status": "queued", "version": version}))
         }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use crate::canaries::OF_PROCESS;
 use crate::{DeviceError, Error, WindowError};
 
 const DEFAULT_TIMEOUT_MS: f64 = 10_000.0;
@@ -161,7 +162,9 @@ pub enum Code {
 
 impl Refusal {
     pub fn new(code: Code, message: impl Display) -> Self {
-        Self { code, message: message.to_string() }
+        let mut message = message.to_string();
+        OF_PROCESS.read().scrub_cut(&mut message);
+        Self { code, message }
     }
 
     pub fn invalid(message: impl Display) -> Self {

@@ -65,7 +65,7 @@ fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
 /// What a start opens.
 pub enum Opening {
     Window(Box<WindowSpec>),
-    Run { protocols: Vec<String> },
+    Run(Box<WindowSpec>),
 }
 
 /// A start that is reported as timed out leaves no window behind.
@@ -75,7 +75,7 @@ pub async fn start(device: Arc<Served>, id: String, opening: Opening, deadline: 
         let mut starting = std::pin::pin!(async {
             match opening {
                 Opening::Window(spec) => device.observer.start(*spec).await,
-                Opening::Run { protocols } => device.observer.start_run(&id, protocols).await,
+                Opening::Run(spec) => device.observer.start_run(*spec).await,
             }
         });
         if let Some(started) = deadline.wait(&mut starting).await {

@@ -1,8 +1,10 @@
-//! Keeping the secrets in a URL that was typed out of the messages that quote it.
+//! Keeping canaries, and the secrets in a URL that was typed, out of the messages that quote them.
 
 use std::sync::LazyLock;
 
 use netproof_actors::redact::redact_filter;
+
+use crate::canaries::OF_PROCESS;
 
 /// Each URL among the process's arguments that has something to hide, longest first, with how it may be shown.
 static SECRET_URLS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
@@ -13,7 +15,7 @@ static SECRET_URLS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
     urls
 });
 
-/// `message`, with each URL that was an argument redacted.
+/// `message`, with each canary and each URL that was an argument redacted.
 pub fn without_secrets(message: &str) -> String {
     let message = SECRET_URLS.iter().fold(message.to_owned(), |message, (url, shown)| {
         let quoted = format!("{url:?}");
@@ -24,7 +26,7 @@ pub fn without_secrets(message: &str) -> String {
         Some(url) => word.replace(url, &redact_filter(url)),
         None => word.into(),
     };
-    message.split_inclusive(char::is_whitespace).map(word).collect()
+    OF_PROCESS.read().scrubbed(&message.split_inclusive(char::is_whitespace).map(word).collect::<String>())
 }
 
 /// From the scheme on, as in `--flag=URL`. `name:password@host` counts without one.

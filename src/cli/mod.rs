@@ -5,6 +5,7 @@ mod actions;
 mod arguments;
 mod assert;
 mod broker;
+mod canary_flags;
 mod device_flags;
 mod devices;
 mod exit;
@@ -23,7 +24,6 @@ mod terminal;
 mod validate;
 mod window_flags;
 
-use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -96,17 +96,19 @@ enum Command {
 
 /// Does what the process's arguments say.
 pub fn main() -> ExitCode {
+    canary_flags::hide_those_given();
     match Cli::try_parse() {
         Ok(cli) => run(cli).unwrap_or_else(CliError::report).into(),
-        Err(usage) => report_usage(&usage).into(),
+        Err(usage) => report_usage(usage).into(),
     }
 }
 
-/// clap quotes what it refuses, and that can be a URL with a password.
-fn report_usage(usage: &clap::Error) -> Exit {
+/// clap quotes what it refuses, and that can be a URL with a password, or a canary.
+fn report_usage(mut usage: clap::Error) -> Exit {
+    canary_flags::hide_stray_word(&mut usage);
     let message = usage.to_string();
     let redacted = arguments::without_secrets(&message);
-    if redacted == message {
+    if redacted == message || !usage.use_stderr() {
         usage.exit();
     }
     redacted.lines().for_each(terminal::note);
@@ -151,7 +153,7 @@ fn log_levels() -> impl TypedValueParser<Value = LevelFilter> {
 /// Only netproof's own events pass. Those of the WebSocket and HTTP libraries hold raw traffic.
 fn log_to_stderr(level: LevelFilter) {
     let own = Targets::new().with_targets([("netproof", level), ("netproof_actors", level)]);
-    let output = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    let output = tracing_subscriber::fmt::layer().with_writer(|| terminal::Log).log_internal_errors(false);
     let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(own).with(output));
 }
 

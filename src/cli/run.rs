@@ -6,15 +6,17 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::watch;
 
+use super::canary_flags::CanaryFlags;
 use super::device_flags::DeviceFlags;
 use super::interrupts::{INTERRUPTED_EARLY, Interrupts};
 use super::page_url::{parse_page_url, refuse_page_on_mobile};
 use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
+use crate::canaries::OF_PROCESS;
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, RunSetup};
 use crate::run::{ASSERT, Folder};
 use crate::text::counted;
-use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings, Verdict, WindowSpec};
+use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings, Verdict};
 
 const AFTER_HELP: &str = "\
 Ctrl-C, SIGTERM or SIGHUP stops the node that is running, runs the teardown and writes the evidence. A second one also stops \
@@ -34,6 +36,7 @@ Exit codes:
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
+#[command(mut_group("CanaryFlags", |group| group.conflicts_with_all(["no_device", "no_auto_capture"])))]
 pub struct Args {
     #[command(flatten)]
     recipe: RecipeFlags,
@@ -58,6 +61,9 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with_all = ["no_device", "no_auto_capture"])]
     protocols: Vec<String>,
 
+    #[command(flatten)]
+    canaries: CanaryFlags,
+
     /// Print the result as JSON, and the lines for the nodes on standard error
     #[arg(long)]
     json: bool,
@@ -75,7 +81,13 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     };
     let (recipe, params) = args.recipe.load(Params::complete, device, &settings)?;
     let url = args.url.as_deref().map(parse_page_url).transpose()?;
-    settings.limits.check(&WindowSpec::new("run").protocols(&args.protocols))?;
+    let options = RunOptions::default()
+        .auto_capture(!args.no_auto_capture)
+        .protocols(&args.protocols)
+        .canaries(args.canaries.values()?)
+        .canaries_env(args.canaries.variables()?)
+        .later_canaries(args.recipe.canaries(&recipe, &params)?);
+    options.window()?;
     prepare_folder(&args.artifacts_dir)?;
 
     let mut interrupts = count(Interrupts::catch()?);
@@ -85,7 +97,6 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
         args.recipe.check(&recipe, &params, observer.platform().map(DeviceKind::from), &settings)?;
         refuse_page_on_mobile(url.as_ref(), observer)?;
     }
-    let options = RunOptions::default().auto_capture(!args.no_auto_capture).protocols(&args.protocols);
     let run = Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?;
     let setup = RunSetup { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
     let show = |entry: &Entry| node_lines(entry).iter().for_each(|line| args.say(line));
@@ -109,7 +120,8 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
         let result = json!({
             "status": status, "total": total, "passed": total - failed, "failed": failed,
             "failures": failures.collect::<Vec<_>>(),
-            "artifactsDir": args.artifacts_dir.to_string_lossy(), "artifacts": report.artifacts,
+            "artifactsDir": OF_PROCESS.read().scrubbed(&args.artifacts_dir.to_string_lossy()),
+            "artifacts": report.artifacts,
         });
         terminal::print(&(serde_json::to_string_pretty(&result)? + "\n"))?;
     }

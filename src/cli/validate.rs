@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{CliError, Exit, terminal};
 use crate::Settings;
+use crate::canaries::OF_PROCESS;
 use crate::recipe::{self, DeviceKind, Params, Problem, Recipe};
 use crate::text::counted;
 
@@ -38,6 +39,7 @@ impl RecipeFlags {
     ) -> Result<(Recipe, Params), CliError> {
         let recipe = Recipe::read(&self.path).map_err(|problem| self.refuse(&[problem]))?;
         let params = read_params(&recipe, &self.param);
+        OF_PROCESS.write().add(recipe::canaries::values(&recipe, &params));
         self.check(&recipe, &params, device, settings)?;
         Ok((recipe, params))
     }
@@ -51,6 +53,12 @@ impl RecipeFlags {
     ) -> Result<(), CliError> {
         let problems = recipe::validate(recipe, params, device, &settings.limits);
         if problems.is_empty() { Ok(()) } else { Err(self.refuse(&problems)) }
+    }
+
+    /// The values of the recipe's canaries, if all their variables can be read. Only a run needs them set.
+    pub fn canaries(&self, recipe: &Recipe, params: &Params) -> Result<Vec<String>, CliError> {
+        let problems = recipe::canaries::problems(recipe, params);
+        if problems.is_empty() { Ok(recipe::canaries::values(recipe, params)) } else { Err(self.refuse(&problems)) }
     }
 
     fn refuse(&self, problems: &[Problem]) -> CliError {

@@ -1,5 +1,9 @@
 //! The flags that describe a window.
 
+use netproof_actors::resolve_canaries;
+
+use super::canary_flags::CanaryFlags;
+use super::exit::CliError;
 use crate::WindowSpec;
 
 #[derive(clap::Args)]
@@ -37,6 +41,9 @@ pub struct WindowFlags {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     protocols: Vec<String>,
 
+    #[command(flatten)]
+    canaries: CanaryFlags,
+
     /// Past this many requests, up to 10000, the window is partial [default: 1000]
     #[arg(long, value_name = "N")]
     max_requests: Option<u64>,
@@ -51,7 +58,7 @@ pub struct WindowFlags {
 }
 
 impl WindowFlags {
-    pub fn into_spec(self) -> WindowSpec {
+    pub fn into_spec(self) -> Result<WindowSpec, CliError> {
         let mut spec = WindowSpec::new(self.id)
             .url_includes(self.url_includes)
             .url_excludes(self.url_excludes)
@@ -59,9 +66,11 @@ impl WindowFlags {
             .body_json_fields(self.body_json_fields)
             .type_fields(self.type_fields)
             .protocols(self.protocols)
+            .canaries(self.canaries.values()?)
+            .canaries_env(self.canaries.variables()?)
             .ignore_unload(self.ignore_unload);
         spec = self.type_field.into_iter().fold(spec, WindowSpec::type_field);
         spec = self.max_requests.into_iter().fold(spec, WindowSpec::max_requests);
-        self.max_duration_ms.into_iter().fold(spec, WindowSpec::max_duration_ms)
+        Ok(resolve_canaries(self.max_duration_ms.into_iter().fold(spec, WindowSpec::max_duration_ms))?)
     }
 }

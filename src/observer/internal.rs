@@ -8,10 +8,10 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use super::Observer;
-use crate::Error;
 use crate::backend::Backend;
 use crate::device::Platform;
 use crate::error::CommandError;
+use crate::{Error, WindowSpec};
 
 impl Observer {
     /// The extension that the device is, if it is one.
@@ -56,9 +56,8 @@ impl Observer {
     }
 
     /// Opens the window over a whole run.
-    pub(crate) async fn start_run(&self, id: &str, protocols: Vec<String>) -> Result<(), Error> {
-        let id = id.to_owned();
-        self.ask(|backend| async move { backend.start_run(id, protocols).await }).await
+    pub(crate) async fn start_run(&self, window: WindowSpec) -> Result<(), Error> {
+        self.ask(|backend| async move { backend.start_run(window).await }).await
     }
 
     /// Puts a node's start or end on the timeline of a run's window.

@@ -6,7 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::DeviceKind::{Browser, Core, Mobile};
-use self::Kind::{Any, Boolean, Choice, Counts, Integer, Limit, List, Names, Object, Scalar, Statuses, Text};
+use self::Kind::{
+    Any, Boolean, Choice, Counts, Integer, Limit, List, NamedTexts, Names, Object, Scalar, Statuses, Text,
+};
 use crate::device::Platform;
 use crate::run::{ASSERT, CAPTURE};
 
@@ -64,6 +66,7 @@ pub enum Kind {
     Integer { min: u64, max: u64 },
     Limit,
     List,
+    NamedTexts,
     Names,
     Object,
     Scalar,
@@ -83,6 +86,7 @@ impl Kind {
             Limit => value.is_u64() || value.as_object().is_some_and(|limits| limits.values().all(Value::is_u64)),
             Statuses => value.as_array().is_some_and(|items| items.iter().all(|it| it.is_string() || it.is_u64())),
             List => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
+            NamedTexts => value.as_object().is_some_and(|texts| texts.values().all(Value::is_string)),
             Object => value.is_object(),
             Scalar => value.is_string() || value.is_number() || value.is_boolean(),
             Text => value.as_str().is_some_and(|text| !text.is_empty()),
@@ -102,6 +106,7 @@ impl fmt::Display for Kind {
             Statuses => formatter.write_str(r#"a list of statuses such as 500, "5xx" and "failed""#),
             List => formatter.write_str("a list of strings"),
             Names => formatter.write_str("a string, or a list of strings"),
+            NamedTexts => formatter.write_str("an object of names and strings"),
             Object => formatter.write_str("an object"),
             Scalar => formatter.write_str("a string, a number or a boolean"),
             Text => formatter.write_str("a string that is not empty"),
@@ -144,6 +149,8 @@ pub const ACTIONS: &[Action] = &[
             optional("type_field", Text),
             optional("type_fields", List),
             optional("protocols", Names),
+            optional("canaries", NamedTexts),
+            optional("canaries_env", NamedTexts),
             optional("max_requests", Integer { min: 1, max: 10_000 }),
             optional("max_duration_ms", Integer { min: 1, max: HOUR_MS }),
             optional("ignore_unload", Boolean),

@@ -3,6 +3,7 @@
 //! A new action is an entry in [`catalogue`] and an arm in [`actions`].
 
 mod actions;
+pub mod canaries;
 pub mod catalogue;
 mod document;
 mod params;

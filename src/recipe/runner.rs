@@ -30,7 +30,8 @@ pub async fn execute(
     let stopwatch = Stopwatch::start();
     trace::write_recipe(&run, recipe)?;
     let context = Context { run, setup, params: &params.values, outputs: json!({}), page: None };
-    let mut runner = Runner { recipe, context, interrupts, on_node, trace: Vec::new(), output_bytes: 0 };
+    let mut runner =
+        Runner { recipe, context, interrupts, on_node, trace: Vec::new(), output_bytes: 0, rewritten: Ok(()) };
 
     let start_failure = tokio::select! {
         biased;
@@ -42,8 +43,8 @@ pub async fn execute(
     let worst = [RunStatus::Fail, RunStatus::Unknown].into_iter().find(|status| [main, teardown].contains(status));
     let status = worst.unwrap_or(RunStatus::Pass);
 
-    let Runner { context: Context { run, page, .. }, trace, .. } = runner;
-    let written = trace::write_results(&run, &trace, status, stopwatch.stop());
+    let Runner { context: Context { run, page, .. }, trace, rewritten, .. } = runner;
+    let written = trace::write_results(&run, &trace, status, stopwatch.stop()).and(rewritten);
     let artifacts = run.finish(status).await;
     // Only now, because a tab that closes is a gap in an open window.
     if let Some(page) = page {
@@ -59,6 +60,8 @@ struct Runner<'a, OnNode> {
     on_node: OnNode,
     trace: Vec<Entry>,
     output_bytes: usize,
+    /// Whether the copy of the recipe could be written again, without a canary that came from a node's output.
+    rewritten: Result<(), RunError>,
 }
 
 impl<'a, OnNode: FnMut(&Entry)> Runner<'a, OnNode> {
@@ -67,14 +70,21 @@ impl<'a, OnNode: FnMut(&Entry)> Runner<'a, OnNode> {
         while let Some((id, node)) = next.and_then(|id| self.recipe.nodes.get_key_value(id)) {
             // Lets a signal be counted, even between nodes that never wait.
             tokio::task::yield_now().await;
-            let entry = self.run_node(id, node, stop_at, blocker.take()).await;
-            (self.on_node)(&entry);
+            let canaries_before = self.context.run.canaries().values().len();
+            let mut entry = self.run_node(id, node, stop_at, blocker.take()).await;
             let verdict = match entry.ok {
                 false => Some(RunStatus::Fail),
                 true => (entry.action == "end" && entry.output["status"] == "unknown").then_some(RunStatus::Unknown),
             };
             let branch = if entry.output["matched"] == true { &node["cases"]["match"] } else { &node["default"] };
             next = node["next"].as_str().or(branch.as_str());
+            let canaries = self.context.run.canaries();
+            if canaries.values().len() > canaries_before {
+                self.trace.iter_mut().for_each(|earlier| earlier.scrub(canaries));
+                self.rewritten = trace::write_recipe(&self.context.run, self.recipe);
+            }
+            entry.scrub(canaries);
+            (self.on_node)(&entry);
             self.trace.push(entry);
             if let Some(verdict) = verdict {
                 return verdict;

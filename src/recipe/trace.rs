@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Recipe;
+use crate::canaries::Canaries;
 use crate::run::{Artifact, MANIFEST, REPORT, Run, RunError, RunStatus};
 
 /// A folder with any of these holds a run.
@@ -78,9 +79,32 @@ pub struct Entry {
     pub failure: Option<Failure>,
 }
 
+impl Entry {
+    pub fn scrub(&mut self, canaries: &Canaries) {
+        canaries.scrub(&mut self.node_id);
+        canaries.scrub(&mut self.intent);
+        canaries.scrub_json(&mut self.output);
+        for stream in ["stdout", "stderr"] {
+            if self.output[format!("{stream}Truncated")] == true
+                && let Some(Value::String(text)) = self.output.get_mut(stream)
+            {
+                canaries.scrub_cut(text);
+            }
+        }
+        self.artifacts.iter_mut().for_each(|artifact| artifact.scrub(canaries));
+        self.failure.iter_mut().for_each(|failure| canaries.scrub_cut(&mut failure.error));
+    }
+}
+
+/// The digest is of the copy without canaries, since a guess at one could be tested against that of the original.
 pub fn write_recipe(run: &Run, recipe: &Recipe) -> Result<(), RunError> {
-    run.folder().write("recipe.json", recipe.text.as_bytes())?;
-    let digest = digest(recipe.root.clone());
+    let mut copy = recipe.root.clone();
+    if run.canaries().scrub_json(&mut copy) {
+        write(run, "recipe.json", &copy)?;
+    } else {
+        run.folder().write("recipe.json", recipe.text.as_bytes())?;
+    }
+    let digest = digest(copy);
     let root = json!({"ref": format!("$root:{digest}"), "digest": digest});
     write(run, "recipe-resolution.json", &json!({"schema_version": 1, "root": root, "dependencies": [], "edges": []}))
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::canaries::Canaries;
 use crate::{ArtifactError, AssertionError, Error};
 
 /// Why a run could not begin, carry out a node or finish. An assertion that does not hold is no error.
@@ -65,6 +66,12 @@ pub enum RunError {
 }
 
 impl RunError {
+    /// An error that quotes a canary quotes the node, which is then what to correct.
+    pub(super) fn without(self, canaries: &Canaries) -> Self {
+        let mut problem = self.to_string();
+        if canaries.scrub(&mut problem) { Self::InvalidNode { problem } } else { self }
+    }
+
     pub(super) fn invalid_node(problem: impl ToString) -> Self {
         Self::InvalidNode { problem: problem.to_string() }
     }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::folder::{Folder, MANIFEST};
 use super::{RunError, RunStatus};
+use crate::canaries::Canaries;
 use crate::text_file::read_text;
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -35,6 +36,12 @@ pub struct Artifact {
 impl Artifact {
     pub(crate) fn new(path: impl Into<String>, kind: impl Into<String>) -> Self {
         Self { path: path.into(), kind: kind.into(), node_id: None, label: None, category: None }
+    }
+
+    pub(crate) fn scrub(&mut self, canaries: &Canaries) {
+        for text in self.node_id.iter_mut().chain(&mut self.label) {
+            canaries.scrub(text);
+        }
     }
 }
 

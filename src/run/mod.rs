@@ -4,10 +4,12 @@ mod error;
 mod folder;
 mod manifest;
 mod network_node;
+mod options;
+mod scrub;
 
 use std::path::Path;
 
-use netproof_actors::{Mark, NodeStatus, window_not_open};
+use netproof_actors::{Mark, NodeStatus, canary_values, hide_canaries, window_not_open};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -17,41 +19,13 @@ pub use self::manifest::Artifact;
 use self::manifest::Manifest;
 use self::network_node::default_path;
 pub(crate) use self::network_node::{ASSERT, CAPTURE, NetworkNode, ROUTING_FIELDS};
+pub use self::options::RunOptions;
+use self::scrub::scrub_summary;
+use crate::canaries::{Canaries, named_in};
 use crate::observer::block_on;
-use crate::{Assertion, Observer, Outcome, Summary};
+use crate::{Assertion, Error, Observer, Outcome, Summary, read_summary};
 
 const RUN_WINDOW_ID: &str = "run-network";
-const AUTO_CAPTURE_VARIABLE: &str = "MM_HARNESS_AUTO_NETWORK_CAPTURE";
-
-/// How a run is recorded.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-#[must_use]
-pub struct RunOptions {
-    auto_capture: bool,
-    protocols: Vec<String>,
-}
-
-impl Default for RunOptions {
-    fn default() -> Self {
-        Self { auto_capture: true, protocols: Vec::new() }
-    }
-}
-
-impl RunOptions {
-    /// Whether the run writes `network/run-summary.json`. It does unless this is false, or
-    /// `MM_HARNESS_AUTO_NETWORK_CAPTURE` is `0`.
-    pub fn auto_capture(mut self, on: bool) -> Self {
-        self.auto_capture = on;
-        self
-    }
-
-    /// The protocols whose types the run summary has, as for [`WindowSpec::protocols`](crate::WindowSpec::protocols).
-    pub fn protocols(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.protocols = names.into_iter().map(Into::into).collect();
-        self
-    }
-}
 
 /// The verdict of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,6 +78,8 @@ pub struct Run {
     /// The open windows, each with the node that started it.
     windows: Vec<(String, String)>,
     artifacts: Vec<Artifact>,
+    /// Those of all its windows.
+    canaries: Canaries,
 }
 
 impl Run {
@@ -115,17 +91,25 @@ impl Run {
         observer: Option<&Observer>,
         options: RunOptions,
     ) -> Result<Self, RunError> {
+        let (window, mut canaries) = (options.window().map_err(Error::from)?, Canaries::default());
+        canaries.add(canary_values(&window));
         let folder = Folder::open(folder.as_ref())?;
         Manifest::read(&folder)?;
-        let is_wanted =
-            options.auto_capture && std::env::var_os(AUTO_CAPTURE_VARIABLE).is_none_or(|value| value != "0");
-        let whole_run = observer.filter(|_| is_wanted);
+        let whole_run = observer.filter(|_| options.wants_run_summary());
         if let Some(observer) = whole_run {
             folder.reserve(RUN_SUMMARY)?;
-            observer.start_run(RUN_WINDOW_ID, options.protocols).await?;
+            observer.start_run(window).await?;
         }
         let (observer, has_run_window) = (observer.cloned(), whole_run.is_some());
-        Ok(Self { folder, observer, has_run_window, running: None, windows: Vec::new(), artifacts: Vec::new() })
+        Ok(Self {
+            folder,
+            observer,
+            has_run_window,
+            running: None,
+            windows: Vec::new(),
+            artifacts: Vec::new(),
+            canaries,
+        })
     }
 
     /// Says that a node is about to run. Requests from now on carry its id. An `end` node leaves no mark.
@@ -144,11 +128,23 @@ impl Run {
     ///
     /// A window's summary is on disk and in the manifest when its end returns.
     pub async fn network_node(&mut self, node_id: &str, node: &Value) -> Result<NodeResult, RunError> {
+        if self.canaries.add(named_in(node)) {
+            self.scrub_earlier_files()?;
+        }
+        let mut result = self.carry_out(node_id, node).await.map_err(|error| error.without(&self.canaries))?;
+        result.message.as_mut().map(|message| self.canaries.scrub(message));
+        Ok(result)
+    }
+
+    async fn carry_out(&mut self, node_id: &str, node: &Value) -> Result<NodeResult, RunError> {
         let observer = self.observer.clone().ok_or(RunError::NoDevice)?;
         match NetworkNode::parse(node)? {
             NetworkNode::Start(spec) => {
                 let id = spec.id().to_owned();
-                observer.start(spec).await?;
+                if self.canaries.are_in(&id) {
+                    return Err(RunError::invalid_node("id holds a canary; ids are shown, so choose another"));
+                }
+                observer.start(hide_canaries(spec, self.canaries.values())).await?;
                 self.windows.push((id.clone(), node_id.into()));
                 Ok(NodeResult::passed(json!({"id": id, "status": "started"}), Vec::new()))
             }
@@ -214,13 +210,37 @@ impl Run {
         &self.folder
     }
 
+    pub(crate) fn canaries(&self) -> &Canaries {
+        &self.canaries
+    }
+
     /// Writes a file and indexes it.
     pub(crate) fn store(&mut self, artifact: Artifact, bytes: &[u8]) -> Result<(), RunError> {
+        self.check_path(&artifact.path)?;
         self.folder.write(&artifact.path, bytes)?;
         self.index(artifact)
     }
 
-    fn index(&mut self, artifact: Artifact) -> Result<(), RunError> {
+    fn check_path(&self, path: &str) -> Result<(), RunError> {
+        let problem = "holds a canary; paths are shown, so choose another";
+        let refusal = || RunError::InvalidPath { path: self.canaries.scrubbed(path), problem };
+        if self.canaries.are_in(path) { Err(refusal()) } else { Ok(()) }
+    }
+
+    fn scrub_earlier_files(&mut self) -> Result<(), RunError> {
+        for artifact in self.artifacts.clone() {
+            if artifact.kind == "report" {
+                let mut summary = read_summary(self.folder.locate(&ArtifactPath::parse(&artifact.path)?)?)?;
+                scrub_summary(&mut summary, &self.canaries);
+                self.folder.reserve(&artifact.path)?.write_json(&summary)?;
+            }
+            self.index(artifact)?;
+        }
+        Ok(())
+    }
+
+    fn index(&mut self, mut artifact: Artifact) -> Result<(), RunError> {
+        artifact.scrub(&self.canaries);
         let indexed = self.folder.index(&artifact);
         self.artifacts.retain(|earlier| earlier.path != artifact.path);
         self.artifacts.push(artifact);
@@ -247,10 +267,12 @@ impl Run {
             return Err(RunError::Observer(window_not_open(id).into()));
         }
         // After a bad path the window is still open, and `finish` writes it to its default one.
+        self.check_path(path.as_str())?;
         let destination = self.folder.reserve(path.as_str())?;
         let ended = observer.end(id).await;
         self.windows.retain(|(open, _)| open != id);
-        let summary = ended?;
+        let mut summary = ended?;
+        scrub_summary(&mut summary, &self.canaries);
         destination.write_json(&summary)?;
         let label = Some(format!("Network window {id}"));
         let artifact = Artifact { node_id: Some(node_id.into()), label, ..Artifact::new(path.as_str(), "report") };
@@ -270,7 +292,8 @@ impl Run {
     async fn end_run_window(&mut self, observer: &Observer) -> Result<(), RunError> {
         let ended = observer.end(RUN_WINDOW_ID).await;
         self.has_run_window = false;
-        let summary = ended?;
+        let mut summary = ended?;
+        scrub_summary(&mut summary, &self.canaries);
         self.folder.reserve(RUN_SUMMARY)?.write_json(&summary)?;
         let (label, category) = (Some("Network over the whole run".into()), Some("diagnostic".into()));
         self.index(Artifact { label, category, ..Artifact::new(RUN_SUMMARY, "report") })
@@ -282,7 +305,9 @@ impl Run {
         }
         let verdict = assertion.check_file(self.folder.locate(path)?)?;
         let message = (verdict.outcome != Outcome::Passed).then(|| verdict.to_string());
-        Ok(NodeResult { outcome: verdict.outcome, output: json!(verdict), message, artifacts: Vec::new() })
+        let mut output = json!(verdict);
+        self.canaries.scrub_json(&mut output);
+        Ok(NodeResult { outcome: verdict.outcome, output, message, artifacts: Vec::new() })
     }
 }
 

@@ -41,7 +41,7 @@ impl LiveCount {
     }
 }
 
-/// The status, the busiest hosts and types, and every reason for doubt.
+/// The status, the busiest hosts and types, where each canary went, and every reason for doubt.
 pub fn table(summary: &Summary) -> Vec<String> {
     let requests = counted(summary.total_requests, "request");
     let duration = summary.ended_at_epoch_ms.saturating_sub(summary.started_at_epoch_ms);
@@ -51,6 +51,7 @@ pub fn table(summary: &Summary) -> Vec<String> {
     if reads_types(summary) {
         lines.extend(rows("type", &counts_by_type(summary), MAX_TYPE_ROWS));
     }
+    lines.extend(rows("sent", &canary_counts(summary), MAX_TYPE_ROWS));
     let mut unread = BTreeMap::new();
     for record in summary.requests.iter().chain(&summary.messages) {
         if let Some(why) = record.unread.as_ref().and_then(|parts| parts.body.as_ref().or(parts.url.as_ref())) {
@@ -62,6 +63,22 @@ pub fn table(summary: &Summary) -> Vec<String> {
     lines.extend(summary.unavailable_reasons.iter().map(|reason| format!("  why   {reason}")));
     lines.extend(summary.coverage_gap_reasons.iter().map(|reason| format!("  gap   {reason}")));
     lines
+}
+
+/// One that was never seen has a row too, since it may be mistyped.
+fn canary_counts(summary: &Summary) -> BTreeMap<String, u64> {
+    let mut counts = BTreeMap::new();
+    for name in summary.scope.iter().flat_map(|scope| &scope.canaries) {
+        let records = summary.requests.iter().chain(&summary.messages);
+        let mut holders = records.filter(|record| record.canaries.iter().any(|hit| hit.name == *name)).peekable();
+        if holders.peek().is_none() {
+            counts.insert(format!("canary {name}, which was not seen"), 0);
+        }
+        for record in holders {
+            *counts.entry(format!("canary {name} to {}", record.host)).or_default() += record.count.unwrap_or(1);
+        }
+    }
+    counts
 }
 
 fn rows(heading: &str, counts: &BTreeMap<String, u64>, max_rows: usize) -> Vec<String> {

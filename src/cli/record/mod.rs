@@ -24,6 +24,7 @@ once the page has loaded and gone quiet. The summary is written in every case, e
 Examples:
   netproof record --url http://localhost:3000 --out home.json
   netproof record --url http://localhost:3000 --protocols auto --leave --out events.json
+  netproof record --canary email=jane@example.test --out signup.json -- npm test
   netproof record --url-includes /api --body-json-fields type --out api.json -- npm test
   netproof record --load-extension dist/chrome --for-ms 5000 --out idle.json
   netproof record --cdp http://127.0.0.1:9222 --out session.json
@@ -72,7 +73,7 @@ pub struct Args {
 
 pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let mut interrupts = Interrupts::catch()?;
-    let window = args.window.into_spec();
+    let window = args.window.into_spec()?;
     settings.limits.check(&window)?;
     let url = args.url.as_deref().map(parse_page_url).transpose()?;
     let plan = Plan {

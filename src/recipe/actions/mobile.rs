@@ -22,7 +22,11 @@ impl Context<'_> {
                     json!({"value": evaluate_in_app(app, &expression, timeout(node, LOAD_TIMEOUT)).await?});
                 Ok(())
             }
-            "app.hud" => show(app, step_of(node)).await,
+            "app.hud" => {
+                let mut step = step_of(node);
+                step.as_mut().map(|step| self.run.canaries().scrub_json(step));
+                show(app, step).await
+            }
             other => Err(misuse(format!("a mobile app does not have the action {other}"))),
         }
     }

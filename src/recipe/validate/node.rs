@@ -76,6 +76,9 @@ impl Known {
                     let stand_in = |max: &Value| if template::has_template(max) { any.clone() } else { max.clone() };
                     Some(Value::Object(limits.iter().map(|(name, max)| (name.clone(), stand_in(max))).collect()))
                 }
+                Value::Object(texts) if matches!(field.kind, Kind::NamedTexts) => {
+                    Some(texts.iter().filter_map(|(name, text)| Some((name, scope.fill(text).ok()?))).collect())
+                }
                 Value::Object(_) => Some(value.clone()),
                 _ => None,
             };
