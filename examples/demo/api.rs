@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::routing::post;
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::net::TcpListener;
@@ -21,12 +22,13 @@ impl Api {
     pub async fn start() -> std::io::Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let api = Self { url: format!("http://{}", listener.local_addr()?), log: Log::default() };
-        let routes = Router::new().route("/api", post(answer)).with_state(api.log.clone());
+        let routes =
+            Router::new().route("/api", post(answer)).route("/pixel.svg", get(pixel)).with_state(api.log.clone());
         tokio::spawn(axum::serve(listener, routes).into_future());
         Ok(api)
     }
 
-    /// The type of each request received since the last call.
+    /// The type of each request, or `pixel`, received since the last call.
     pub fn take_log(&self) -> Vec<String> {
         std::mem::take(&mut self.log.lock())
     }
@@ -39,7 +41,12 @@ async fn answer(State(log): State<Log>, body: String) -> Result<&'static str, St
     match name {
         "catalog" => Ok(r#"["tea", "coffee", "cocoa"]"#),
         "receipt" => Ok("<h1>Order placed</h1>"),
-        "add_to_cart" | "checkout" | "track" => Ok("{}"),
+        "add_to_cart" | "checkout" | "subscribe" | "track" => Ok("{}"),
         _ => Err(StatusCode::BAD_REQUEST),
     }
+}
+
+async fn pixel(State(log): State<Log>) -> impl IntoResponse {
+    log.lock().push("pixel".into());
+    ([("content-type", "image/svg+xml")], r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>"#)
 }

@@ -1,4 +1,4 @@
-//! `make demo`: the three example recipes through `netproof run`, and the three outcomes of "the shop never tracks".
+//! `make demo`: the example recipes through `netproof run`, with the three outcomes of "the shop never tracks".
 //!
 //! With the argument `serve` it only runs the shop's API, for running the recipes by hand.
 
@@ -18,10 +18,11 @@ const EVIDENCE: &str = "target/demo";
 const LOOPBACK_ONLY: &str = "--browser-arg=--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
 
 /// A recipe, what it shows, and the code that `netproof run` must exit with.
-const ACTS: [(&str, &str, i32); 3] = [
+const ACTS: [(&str, &str, i32); 4] = [
     ("browse", "1. An absence proved: the shopper browses and fills the cart.", 0),
     ("checkout", "2. A forbidden request caught: checking out opens an offscreen document, which tracks.", 1),
     ("stopped", "3. A proof refused: nothing tracks, but the service worker is stopped while netproof watches.", 3),
+    ("newsletter", "4. A leak caught: subscribing puts a hash of the e-mail address in a pixel's query.", 1),
 ];
 
 #[tokio::main]
@@ -50,7 +51,7 @@ async fn run() -> Result<()> {
         run_recipe(name, &api, code).await?;
         compare_with_log(name, &api)?;
     }
-    println!("\nAll three outcomes are as expected. The recipes are in examples/recipes, the evidence in {EVIDENCE}.");
+    println!("\nAll four outcomes are as expected. The recipes are in examples/recipes, the evidence in {EVIDENCE}.");
     Ok(())
 }
 
@@ -71,11 +72,16 @@ async fn run_recipe(name: &str, api: &Api, code: i32) -> Result<()> {
 fn compare_with_log(name: &str, api: &Api) -> Result<()> {
     let path = format!("{EVIDENCE}/{name}/network/{name}-summary.json");
     let (summary, received) = (read_summary(&path)?, api.take_log());
-    let recorded: Vec<_> = summary.requests.iter().flat_map(|record| record.types("type")).flatten().collect();
+    let types = summary.requests.iter().flat_map(|record| record.types("type"));
+    let recorded: Vec<_> = types.map(|name| name.unwrap_or("pixel".into())).collect();
     println!("The API received:  {}", received.join(", "));
     println!("netproof recorded: {}", recorded.join(", "));
     if summary.status == Status::Complete && recorded != received {
         return Err(format!("{path} is complete, but differs from the API's log").into());
+    }
+    let hits = || summary.requests.iter().flat_map(|record| &record.canaries);
+    if received.contains(&"pixel".into()) && !hits().any(|hit| hit.place == "query" && hit.form == "sha256") {
+        return Err(format!("{path} lacks the hash in the pixel's query").into());
     }
     Ok(())
 }

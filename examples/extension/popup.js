@@ -9,6 +9,7 @@ function element(testId) {
 }
 
 const apiInput = /** @type {HTMLInputElement} */ (element("api"));
+const emailInput = /** @type {HTMLInputElement} */ (element("email"));
 const status = element("status");
 
 /**
@@ -38,6 +39,19 @@ function productRow(item) {
   return row;
 }
 
+/**
+ * The second planted fault: an advertiser's pixel gets the address, as a hash that no search for the text would find.
+ * @param {string} api
+ * @param {string} email
+ */
+async function loadPixel(api, email) {
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(email.trim().toLowerCase()));
+  const hash = Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const pixel = new Image();
+  pixel.src = new URL(`/pixel.svg?em=${hash}`, api).href;
+  await pixel.decode();
+}
+
 onClick(element("load-catalog"), async (api) => {
   /** @type {string[]} */
   const items = JSON.parse(await post(api, { type: "catalog" }));
@@ -45,6 +59,11 @@ onClick(element("load-catalog"), async (api) => {
   return `${items.length} products`;
 });
 onClick(element("checkout"), (api) => ask({ task: "checkout", api }));
+onClick(element("subscribe"), async (api) => {
+  await post(api, { type: "subscribe", email: emailInput.value });
+  await loadPixel(api, emailInput.value);
+  return "Subscribed";
+});
 
 apiInput.value = new URLSearchParams(location.search).get("api") ?? "";
 status.textContent = "Ready";
