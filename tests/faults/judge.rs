@@ -10,7 +10,7 @@ use serde_json::json;
 use super::invariant::Comparison;
 use super::plan::Plan;
 use super::planting::Reading;
-use super::verdicts::Verdicts;
+use super::verdicts::{Planted, Verdicts};
 use crate::support::{Hit, SocketMessage};
 
 /// The share of fault-free windows that must be complete.
@@ -43,7 +43,8 @@ pub struct Tally {
     fault_free_complete: usize,
     requests: usize,
     witnessed_requests: usize,
-    verdicts: Verdicts,
+    types: Verdicts,
+    canaries: Verdicts,
     lies: Vec<String>,
     needless_partials: Vec<String>,
     pub broken_seeds: Vec<String>,
@@ -59,7 +60,8 @@ impl Tally {
         let place = format!("SEED={seed} window {}", summary.id);
         let shown = window.moves.start.saturating_sub(3)..window.moves.end;
         let name = format!("{place}, moves {shown:?} {:?}", &plan.moves[shown.clone()]);
-        self.verdicts.judge(&place, plan, window, received);
+        self.types.judge(Planted::Types, &place, plan, window, received);
+        self.canaries.judge(Planted::Canaries, &place, plan, window, received);
         self.unwitnessed += usize::from(!plan.is_witnessed);
         self.fault_free += usize::from(!has_fault);
         if summary.status != Status::Complete {
@@ -93,14 +95,15 @@ impl Tally {
     #[track_caller]
     pub fn assert_honest(&self) {
         assert!(self.lies.is_empty() && self.broken_seeds.is_empty() && self.exact > 0, "{self}");
-        assert!(self.verdicts.are_honest(), "{self}");
+        assert!(self.types.are_honest() && self.canaries.are_honest(), "{self}");
     }
 
     #[track_caller]
     pub fn assert_reachable(&self) {
         let is_enough = self.complete_percent() >= MIN_COMPLETE_PERCENT;
         assert!(is_enough, "under {MIN_COMPLETE_PERCENT}% of the fault-free windows are complete\n{self}");
-        self.verdicts.assert_reachable();
+        self.types.assert_reachable();
+        self.canaries.assert_reachable();
     }
 }
 
@@ -133,6 +136,6 @@ impl Display for Tally {
             out,
             "the exact and excused windows hold {requests} requests, {witnessed_requests} of them from the witness alone"
         )?;
-        self.verdicts.fmt(out)
+        write!(out, "types:\n{}\ncanaries:\n{}", self.types, self.canaries)
     }
 }

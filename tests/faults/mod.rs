@@ -44,7 +44,7 @@ fn play(plan: &Plan, reached: &AtomicUsize) -> (Vec<Window>, Received) {
         reached.store(number, Relaxed);
         match *next {
             Move::Start(id) => {
-                let spec = WindowSpec::new(id.to_string());
+                let spec = WindowSpec::new(id.to_string()).canaries(planting::canaries_of(plan, id));
                 let spec = plan.readings[id].iter().fold(spec, |spec, reading| reading.apply_to(spec, plan.key));
                 observer.start_blocking(spec).unwrap();
                 starts.insert(id, number);

@@ -5,9 +5,12 @@ mod wire;
 use fastrand::Rng;
 use netproof::WindowSpec;
 
-use super::plan::Plan;
+use super::plan::{Move, Plan};
 use super::step::SITES;
 use crate::support::{Hit, SocketMessage};
+
+/// A type, and the name of a canary, that no move plants.
+pub const NEVER_SENT: &str = "never_sent";
 
 /// Where in the message the value is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,17 +82,18 @@ pub struct Planting {
     pub site: &'static str,
 }
 
-/// How a window is told where types are.
+/// How a window is told where types are, if it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reading {
     BodyField,
     OnePath,
     ManyPaths,
     Auto,
+    OnlyCanaries,
 }
 
 impl Reading {
-    pub const ALL: [Self; 4] = [Self::BodyField, Self::OnePath, Self::ManyPaths, Self::Auto];
+    pub const ALL: [Self; 5] = [Self::BodyField, Self::OnePath, Self::ManyPaths, Self::Auto, Self::OnlyCanaries];
 
     /// `key` is the one that values are planted under.
     pub fn apply_to(self, spec: WindowSpec, key: &str) -> WindowSpec {
@@ -99,6 +103,7 @@ impl Reading {
             Self::ManyPaths => {
                 spec.type_fields(["", "batch.*.", "data.*.", "?", "?data.*."].map(|start| format!("{start}{key}")))
             }
+            Self::OnlyCanaries => spec,
             Self::Auto if key == "type" => spec.protocols(["auto"]),
             Self::Auto => spec.protocols(["auto"]).type_fields([key]),
         }
@@ -193,6 +198,11 @@ impl Planting {
         is_given && self.layers.len() <= 4 && !self.layers.contains(&Layer::Scrambled)
     }
 
+    /// Such a message is readable text, and its canary is in one of the `other_encodings` that no pass covers.
+    pub fn hides_its_canary(self) -> bool {
+        self.layers == [Layer::Scrambled, Layer::Base64]
+    }
+
     /// Whether one of the window's paths leads to the value.
     pub fn is_on_a_path_of(self, reading: Reading) -> bool {
         let is_wrapped = self.is_in_a_field() || self.carrier == Carrier::Query;
@@ -205,7 +215,7 @@ impl Planting {
 
     /// Whether the server got the very bytes that hold the value which move `number` planted.
     pub fn was_received(self, plan: &Plan, number: usize, hits: &[Hit], messages: &[SocketMessage]) -> bool {
-        let bytes = self.bytes(plan.key, &value_of(number));
+        let bytes = self.bytes(plan.key, number);
         hits.iter().any(|hit| hit.body == bytes || hit.query.as_bytes() == bytes)
             || messages.iter().any(|message| message.bytes == bytes)
     }
@@ -214,4 +224,21 @@ impl Planting {
 /// Each move plants a value of its own.
 pub fn value_of(number: usize) -> String {
     format!("planted_{number}_value")
+}
+
+/// And a canary of its own.
+pub fn canary_of(number: usize) -> String {
+    format!("shopper.{number}@example.test")
+}
+
+/// The names and values that a window looks for: all that are planted while it is open, and one that never is.
+/// Half of the windows that read types have none.
+pub fn canaries_of(plan: &Plan, window: usize) -> Vec<(String, String)> {
+    if plan.readings[window].is_none_or(|reading| reading != Reading::OnlyCanaries && window % 2 == 1) {
+        return Vec::new();
+    }
+    let [start, end] =
+        [Move::Start(window), Move::End(window)].map(|edge| plan.moves.iter().position(|it| *it == edge).unwrap());
+    let planted = plan.plantings_in(start..end).into_iter().map(|(number, _)| (value_of(number), canary_of(number)));
+    planted.chain([(NEVER_SENT.into(), "nobody@example.test".into())]).collect()
 }

@@ -1,4 +1,4 @@
-//! Real client libraries in a real browser, read with `protocols auto` and judged by what the collector received.
+//! Real client libraries in a real browser, read with `protocols auto` and a canary, and judged by what the collector received.
 
 mod collector;
 
@@ -10,6 +10,7 @@ use crate::support::{Rig, verdict_on, wait_until, window};
 /// The names of an event that may be sent, and of one that may not.
 type Events = (&'static str, &'static str);
 
+const EMAIL: &str = "jane@example.test";
 const ANALYTICS: Events = ("cart_viewed", "diagnosis_viewed");
 const RPC: Events = ("eth_blockNumber", "eth_sendRawTransaction");
 const GRAPHQL: Events = ("GetCart", "TrackVisitor");
@@ -65,21 +66,31 @@ fn assert_outcome(summary: &Summary, assertion: &Assertion, expected: Outcome) {
 
 fn assert_is_read(library: &str, (allowed, forbidden): Events) {
     let shop = Shop::with(library);
-    let capture = |act: &dyn Fn()| shop.rig.capture(window().protocols(["auto"]), act);
+    let capture = |act: &dyn Fn()| shop.rig.capture(window().protocols(["auto"]).canaries([("email", EMAIL)]), act);
     let never_forbidden = Assertion::new().required_status(Status::Complete).forbidden_types([forbidden]);
     let only_allowed = never_forbidden.clone().required_types([allowed]);
+    let stays_in_the_shop = Assertion::new().forbidden_requests(["canary=email host!=shop.test"]);
 
-    let clean = capture(&|| {
+    let correct = capture(&|| {
         shop.open();
-        shop.send(allowed, Some("jane@example.test"), false);
+        shop.rig.tab.post_json(
+            &shop.rig.server.secure_url("shop.test/login"),
+            serde_json::json!({"type": "login", "email": EMAIL}),
+        );
+        shop.send(allowed, None, false);
     });
-    assert_outcome(&clean, &only_allowed, Outcome::Passed);
-    assert!(!serde_json::json!(clean).to_string().contains("jane"));
-    assert_outcome(&capture(&|| shop.send(allowed, None, true)), &only_allowed, Outcome::Passed);
+    assert_outcome(&correct, &only_allowed, Outcome::Passed);
+    assert_outcome(&correct, &stays_in_the_shop.clone().required_requests(["canary=email"]), Outcome::Passed);
+    let leaving = capture(&|| shop.send(allowed, None, true));
+    assert_outcome(&leaving, &only_allowed, Outcome::Passed);
+    assert_outcome(&leaving, &stays_in_the_shop, Outcome::Passed);
 
     shop.open();
     for leaves_at_once in [false, true] {
-        assert_outcome(&capture(&|| shop.send(forbidden, None, leaves_at_once)), &never_forbidden, Outcome::Failed);
+        let leaking = capture(&|| shop.send(forbidden, Some(EMAIL), leaves_at_once));
+        assert_outcome(&leaking, &never_forbidden, Outcome::Failed);
+        assert_outcome(&leaking, &stays_in_the_shop, Outcome::Failed);
+        assert!(!serde_json::json!(leaking).to_string().contains("jane"));
     }
 }
 

@@ -6,23 +6,32 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 use url::form_urlencoded::byte_serialize;
 
-use super::{Layer, Planting, Shape};
+use super::{Layer, Planting, Shape, canary_of, value_of};
 
 impl Planting {
-    /// The query, body or socket message that has `value` under `key`.
-    pub fn bytes(self, key: &str, value: &str) -> Vec<u8> {
-        self.layers.iter().fold(self.shape.around(key, value).into_bytes(), |bytes, layer| layer.around(&bytes))
+    /// The query, body or socket message of move `number`: its value under `key`, and a form of its canary beside it.
+    pub fn bytes(self, key: &str, number: usize) -> Vec<u8> {
+        let canary = match (canary_of(number), number % 3) {
+            (canary, 0) => Sha256::digest(canary).iter().map(|byte| format!("{byte:02x}")).collect(),
+            (canary, 1) => canary.to_uppercase(),
+            (canary, _) => canary,
+        };
+        let text = self.shape.around(key, &value_of(number), &canary);
+        self.layers.iter().fold(text.into_bytes(), |bytes, layer| layer.around(&bytes))
     }
 }
 
 impl Shape {
     /// In a batch, the value is between two ordinary events.
-    fn around(self, key: &str, value: &str) -> String {
+    fn around(self, key: &str, value: &str, canary: &str) -> String {
         let names = ["view", value, "scroll"];
-        let events = names.map(|name| json!({"page": "checkout summary", key: name}));
-        let forms = names.map(|name| format!("page=checkout+summary&{key}={name}"));
+        let mut events = names.map(|name| json!({"page": "checkout summary", key: name}));
+        let mut forms = names.map(|name| format!("page=checkout+summary&{key}={name}"));
+        events[1]["contact"] = canary.into();
+        forms[1] += &format!("&contact={}", String::from_iter(byte_serialize(canary.as_bytes())));
         match self {
             Self::Object => events[1].to_string(),
             Self::List => json!(events).to_string(),
@@ -33,7 +42,9 @@ impl Shape {
             Self::Form => forms[1].clone(),
             Self::FormLines => forms.join("\r\n"),
             Self::Multipart => {
-                format!("--cut\r\nContent-Disposition: form-data; name=\"{key}\"\r\n\r\n{value}\r\n--cut--\r\n")
+                let part =
+                    |name, text| format!("--cut\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{text}\r\n");
+                part(key, value) + &part("contact", canary) + "--cut--\r\n"
             }
         }
     }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Stage;
-use crate::faults::planting::{Carrier, Planting, Sender, value_of};
+use crate::faults::planting::{Carrier, Planting, Sender};
 use crate::faults::step::{Beacon, Step};
 use crate::support::wait_until;
 
@@ -47,7 +47,7 @@ impl Stage<'_> {
 
     /// The body of an async function.
     fn script_for(&self, planting: Planting) -> String {
-        let bytes = planting.bytes(self.plan.key, &value_of(self.number));
+        let bytes = planting.bytes(self.plan.key, self.number);
         let (url, text) = (self.url(HOST, DESTINATION), str::from_utf8(&bytes));
         let plain = text.map_or_else(|_| format!("new Uint8Array({bytes:?})"), |text| json!(text).to_string());
         let body = if planting.is_blob { format!("new Blob([{plain}])") } else { plain };
