@@ -69,7 +69,8 @@ fn assert_is_read(library: &str, (allowed, forbidden): Events) {
     let capture = |act: &dyn Fn()| shop.rig.capture(window().protocols(["auto"]).canaries([("email", EMAIL)]), act);
     let never_forbidden = Assertion::new().required_status(Status::Complete).forbidden_types([forbidden]);
     let only_allowed = never_forbidden.clone().required_types([allowed]);
-    let stays_in_the_shop = Assertion::new().forbidden_requests(["canary=email host!=shop.test"]);
+    let stays_in_the_shop =
+        Assertion::new().required_status(Status::Complete).forbidden_requests(["canary=email host!=shop.test"]);
 
     let correct = capture(&|| {
         shop.open();
