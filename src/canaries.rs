@@ -69,6 +69,11 @@ impl Canaries {
         }
     }
 
+    #[cfg(feature = "recipes")]
+    pub fn scrub_summary(&self, summary: &mut crate::Summary) {
+        netproof_actors::hide_in_summary(summary, &self.scrubber);
+    }
+
     /// Scrubs strings, keys and numbers, and returns whether any held a canary.
     pub fn scrub_json(&self, value: &mut Value) -> bool {
         match value {

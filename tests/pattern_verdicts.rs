@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::broker::control;
 use crate::support::recipe::flow;
-use crate::support::{Broker, Browser, Metro, Sandbox, Server, fixture};
+use crate::support::{Broker, Browser, Metro, Rig, Sandbox, Server, fixture, window};
 
 #[test]
 fn one_recording_answers_each_question() {
@@ -62,4 +62,17 @@ fn broker_judges_a_summary() {
     assert_eq!(client.control("assert", params.clone())["outcome"], "failed");
     params["summary"]["requests"] = json!([]);
     assert!(client.refusal(control("assert", params)).contains("totalRequests"));
+}
+
+#[test]
+fn each_tab_has_a_number_of_its_own() {
+    let rig = Rig::new();
+    let other = rig.browser.cdp.open(&rig.url("other.test/index.html"));
+    let summary = rig.capture(window(), || {
+        for tab in [&rig.tab, &other, &rig.tab] {
+            tab.run("await fetch('/call')");
+        }
+    });
+    let calls = summary.requests.iter().filter(|record| record.path == "/call");
+    assert_eq!(calls.map(|record| record.target_number).collect::<Vec<_>>(), [Some(1), Some(2), Some(1)]);
 }

@@ -31,10 +31,12 @@ fn bodies_sent_on_navigation_and_on_close_are_read() {
         let summary = rig.capture(typed(), || rig.tab.navigate(&rig.url(next)));
         rig.assert_exact(&summary, 2);
         assert_eq!((body(&summary, "/bye"), no_tracking(&summary)), (json!({"type": "leave"}), Outcome::Passed));
+        assert!(summary.scope.unwrap().not_covered.contains(&"early_hints_preloads".into()));
     }
     let summary = rig.capture(typed(), || closing.close());
     rig.assert_exact(&summary, 1);
     assert_eq!(no_tracking(&summary), Outcome::Failed);
+    assert!(!summary.scope.unwrap().not_covered.contains(&"early_hints_preloads".into()));
 }
 
 #[test]

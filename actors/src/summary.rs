@@ -164,7 +164,7 @@ pub struct Record {
     pub canaries: Vec<CanaryHit>,
     /// The parts that the window wanted and could not read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub unread: Option<Unread>,
+    pub unread: Option<Box<Unread>>,
     /// Paths at which it has the last key of a type path, and which the window did not read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unread_type_paths: Vec<String>,
@@ -183,6 +183,9 @@ pub struct Record {
     /// The kind of target that made the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// Which of the window's targets made it, counted from 1. It tells two tabs or two workers apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_number: Option<u32>,
     /// Whose code made the request: `extension`, `content_script` or `page`. Absent if that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initiator: Option<String>,

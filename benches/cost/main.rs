@@ -116,6 +116,7 @@ impl Bench {
                         url,
                         body,
                         target: None,
+                        session: 0,
                         resource_type: None,
                         page_host: "127.0.0.1",
                     })

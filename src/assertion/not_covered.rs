@@ -18,6 +18,7 @@ const WORDS: &[(&str, &str)] = &[
     ("browser_initiated_requests", "what the browser itself sends for a page, such as reports and Early Hints"),
     ("slow_unload_handlers", "what a page sends long after it was left"),
     ("streamed_delete_bodies", "a streamed body of a DELETE or OPTIONS request"),
+    ("early_hints_preloads", "what only a 103 response asks for, which the browser skips while it is intercepted"),
     ("prerendered_pages", "pages that the browser would load ahead of time if it were not observed"),
     ("idle_worker_restarts", "what the extension's worker sends on waking, since observing keeps it awake"),
     ("late_native_requests", "a request that React Native reported only after the window ended"),

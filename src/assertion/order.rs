@@ -118,7 +118,7 @@ fn precedes((first, first_element): Place<'_, '_>, (second, second_element): Pla
     if std::ptr::eq(a, b) {
         return first_element.zip(second_element).map_or(Match::Maybe, |(a, b)| (a < b).into());
     }
-    let share_a_clock = a.target.is_some() && (&a.target, &a.source) == (&b.target, &b.source);
+    let share_a_clock = a.target_number.is_some() && (a.target_number, &a.source) == (b.target_number, &b.source);
     match a.elapsed_ms.abs_diff(b.elapsed_ms) {
         // Each list keeps the order of arrival.
         0 if share_a_clock && first.is_request == second.is_request => {

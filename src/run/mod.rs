@@ -5,7 +5,6 @@ mod folder;
 mod manifest;
 mod network_node;
 mod options;
-mod scrub;
 
 use std::path::Path;
 
@@ -20,7 +19,6 @@ use self::manifest::Manifest;
 use self::network_node::default_path;
 pub(crate) use self::network_node::{ASSERT, CAPTURE, NetworkNode, ROUTING_FIELDS};
 pub use self::options::RunOptions;
-use self::scrub::scrub_summary;
 use crate::canaries::{Canaries, named_in};
 use crate::observer::block_on;
 use crate::{Assertion, Error, Observer, Outcome, Summary, read_summary};
@@ -231,7 +229,7 @@ impl Run {
         for artifact in self.artifacts.clone() {
             if artifact.kind == "report" {
                 let mut summary = read_summary(self.folder.locate(&ArtifactPath::parse(&artifact.path)?)?)?;
-                scrub_summary(&mut summary, &self.canaries);
+                self.canaries.scrub_summary(&mut summary);
                 self.folder.reserve(&artifact.path)?.write_json(&summary)?;
             }
             self.index(artifact)?;
@@ -272,7 +270,7 @@ impl Run {
         let ended = observer.end(id).await;
         self.windows.retain(|(open, _)| open != id);
         let mut summary = ended?;
-        scrub_summary(&mut summary, &self.canaries);
+        self.canaries.scrub_summary(&mut summary);
         destination.write_json(&summary)?;
         let label = Some(format!("Network window {id}"));
         let artifact = Artifact { node_id: Some(node_id.into()), label, ..Artifact::new(path.as_str(), "report") };
@@ -293,7 +291,7 @@ impl Run {
         let ended = observer.end(RUN_WINDOW_ID).await;
         self.has_run_window = false;
         let mut summary = ended?;
-        scrub_summary(&mut summary, &self.canaries);
+        self.canaries.scrub_summary(&mut summary);
         self.folder.reserve(RUN_SUMMARY)?.write_json(&summary)?;
         let (label, category) = (Some("Network over the whole run".into()), Some("diagnostic".into()));
         self.index(Artifact { label, category, ..Artifact::new(RUN_SUMMARY, "report") })

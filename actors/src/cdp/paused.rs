@@ -12,6 +12,7 @@ pub struct PausedRequest<'a> {
     pub id: Text<'a>,
     pub method: Text<'a>,
     pub url: Text<'a>,
+    pub is_navigation: bool,
     /// The Network domain's id, if that domain reports the request.
     network_id: Option<Text<'a>>,
     /// The source text of the list.
@@ -37,6 +38,7 @@ impl<'a> PausedRequest<'a> {
         params.object(|key, value| {
             match key {
                 "requestId" => self.id = value.string()?,
+                "resourceType" => self.is_navigation = value.string()?.decode() == "Document",
                 "networkId" => self.network_id = Some(value.string()?),
                 "request" => value.object(|key, value| {
                     match key {

@@ -42,6 +42,8 @@ pub enum Notice {
     Loss(OpenGap),
     Presence(Presence, Instant),
     Product(Product),
+    /// Chromium ignores the Early Hints of such a navigation.
+    NavigationIntercepted,
     Slowness(Slowness),
     LogCoverage(Result<Arc<LogCoverage>, LogFailure>),
 }
@@ -101,7 +103,7 @@ impl Coverage {
                 self.open(gap);
             }
             Notice::Presence(presence, at) => self.handle_presence(presence, at),
-            Notice::Product(_) => {}
+            Notice::Product(_) | Notice::NavigationIntercepted => {}
             Notice::Slowness(slowness) => self.gaps.iter_mut().for_each(|gap| gap.lengthen(slowness)),
             Notice::LogCoverage(coverage) => {
                 if let Some(log) = &mut self.log {

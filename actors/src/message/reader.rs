@@ -70,6 +70,8 @@ pub struct RawRequest<'a> {
     pub body: &'a Body,
     /// `None` for a request that only the witness saw.
     pub target: Option<TargetKind>,
+    /// A hash that tells its target from others of that kind.
+    pub session: u32,
     pub resource_type: Option<&'static str>,
     /// The host of the page or worker that made it. Empty if that is not known.
     pub page_host: &'a str,

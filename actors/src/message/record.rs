@@ -24,7 +24,8 @@ use crate::{TargetKind, summary};
 /// the other keys, and the punctuation of its entries in the count maps.
 const FIXED_BYTES: usize =
     r#"{"elapsedMs":3600000,"host":,"path":,"method":,"batch":[],"target":"service_worker","resourceType":""},:1,:1,"#
-        .len();
+        .len()
+        + r#","targetNumber":99999"#.len();
 /// The room that a record is given for its outcome, which is not known yet. An ordinary one takes less.
 pub const OUTCOME_BYTES: usize = 124;
 const HIDDEN_BODY_BYTES: usize = r#","carries":["body"],"unread":{"body":"a streamed upload"}"#.len();
@@ -49,6 +50,7 @@ pub struct RedactedRequest {
     method: CompactString,
     /// `None` for a request that only the witness saw.
     target: Option<TargetKind>,
+    session: u32,
     resource_type: Option<&'static str>,
     pub(super) body: BodyReading,
     /// What the decoder gave the other windows. Those that want the same share one entry.
@@ -82,6 +84,7 @@ impl RedactedRequest {
             path,
             method,
             target: request.target,
+            session: request.session,
             resource_type: request.resource_type,
             body,
             contents: Vec::new(),
@@ -121,7 +124,7 @@ impl RedactedRequest {
         (self.base_bytes + bytes, unreadable)
     }
 
-    /// The record as a window shows it.
+    /// The record as a window shows it. Its `target_number` is still a hash.
     pub fn show(&self, view: &View, window_start: Instant) -> summary::Record {
         let outcome = self.outcome.lock();
         let sent = outcome.was_sent();
@@ -134,6 +137,7 @@ impl RedactedRequest {
             body: Some(Map::new()),
             batch: None,
             target: self.target.map(|kind| kind.name().into()),
+            target_number: self.target.map(|_| self.session),
             resource_type: self.resource_type.map(Into::into),
             status: outcome.status,
             duration_ms: outcome.finished_at.map(|finished| millis_between(self.at, finished)),

@@ -163,9 +163,9 @@ fn show_fields(mut elements: Vec<Map<String, Value>>, is_batch: bool, shown: &mu
     (shown.body, shown.batch) = if is_batch { (None, Some(elements)) } else { (elements.pop(), None) };
 }
 
-fn unread(url: Option<Unreadable>, body: Option<Unreadable>) -> Option<Unread> {
+fn unread(url: Option<Unreadable>, body: Option<Unreadable>) -> Option<Box<Unread>> {
     let words = |why: Unreadable| why.words().into();
-    url.or(body).map(|_| Unread { url: url.map(words), headers: None, body: body.map(words) })
+    url.or(body).map(|_| Box::new(Unread { url: url.map(words), headers: None, body: body.map(words) }))
 }
 
 #[inline]

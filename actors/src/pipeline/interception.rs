@@ -13,6 +13,7 @@ use tokio::sync::oneshot;
 use super::Actors;
 use crate::cdp::{Link, PausedRequest};
 use crate::clock;
+use crate::coverage::Notice;
 use crate::message::Body;
 use crate::netlog::InterceptedBody;
 use crate::router::Input;
@@ -108,6 +109,9 @@ fn listen(actors: &Actors, link: Link) -> Running {
             && envelope.session.is_empty()
             && let Ok(paused) = PausedRequest::of(frame)
         {
+            if paused.is_navigation {
+                router.do_send(Input::Notice(Notice::NavigationIntercepted));
+            }
             answering.send_unanswered("", "Fetch.continueRequest", json!({"requestId": paused.id.decode()}));
             if let Some(values) = Some(paused.credentials()).filter(|values| !values.is_empty()) {
                 router.do_send(Input::Credentials(paused.url.decode().into(), values));

@@ -5,12 +5,11 @@ use std::time::Instant;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-use crate::TargetKind;
-use crate::cdp::RequestKey;
+use crate::cdp::{RequestKey, hash};
 use crate::message::{Body, RawRequest, RequestReader, UNKNOWN_URL, Unreadable, WindowSet};
 use crate::netlog::{ReportedMessages, UnreportedMessage, socket_hash};
 use crate::redact::host_of;
-use crate::session::{Payload, SocketSent};
+use crate::session::{Payload, Profile, SocketSent};
 use crate::timing::UNLOAD_WAIT;
 use crate::window::{Delivery, SocketMessage};
 
@@ -57,7 +56,7 @@ impl OpenSockets {
     pub fn handle_sent(
         &mut self,
         SocketSent { key, made, payload }: SocketSent,
-        (target, at): (TargetKind, Instant),
+        (from, at): (&Profile, Instant),
         reported: Option<&mut ReportedMessages>,
         reader: &RequestReader,
         delivery: &mut Delivery,
@@ -69,7 +68,7 @@ impl OpenSockets {
         }
         if let Some(payload) = payload {
             let url = socket.and_then(|socket| socket.url.as_deref());
-            delivery.messages.extend(read(&payload, url, Some(target), at, reader));
+            delivery.messages.extend(read(&payload, url, Some(from), at, reader));
         }
         if socket.is_none() {
             self.add(key, Socket::default());
@@ -95,11 +94,12 @@ pub fn witnessed_message(message: UnreportedMessage<'_>, reader: &RequestReader)
 fn read(
     Payload { body, bytes }: &Payload,
     url: Option<&str>,
-    target: Option<TargetKind>,
+    from: Option<&Profile>,
     at: Instant,
     reader: &RequestReader,
 ) -> Option<SocketMessage> {
     let url = url.unwrap_or(UNKNOWN_URL);
-    let request = RawRequest { at, method: METHOD, url, body, target, resource_type: None, page_host: "" };
+    let (target, session) = (from.map(|from| from.kind), from.map_or(0, |from| hash(&from.session) as u32));
+    let request = RawRequest { at, method: METHOD, url, body, target, session, resource_type: None, page_host: "" };
     reader.read(&request).map(|(windows, record)| SocketMessage { windows, record, bytes: *bytes })
 }

@@ -94,7 +94,7 @@ impl RequestTracker {
             Event::Failed(key, failure) => self.finish(key, None, Some(failure), at),
             Event::SocketSent(sent) => {
                 let reported = self.reported.as_mut().map(|reported| &mut reported.messages);
-                self.sockets.handle_sent(sent, (from.kind, at), reported, reader, delivery);
+                self.sockets.handle_sent(sent, (from, at), reported, reader, delivery);
             }
             Event::SocketClosed(key) => {
                 self.sockets.handle_closed(key, at);
@@ -134,8 +134,8 @@ impl RequestTracker {
             self.sockets.handle_created(key, &request.url);
         }
         let Request { method, url, body, resource_type, page_host, .. } = request;
-        let raw =
-            RawRequest { at, method, url, body, target: Some(from.kind), resource_type: *resource_type, page_host };
+        let (target, resource_type) = (Some(from.kind), *resource_type);
+        let raw = RawRequest { at, method, url, body, target, session: session as u32, resource_type, page_host };
         let wanted = reader.read(&raw);
         let record = wanted.as_ref().map(|(_, record)| record.clone());
         if reader.canaries.windows != 0 {

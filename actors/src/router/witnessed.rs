@@ -114,8 +114,16 @@ impl Records<'_> {
         let resource_type = entry.request_type.ends_with("frame").then_some("document");
         let at = self.segment.moment(send.map_or(entry.timestamp, |send| send.timestamp));
         let page_host = raw_host(&entry.initiator);
-        let request =
-            RawRequest { at, method: &entry.method, url: &entry.url, body, target: None, resource_type, page_host };
+        let request = RawRequest {
+            at,
+            method: &entry.method,
+            url: &entry.url,
+            body,
+            target: None,
+            session: 0,
+            resource_type,
+            page_host,
+        };
         let (windows, record) = self.reader.read_even_if_unwanted(&request);
         self.search_headers(&record, entry);
         let mut outcome = record.outcome.lock();

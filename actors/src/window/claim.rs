@@ -29,6 +29,7 @@ pub struct Circumstances {
     pub reads_content: bool,
     pub has_canaries: bool,
     pub reads_socket_messages: bool,
+    pub has_intercepted_a_navigation: bool,
     pub is_near_an_unload: bool,
 }
 
@@ -51,6 +52,9 @@ impl DeviceClaim {
         }
         if !window.has_unbroken_log && window.reads_content && !self.not_covered_unwitnessed.is_empty() {
             names.push("streamed_delete_bodies");
+        }
+        if window.has_intercepted_a_navigation {
+            names.push("early_hints_preloads");
         }
         if self.has_documents && window.is_near_an_unload {
             names.push("slow_unload_handlers");

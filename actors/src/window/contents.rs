@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::claim::{Circumstances, DeviceClaim};
 use super::hiding::{hide_around_records, hide_in_record};
 use super::messages::{Messages, Room, SocketMessage};
-use super::relations::{Related, Relation, Relations, in_order_of_time};
+use super::relations::{Related, Relation, Relations, in_order_of_time, number_targets};
 use super::size::{reserved_bytes, shrink};
 use super::sockets::Sockets;
 use super::timeline::Timeline;
@@ -49,6 +49,7 @@ pub struct WindowContents {
     pub coverage: Coverage,
     pub unloads: RecentUnloads,
     pub product: Option<Product>,
+    has_intercepted_a_navigation: bool,
     globs: Globs,
     /// Its own canaries, and those of every window that was open beside it.
     pub hidden: HiddenValues,
@@ -110,6 +111,7 @@ impl WindowContents {
             claim,
             unloads: RecentUnloads::default(),
             product: None,
+            has_intercepted_a_navigation: false,
             globs: Globs::default(),
             hidden: HiddenValues::default(),
             progress: Arc::default(),
@@ -155,6 +157,7 @@ impl WindowContents {
             if let Notice::Product(product) = notice {
                 self.product = Some(product.clone());
             }
+            self.has_intercepted_a_navigation |= matches!(notice, Notice::NavigationIntercepted);
             self.unloads.handle_notice(notice);
             self.coverage.handle_notice(notice.clone());
         }
@@ -320,6 +323,7 @@ impl WindowContents {
             reads_content: self.spec.reads_content(),
             has_canaries: !self.spec.canaries.is_empty(),
             reads_socket_messages: self.spec.reads_socket_messages(),
+            has_intercepted_a_navigation: self.has_intercepted_a_navigation,
             is_near_an_unload: self.unloads.may_matter(self.start, has_unbroken_log),
         });
         let room = Room { entries: self.max_requests, bytes: self.bytes_left };
@@ -353,6 +357,7 @@ impl WindowContents {
             dropped_node_events: self.timeline.dropped(),
             node_events: self.spec.spans_a_run.then(|| self.timeline.into_events()),
         };
+        number_targets(summary.requests.iter_mut().chain(&mut summary.messages));
         hide_around_records(&mut summary, &scrubber);
         shrink(summary, self.max_bytes)
     }

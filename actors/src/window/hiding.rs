@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use crate::canary::Scrubber;
-use crate::redact::REDACTED;
-use crate::summary::{HIDDEN_VALUE, Record, Summary};
+use crate::redact::{MAX_PATH_CHARS, REDACTED};
+use crate::summary::{Counts, HIDDEN_VALUE, Record, Summary};
 
 /// What hiding did to a record.
 #[derive(Default)]
@@ -14,12 +14,32 @@ pub struct Hidden {
     pub lost_a_field: bool,
 }
 
+/// Hides in a finished summary the canaries that its window did not know of.
+pub fn hide_in_summary(summary: &mut Summary, scrubber: &Scrubber) {
+    if scrubber.is_empty() {
+        return;
+    }
+    for record in summary.requests.iter_mut().chain(&mut summary.messages) {
+        hide_in_record(record, scrubber);
+        record.node.iter_mut().for_each(|node| scrub(node, scrubber));
+    }
+    summary.node_events.iter_mut().flatten().for_each(|event| scrub(&mut event.node_id, scrubber));
+    hide_around_records(summary, scrubber);
+    let Counts { by_method, by_host, by_type } = Counts::of(&summary.requests, summary.type_field());
+    (summary.requests_by_method, summary.requests_by_host, summary.requests_by_type) = (by_method, by_host, by_type);
+}
+
 /// A field or type that holds a canary is left out and makes the body unread, so that no check passes for lack of it.
 pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
     let before = record.clone();
     hide_whole(&mut record.host, scrubber);
     hide_whole(&mut record.method, scrubber);
-    record.path = scrubber.scrub_segments(&record.path).unwrap_or_else(|| before.path.clone());
+    if record.path.chars().count() >= MAX_PATH_CHARS {
+        // It was cut, perhaps in the middle of a canary, whose beginning no search would find.
+        record.path = REDACTED.into();
+    } else if let Some(path) = scrubber.scrub_segments(&record.path) {
+        record.path = path;
+    }
     if (&record.path, &record.method) != (&before.path, &before.method) {
         record.unread.get_or_insert_default().url.get_or_insert_with(|| HIDDEN_VALUE.into());
     }
@@ -75,5 +95,23 @@ fn scrub(text: &mut String, scrubber: &Scrubber) {
 fn hide_whole(text: &mut String, scrubber: &Scrubber) {
     if scrubber.is_in(text) {
         *text = REDACTED.into();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::redact::host_and_path;
+
+    #[test]
+    fn path_that_was_cut_inside_a_canary_keeps_none_of_it() {
+        let (_, path) = host_and_path(&format!("http://a.test{}/wintergreen", "/abc".repeat(254)));
+        assert!(path.ends_with("/winterg"), "{path}");
+        let record = json!({"elapsedMs": 0, "host": "a.test", "method": "GET", "path": path.as_str()});
+        let mut record: Record = serde_json::from_value(record).unwrap();
+        hide_in_record(&mut record, &Scrubber::new(["wintergreen"]));
+        assert_eq!((&*record.path, record.unread.unwrap().url.as_deref()), (REDACTED, Some(HIDDEN_VALUE)));
     }
 }

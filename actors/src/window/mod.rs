@@ -22,6 +22,7 @@ pub use bounds::resolve_canaries;
 pub use claim::DeviceClaim;
 pub use contents::WindowContents;
 pub use error::{WindowError, window_not_open};
+pub use hiding::hide_in_summary;
 pub use messages::SocketMessage;
 pub use relations::{Related, Relation};
 pub use timeline::{Mark, NodeStatus};

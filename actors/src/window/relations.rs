@@ -44,7 +44,8 @@ impl Relations {
         for (repeat, original) in self.repeats {
             let (first, again) = (shown[original].clone(), &mut shown[repeat]);
             again.repeat_of = first.repeat_of.or(Some(original as u64));
-            (again.target, again.resource_type) = (first.target, first.resource_type);
+            (again.target, again.target_number) = (first.target, first.target_number);
+            again.resource_type = first.resource_type;
             (again.body, again.batch, again.types) = (first.body, first.batch, first.types);
             (again.element_types, again.protocol) = (first.element_types, first.protocol);
             (again.unread, again.unread_type_paths) = (first.unread, first.unread_type_paths);
@@ -94,4 +95,13 @@ pub fn in_order_of_time(records: Vec<Record>) -> Vec<Record> {
     numbered.iter().zip(0..).for_each(|((arrival, _), place)| places[*arrival] = place);
     let moved = |record: Record| Record { repeat_of: record.repeat_of.map(|old| places[old as usize]), ..record };
     numbered.into_iter().map(|(_, record)| moved(record)).collect()
+}
+
+/// Replaces the hash of each record's session with a small number.
+pub fn number_targets<'a>(records: impl Iterator<Item = &'a mut Record>) {
+    let mut numbers = HashMap::default();
+    for session in records.filter_map(|record| record.target_number.as_mut()) {
+        let next = numbers.len() as u32 + 1;
+        *session = *numbers.entry(*session).or_insert(next);
+    }
 }

@@ -6,6 +6,7 @@ use super::*;
 fn at(ms: u64, path: &str, mut keys: Value) -> Value {
     (keys["elapsedMs"], keys["path"]) = (ms.into(), path.into());
     keys.as_object_mut().unwrap().entry("target").or_insert("page".into());
+    keys.as_object_mut().unwrap().entry("targetNumber").or_insert(1.into());
     request("shop.test", keys)
 }
 
@@ -174,17 +175,18 @@ fn counts_are_of_calls_and_a_blocked_one_meets_no_requirement() {
 
 #[test]
 fn order_is_of_first_sightings_on_times_that_can_be_compared() {
-    let typed = |ms, name: &str, target: &str| at(ms, "/e", json!({"types": [name], "target": target}));
+    let typed = |ms, name: &str, target: u32| at(ms, "/e", json!({"types": [name], "targetNumber": target}));
     let batch = |a: &str, b: &str| at(9, "/e", json!({"types": [a, b], "elementTypes": [[a], [b]]}));
     let unread = |ms| at(ms, "/up", json!({"unread": {"body": "a streamed upload"}}));
-    let (consent, track) = (typed(100, "consent", "page"), typed(100, "track", "page"));
+    let (consent, track) = (typed(100, "consent", 1), typed(100, "track", 1));
     for (requests, expected) in [
         (vec![consent.clone(), track.clone()], Passed),
         (vec![track.clone(), consent.clone(), track.clone()], Failed),
         (vec![consent.clone()], Failed),
-        (vec![consent.clone(), typed(149, "track", "worker")], Unproven),
-        (vec![consent.clone(), typed(150, "track", "worker")], Passed),
-        (vec![typed(60, "track", "worker"), consent.clone()], Unproven),
+        (vec![consent.clone(), typed(149, "track", 2)], Unproven),
+        (vec![consent.clone(), typed(150, "track", 2)], Passed),
+        (vec![typed(60, "track", 2), consent.clone()], Unproven),
+        (vec![consent.clone(), at(120, "/e", json!({"types": ["track"], "targetNumber": null}))], Unproven),
         (vec![batch("consent", "track")], Passed),
         (vec![batch("track", "consent")], Failed),
         (vec![unread(9), consent.clone(), track.clone()], Unproven),
