@@ -33,7 +33,7 @@ pub(crate) use self::message::{counts_by_type, reads_types};
 #[cfg(feature = "recipes")]
 pub(crate) use self::pattern::Pattern;
 pub use self::repeats::MaxCount;
-pub use self::verdict::{Check, Outcome, Verdict};
+pub use self::verdict::{Addition, AdditionKind, Check, Outcome, Verdict};
 #[cfg(feature = "report")]
 pub(crate) use self::{
     ending::{delivery, describe_record, has_failed},

@@ -51,6 +51,7 @@ pub(super) trait Rule {
             pattern: self.pattern(),
             request_indexes,
             message_indexes,
+            new: Vec::new(),
             outcome,
             message,
             omitted_requests: records.len().saturating_sub(MAX_DECIDING_RECORDS) as u64,

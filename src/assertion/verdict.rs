@@ -79,10 +79,47 @@ pub struct Check {
     /// The same for the summary's `messages`.
     #[serde(default)]
     pub message_indexes: Vec<u64>,
+    /// For `baseline`: what the summary has beyond it, by kind and then by host, up to a thousand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub new: Vec<Addition>,
     /// The summary's gaps, if the check is unproven.
     pub gaps: Vec<Gap>,
     /// If this is an absence check that passed: the names in `scope.notCovered` that could matter to it.
     pub not_covered: Vec<String>,
+}
+
+/// Something that a summary has and its baseline does not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Addition {
+    /// What is new.
+    pub kind: AdditionKind,
+    /// The host, as its records have it.
+    pub host: String,
+    /// One line, such as `new endpoint POST shop.test/orders/{id}/cancel`. It holds captured text.
+    pub description: String,
+    /// The places in the summary's `requests` of those that show it, up to a thousand.
+    pub request_indexes: Vec<u64>,
+    /// The same for the summary's `messages`.
+    pub message_indexes: Vec<u64>,
+}
+
+/// The kinds of [`Addition`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AdditionKind {
+    /// A host.
+    Host,
+    /// A method and path at a host, or a kind of asset.
+    Endpoint,
+    /// A type at an endpoint.
+    Type,
+    /// A canary that went to a host.
+    CanaryFlow,
+    /// More calls of an endpoint than its `max`.
+    Count,
 }
 
 impl Verdict {
@@ -143,6 +180,15 @@ fn describe_gap(gap: &Gap) -> String {
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for AdditionKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CanaryFlow => formatter.write_str("canary flow"),
+            _ => self.serialize(formatter),
+        }
     }
 }
 
