@@ -9,6 +9,7 @@ BENCH_INSTALLED := benches/node/node_modules/.package-lock.json
 HAR_INSTALLED := tests/har/node_modules/.package-lock.json
 METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
 SDKS_INSTALLED := tests/sdks/node_modules/.package-lock.json
+VITE_INSTALLED := tests/vite/node_modules/.package-lock.json
 SHOP_BUILT := tests/sdks/dist/built
 PLAYWRIGHT_INSTALLED := examples/node/node_modules/.package-lock.json
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
@@ -31,7 +32,7 @@ help:
 demo: rust chromium
 	cargo run --locked --example demo
 
-test: rust chromium $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SHOP_BUILT)
+test: rust chromium $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SHOP_BUILT) $(VITE_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
 	PATH="$(DEBUG_BIN):$$PATH" npm test --prefix examples/node -- --workers=$(TEST_THREADS)
 
@@ -69,11 +70,12 @@ lint-rust: rust
 	done
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 
-lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED)
-	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src tests/sdks/shop tests/sdks/*.js
+lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED) $(VITE_INSTALLED)
+	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src tests/sdks/shop tests/sdks/*.js tests/vite/app
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
 	$(JS_BIN)/tsc --project examples/node
 	$(JS_BIN)/tsc --project tests/sdks
+	$(JS_BIN)/tsc --project tests/vite
 
 bench: rust $(BENCH_INSTALLED)
 	cargo bench --locked --bench assert --bench cost --bench journal

@@ -8,15 +8,33 @@ use netproof_actors::redact::redact_url;
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        let is_layout = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let is_barred_from_xml = matches!(character, '\u{fffe}' | '\u{ffff}');
-        if character.is_control() || is_layout || is_barred_from_xml {
+        if needs_escape(character) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);
         }
     }
     shown
+}
+
+/// Indented JSON and a newline, with the same characters spelled as JSON's escapes.
+pub fn printable_json(value: &serde_json::Value) -> String {
+    let mut shown = String::new();
+    for character in format!("{value:#}\n").chars() {
+        if character != '\n' && needs_escape(character) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+fn needs_escape(character: char) -> bool {
+    let is_layout =
+        matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_barred_from_xml = matches!(character, '\u{fffe}' | '\u{ffff}');
+    character.is_control() || is_layout || is_barred_from_xml
 }
 
 /// One word of someone else's message, redacted if it holds a URL.

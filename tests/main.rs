@@ -4,6 +4,7 @@ mod support;
 mod test_server;
 
 mod bad_input;
+mod baselines;
 mod blank_and_restored_pages;
 mod bodies;
 mod bounds;

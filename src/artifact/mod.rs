@@ -19,7 +19,7 @@ use self::size::{MAX_VALUES, SizeError};
 use crate::text_file::read_text;
 
 /// Room for the largest summary once it is indented and has a run's node events.
-const MAX_SUMMARY_FILE_BYTES: u64 = 64 << 20;
+pub(crate) const MAX_SUMMARY_FILE_BYTES: u64 = 64 << 20;
 /// A parser's message quotes the value that it refused, which can be the whole file.
 const MAX_PROBLEM_CHARS: usize = 300;
 

@@ -10,8 +10,8 @@ pub enum AssertionError {
     #[error(
         "the assertion has no check. Give at least one of required_status, required_min_requests, \
          required_max_requests, required_types, forbidden_types, allowed_hosts, forbidden_hosts, \
-         forbidden_statuses, max_per_type, max_per_path, forbidden_requests, required_requests, counts and \
-         required_order"
+         forbidden_statuses, max_per_type, max_per_path, forbidden_requests, required_requests, counts, \
+         required_order and baseline"
     )]
     NoCheck,
     /// An absence check came without `required_status: "complete"`.

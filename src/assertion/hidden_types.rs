@@ -155,7 +155,7 @@ fn named_in_other_fields<'a>(covered: &[&Message<'a>], names: &[&str]) -> Obstac
     })
 }
 
-fn has_query_for_a_third_party(message: &Message<'_>) -> bool {
+pub(super) fn has_query_for_a_third_party(message: &Message<'_>) -> bool {
     let Record { third_party, resource_type, .. } = message.record;
     let is_loaded = resource_type.as_deref().is_some_and(|kind| LOADED_RESOURCES.contains(&kind));
     message.carries("query") && *third_party == Some(true) && !is_loaded

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use netproof_actors::summary::{Status, Summary};
 
+use super::baseline::{Baseline, NothingNew};
 use super::evidence::Evidence;
 use super::hosts::Hosts;
 use super::order::RequiredOrder;
@@ -73,6 +74,12 @@ impl Assertion {
         let mut rules = self.plain_rules();
         rules.extend(by_pattern.into_iter().flatten().map(|rule| Box::new(rule) as Box<dyn Rule>));
         rules.extend((!order.is_empty()).then(|| Box::new(RequiredOrder(order)) as Box<dyn Rule>));
+        if let Some(source) = &self.baseline {
+            // An earlier node of a recipe may still have to fetch the file.
+            let baseline = if summary.is_some() { source.read() } else { Ok(Baseline::new()) };
+            let invalid = |problem| AssertionError::Invalid { field: "baseline", problem };
+            rules.push(Box::new(NothingNew(baseline.map_err(|error| invalid(error.to_string()))?)));
+        }
         Ok((rules, each("ignore", &self.ignore, read)?))
     }
 

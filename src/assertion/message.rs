@@ -112,6 +112,11 @@ impl<'a> Message<'a> {
         self.record.carries.iter().any(|carried| carried == part)
     }
 
+    /// The part that could hold a canary and was not searched, and why.
+    pub fn unsearched(&self) -> Option<(&'static str, &'a str)> {
+        self.record.unread.as_ref()?.unsearched().next()
+    }
+
     /// The part that could hold a type and was not read, and why. No type is in a header.
     pub fn unread(&self) -> Option<(&'static str, &'a str)> {
         let unread = self.record.unread.as_ref()?;

@@ -2,6 +2,7 @@
 //!
 //! A kind of check is a field of [`Assertion`], an entry in `Assertion::rules` and a `Rule`.
 
+mod baseline;
 mod ending;
 mod error;
 mod evidence;
@@ -24,9 +25,13 @@ mod types;
 mod unlisted;
 mod verdict;
 
+use std::path::PathBuf;
+
 use netproof_actors::summary::Status;
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "cli")]
+pub(crate) use self::baseline::{Baseline, Diff, DiffOutcome, Side};
 pub use self::error::AssertionError;
 #[cfg(feature = "cli")]
 pub(crate) use self::message::{counts_by_type, reads_types};
@@ -88,6 +93,8 @@ pub struct Assertion {
     required_order: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     ignore: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<baseline::Source>,
 }
 
 impl Assertion {
@@ -190,6 +197,13 @@ impl Assertion {
     /// Each of these patterns is seen, and first seen after the one before. This is an absence check.
     pub fn required_order(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.required_order.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// No host, endpoint, type or canary flow is new against this file, which `netproof baseline` writes, and no count
+    /// is above a `max` in it. The file is read with each summary. This is an absence check.
+    pub fn baseline(mut self, path: impl Into<PathBuf>) -> Self {
+        self.baseline = Some(baseline::Source::File(path.into()));
         self
     }
 

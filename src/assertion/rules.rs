@@ -1,11 +1,11 @@
 //! What a check is, and the checks on status and totals.
 
-use netproof_actors::summary::{Record, Status};
+use netproof_actors::summary::{Record, Status, Summary};
 
 use super::evidence::{Doubt, Evidence};
 use super::not_covered;
 use super::obstacle::Obstacle;
-use super::verdict::{Check, MAX_DECIDING_INDEXES, MAX_DECIDING_RECORDS, Outcome};
+use super::verdict::{Addition, Check, MAX_DECIDING_INDEXES, MAX_DECIDING_RECORDS, Outcome};
 use crate::text::counted;
 
 pub(super) trait Rule {
@@ -36,22 +36,19 @@ pub(super) trait Rule {
     /// The finding, with the records or gaps that decide it.
     fn check(&self, evidence: &Evidence<'_>) -> Check {
         let glob = self.claims_absence().then(|| evidence.glob_matched_nothing());
-        let Finding { outcome, message, mut records } = self.find(evidence).passing_unless(glob);
+        let Finding { outcome, message, mut records, additions } = self.find(evidence).passing_unless(glob);
         let summary = evidence.summary;
         let proved_absence = outcome == Outcome::Passed && self.claims_absence();
         // What stands for unlisted socket messages is no record of the summary.
         let lists = [&summary.requests, &summary.messages];
         records.retain(|record| lists.iter().any(|list| list.element_offset(record).is_some()));
-        let [request_indexes, message_indexes] = lists.map(|list| {
-            let indexes = records.iter().filter_map(|record| list.element_offset(record));
-            indexes.take(MAX_DECIDING_INDEXES).map(|index| index as u64).collect()
-        });
+        let [request_indexes, message_indexes] = indexes(summary, &records);
         Check {
             name: self.field().into(),
             pattern: self.pattern(),
             request_indexes,
             message_indexes,
-            new: Vec::new(),
+            new: additions,
             outcome,
             message,
             omitted_requests: records.len().saturating_sub(MAX_DECIDING_RECORDS) as u64,
@@ -70,15 +67,20 @@ pub(super) struct Finding<'a> {
     outcome: Outcome,
     message: String,
     records: Vec<&'a Record>,
+    additions: Vec<Addition>,
 }
 
 impl<'a> Finding<'a> {
     pub fn new(outcome: Outcome, message: String) -> Self {
-        Self { outcome, message, records: Vec::new() }
+        Self { outcome, message, records: Vec::new(), additions: Vec::new() }
     }
 
     pub fn decided_by(self, records: impl IntoIterator<Item = &'a Record>) -> Self {
         Self { records: records.into_iter().collect(), ..self }
+    }
+
+    pub fn with_additions(self, additions: Vec<Addition>) -> Self {
+        Self { additions, ..self }
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -179,6 +181,14 @@ impl Rule for MaxRequests {
         Finding::new(Outcome::Passed, format!("saw {}, at most {max}", counted(total, "request")))
             .unless([evidence.list_not_whole()])
     }
+}
+
+/// The places of `records` in the summary's requests, and in its socket messages.
+pub(super) fn indexes(summary: &Summary, records: &[&Record]) -> [Vec<u64>; 2] {
+    [&summary.requests, &summary.messages].map(|list| {
+        let indexes = records.iter().filter_map(|record| list.element_offset(record));
+        indexes.take(MAX_DECIDING_INDEXES).map(|index| index as u64).collect()
+    })
 }
 
 /// Each record once.

@@ -129,7 +129,7 @@ impl<'a> Evidence<'a> {
         if pattern.names_key("canary") {
             let is_named = |it: &&Message<'a>| !obstacles.is_empty() && it.unread().is_some();
             let others: Vec<_> = open.iter().copied().filter(|message| !is_named(message)).collect();
-            obstacles.push(Obstacle::unread(&others, |it| it.record.unread.as_ref()?.unsearched().next()));
+            obstacles.push(Obstacle::unread(&others, Message::unsearched));
         }
         let mut by_key = BTreeMap::<_, Vec<_>>::new();
         for &message in open {

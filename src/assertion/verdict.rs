@@ -14,6 +14,7 @@ use crate::text::printable;
 /// The summary has the rest.
 pub(super) const MAX_DECIDING_RECORDS: usize = 10;
 pub(super) const MAX_DECIDING_INDEXES: usize = 1_000;
+const MAX_PRINTED_ADDITIONS: usize = 50;
 
 /// What the evidence says about a check. The order is one of rank: the greatest outcome decides an assertion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -163,7 +164,9 @@ impl Verdict {
 
 impl Check {
     fn details(&self) -> Vec<String> {
-        let mut details = Vec::new();
+        let mut details: Vec<_> =
+            self.new.iter().take(MAX_PRINTED_ADDITIONS).map(|it| it.description.clone()).collect();
+        details.extend((self.new.len() > details.len()).then(|| "and more: netproof diff lists them all".into()));
         if self.outcome != Outcome::Passed {
             details.extend(self.requests.iter().map(describe_record));
             details.extend((self.omitted_requests > 0).then(|| format!("and {} more", self.omitted_requests)));

@@ -97,6 +97,10 @@ async fn assert(mut params: Value, deadline: RequestDeadline) -> Reply {
     let judge = move || {
         let summary = params.as_object_mut().and_then(|params| params.remove("summary"));
         let summary = summary.ok_or_else(|| Refusal::invalid("summary is missing; give what capture-end gave"))?;
+        // The broker's folder is not its client's, and opening a pipe would wait for a writer.
+        if params["baseline"].as_str().map(Path::new).is_some_and(|path| !(path.is_absolute() && path.is_file())) {
+            return Err(Refusal::invalid("baseline must be the absolute path of a file, or the JSON that it holds"));
+        }
         let assertion: Assertion = fields(params)?;
         assertion.validate().map_err(Refusal::invalid)?;
         let summary = parse_summary(Path::new("summary"), &summary.to_string()).map_err(Refusal::invalid)?;

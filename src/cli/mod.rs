@@ -4,10 +4,12 @@
 mod actions;
 mod arguments;
 mod assert;
+mod baseline;
 mod broker;
 mod canary_flags;
 mod device_flags;
 mod devices;
+mod diff;
 mod exit;
 mod interrupts;
 mod launch_flags;
@@ -70,6 +72,10 @@ enum Command {
     Record(Box<record::Args>),
     /// Check a summary file: passed, failed or unproven
     Assert(Box<assert::Args>),
+    /// Write a file that says whom the app talks to, for assert --baseline
+    Baseline(baseline::Args),
+    /// List what was added and what is gone between two summaries, runs or baselines
+    Diff(diff::Args),
     /// Write a summary or a run as one HTML page
     #[cfg(feature = "report")]
     Report(report::PageArgs),
@@ -121,6 +127,8 @@ fn run(cli: Cli) -> Result<Exit, CliError> {
     match cli.command {
         Command::Record(args) => block_on(record::run(*args, settings)),
         Command::Assert(args) => assert::run(*args),
+        Command::Baseline(args) => baseline::run(args),
+        Command::Diff(args) => diff::run(args),
         #[cfg(feature = "report")]
         Command::Report(args) => report::page(args),
         #[cfg(feature = "report")]

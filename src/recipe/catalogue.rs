@@ -179,6 +179,7 @@ pub const ACTIONS: &[Action] = &[
             optional("required_requests", List),
             optional("counts", Counts),
             optional("required_order", List),
+            optional("baseline", Text),
             optional("ignore", List),
         ],
         output: &["outcome", "checks"],

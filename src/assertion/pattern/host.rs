@@ -22,7 +22,7 @@ impl HostPattern {
     }
 
     /// Refuses whatever no host could match, since forbidding that would always pass.
-    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
         const NO_HOST: &str = "is not a host. Give one such as api.example.test, *.example.test or [::1]";
         if text.contains('/') {
             return Err("has a scheme or a path. Give the host alone, such as api.example.test");

@@ -14,6 +14,8 @@ use netproof_actors::summary::Summary;
 
 pub(super) use self::host::HostPattern;
 pub(super) use self::parse::{MAX_PATTERNS, suggestion};
+use self::path::PathPattern;
+pub(super) use self::path::{ID_SEGMENT, is_id};
 pub(super) use self::status::StatusPattern;
 pub(super) use self::term::Test;
 use self::term::{Attribute, Term};
@@ -30,7 +32,7 @@ pub(crate) enum Match {
 }
 
 impl Match {
-    fn any(matches: impl IntoIterator<Item = Self>) -> Self {
+    pub(super) fn any(matches: impl IntoIterator<Item = Self>) -> Self {
         matches.into_iter().max().unwrap_or(Self::No)
     }
 
@@ -76,6 +78,12 @@ impl Pattern {
     /// The pattern `KEY=A,B`, for the checks that take a plain list.
     pub(super) fn of(test: Test) -> Self {
         Self::new(String::new(), vec![Term { test, is_negated: false }])
+    }
+
+    /// An endpoint of a baseline. `path` is what follows the first slash, and can have `{id}`.
+    pub(super) fn of_endpoint(method: &str, path: &str) -> Result<Self, &'static str> {
+        let tests = [Test::Method(method.into()), Test::Path(PathPattern::parse_with_ids(path)?)];
+        Ok(Self::new(String::new(), tests.map(|test| Term { test, is_negated: false }).into()))
     }
 
     fn new(shown: String, terms: Vec<Term>) -> Self {
@@ -144,6 +152,19 @@ impl Pattern {
     pub fn canaries(&self) -> impl Iterator<Item = &str> {
         let lists = self.of_element.iter().map(|it| if let Test::Canary(names) = &it.test { &names[..] } else { &[] });
         lists.flatten().map(String::as_str)
+    }
+
+    /// Whether no term rules this type out. An element with several types can match by another.
+    pub(super) fn admits_type(&self, name: &str) -> bool {
+        self.of_element.iter().all(|term| match &term.test {
+            Test::Type(names) => names.iter().any(|it| it == name) != term.is_negated,
+            _ => true,
+        })
+    }
+
+    pub(super) fn asks_for_canary(&self, name: &str) -> bool {
+        let mut tests = self.of_element.iter().filter(|term| !term.is_negated).map(|term| &term.test);
+        tests.any(|test| matches!(test, Test::Canary(names) if names.iter().any(|it| it == name)))
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &str> {

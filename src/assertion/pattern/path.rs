@@ -8,6 +8,13 @@ use netproof_actors::redact::{MAX_PATH_CHARS, REDACTED, is_safe_segment};
 use super::Match;
 use crate::assertion::message::{Message, decoded};
 
+/// In a baseline, it stands for the segments that [`is_id`] takes.
+pub(in crate::assertion) const ID_SEGMENT: &str = "{id}";
+
+pub(in crate::assertion) fn is_id(segment: &str) -> bool {
+    segment == REDACTED || !segment.is_empty() && segment.bytes().all(|it| it.is_ascii_digit())
+}
+
 pub(in crate::assertion) struct PathPattern {
     segments: Vec<Segment>,
 }
@@ -17,6 +24,7 @@ enum Segment {
     Many,
     /// `*`
     One,
+    Id,
     Literal {
         text: String,
         is_secret_shaped: bool,
@@ -31,10 +39,18 @@ enum Segment {
 impl PathPattern {
     /// `text` is what follows the first slash.
     pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+        Self::parse_by(text, Segment::parse)
+    }
+
+    pub(super) fn parse_with_ids(text: &str) -> Result<Self, &'static str> {
+        Self::parse_by(text, |it| if it == ID_SEGMENT { Ok(Segment::Id) } else { Segment::parse(it) })
+    }
+
+    fn parse_by(text: &str, segment: fn(&str) -> Result<Segment, &'static str>) -> Result<Self, &'static str> {
         if text.contains([';', '\\']) {
             return Err("has a ; or a backslash in its path, and no record has one. Give the path without it");
         }
-        Ok(Self { segments: text.split('/').map(Segment::parse).collect::<Result<_, _>>()? })
+        Ok(Self { segments: text.split('/').map(segment).collect::<Result<_, _>>()? })
     }
 
     pub(super) fn matches_all(&self) -> bool {
@@ -84,7 +100,7 @@ impl PathPattern {
         let end = self.segments.iter().rposition(|it| !matches!(it, Segment::Many)).map_or(0, |last| last + 1);
         let spell = |segment: &Segment| match segment {
             Segment::Literal { text, .. } | Segment::Glob { text, .. } => format!("/{text}"),
-            Segment::Many | Segment::One => "/*".into(),
+            Segment::Many | Segment::One | Segment::Id => "/*".into(),
         };
         self.segments[..end].iter().map(spell).collect()
     }
@@ -113,6 +129,7 @@ impl Segment {
     fn matches(&self, seen: &str, may_hide_any: bool) -> Match {
         match self {
             Self::Many | Self::One => Match::Yes,
+            Self::Id => is_id(seen).into(),
             Self::Literal { text, is_secret_shaped } => {
                 Match::seen_or_hidden(text == seen, (may_hide_any || *is_secret_shaped) && seen == REDACTED)
             }

@@ -71,6 +71,10 @@ pub(super) struct CheckFlags {
     #[arg(long, value_name = "PATTERN")]
     required_order: Vec<String>,
 
+    /// No host, endpoint, type or canary flow is new against this file, which netproof baseline writes
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
     /// Leave what surely matches this out of every check. Repeat it for more
     #[arg(long, value_name = "PATTERN")]
     ignore: Vec<String>,
@@ -96,6 +100,7 @@ impl CheckFlags {
         assertion = self.required_status.into_iter().fold(assertion, Assertion::required_status);
         assertion = self.required_min_requests.into_iter().fold(assertion, Assertion::required_min_requests);
         assertion = self.required_max_requests.into_iter().fold(assertion, Assertion::required_max_requests);
+        assertion = self.baseline.into_iter().fold(assertion, Assertion::baseline);
         if !self.allowed_hosts.is_empty() {
             assertion = assertion.allowed_hosts(self.allowed_hosts);
         }

@@ -149,6 +149,7 @@ impl Known {
                 (_, Value::Array(list)) => list.extend(entry.map(Value::from)),
                 (_, slot) if entry.is_some() => *slot = json!([entry]),
                 ("max_per_type" | "max_per_path", slot @ Value::Null) => *slot = 1.into(),
+                ("baseline", slot) => *slot = "baseline.json".into(),
                 ("required_status", slot) => *slot = "complete".into(),
                 ("required_min_requests", slot) => *slot = 1.into(),
                 ("required_max_requests", slot) => *slot = u32::MAX.into(),

@@ -1,0 +1,159 @@
+//! The check that a summary has nothing beyond its baseline.
+
+use netproof_actors::redact::REDACTED;
+use netproof_actors::summary::Record;
+
+use super::allowed::Allowed;
+use super::fact::Place;
+use super::file::Baseline;
+use super::scope::BaselineScope;
+use super::survey::Survey;
+use crate::assertion::evidence::Evidence;
+use crate::assertion::message::{Message, reads_types};
+use crate::assertion::obstacle::{Obstacle, how_to_ignore};
+use crate::assertion::rules::{Finding, Rule, in_order_of_time, indexes};
+use crate::assertion::verdict::MAX_DECIDING_INDEXES;
+use crate::assertion::{Addition, AdditionKind, Outcome};
+use crate::text::{counted, listed};
+
+pub(in crate::assertion) struct NothingNew(pub Baseline);
+
+impl Rule for NothingNew {
+    fn field(&self) -> &'static str {
+        "baseline"
+    }
+
+    fn claims_absence(&self) -> bool {
+        true
+    }
+
+    fn is_about(&self, key: &str) -> bool {
+        key == "canary" && !self.0.is_host_list
+    }
+
+    fn find<'a>(&self, evidence: &Evidence<'a>) -> Finding<'a> {
+        match Allowed::by(&self.0) {
+            Ok(allowed) => Survey::of(&allowed, evidence).finding(),
+            Err(problem) => Finding::new(Outcome::Unproven, format!("the baseline is not valid: {problem}")),
+        }
+    }
+}
+
+/// An endpoint that has a `max`.
+pub(super) struct Limit {
+    pub place: Place,
+    pub max: u64,
+    pub sure: u64,
+    possible: u64,
+}
+
+impl<'a> Survey<'_, 'a> {
+    fn finding(&self) -> Finding<'a> {
+        let mut news: Vec<_> =
+            self.new.iter().map(|(fact, shown)| (fact.kind(), format!("new {fact}"), shown)).collect();
+        for Limit { place, max, sure, .. } in self.limits().filter(|limit| limit.sure > limit.max) {
+            let description = format!("{} of {place}, above the max of {max}", counted(sure, "call"));
+            news.extend(self.calls.get(&place).map(|calls| (AdditionKind::Count, description, &calls.sure)));
+        }
+        if news.is_empty() {
+            return Finding::new(Outcome::Passed, format!("saw no new {}", self.subjects()))
+                .despite(self.list_obstacles().into_iter().chain(self.content_obstacles()));
+        }
+        let records = |messages: &[&Message<'a>]| messages.iter().map(|it| it.record).collect::<Vec<&Record>>();
+        let addition = |(kind, description, shown): &(_, String, &Vec<&Message<'a>>)| {
+            let [request_indexes, message_indexes] = indexes(self.evidence.summary, &records(shown));
+            let host = shown.first().map(|message| message.record.host.clone()).unwrap_or_default();
+            Addition { kind: *kind, host, description: description.clone(), request_indexes, message_indexes }
+        };
+        Finding::new(Outcome::Failed, format!("saw {} beyond the baseline", counted(news.len() as u64, "thing")))
+            .decided_by(in_order_of_time(news.iter().flat_map(|(.., shown)| records(shown)).collect()))
+            .with_additions(news.iter().take(MAX_DECIDING_INDEXES).map(addition).collect())
+    }
+
+    /// What a pass is about.
+    fn subjects(&self) -> &'static str {
+        let summary = self.evidence.summary;
+        match (reads_types(summary), summary.scope.as_ref().is_some_and(|scope| !scope.canaries.is_empty())) {
+            _ if self.allowed.baseline.is_host_list => "host",
+            (false, false) => "host or endpoint",
+            (true, false) => "host, endpoint or type",
+            (false, true) => "host, endpoint or canary flow",
+            (true, true) => "host, endpoint, type or canary flow",
+        }
+    }
+
+    pub(super) fn limits(&self) -> impl Iterator<Item = Limit> {
+        self.allowed.baseline.limits().map(|(place, max)| {
+            let (sure, possible) = self.count(&place);
+            Limit { place, max, sure, possible }
+        })
+    }
+
+    /// Why a host, an endpoint or a call may have gone unseen.
+    pub(super) fn list_obstacles(&self) -> Vec<Obstacle<'a>> {
+        let (evidence, baseline) = (self.evidence, self.allowed.baseline);
+        let mut doubts = vec![evidence.list_not_whole()];
+        match BaselineScope::of(evidence.summary) {
+            None => doubts.push(Some("the summary has no scope, so its filters are not known".into())),
+            Some(scope) => {
+                doubts.push(covers_less(&scope.lists_less_than(&baseline.scope.clone().unwrap_or_default())));
+                let words = "a filter of the window is redacted, so it cannot be compared: record without it";
+                doubts.push(scope.has_redacted_filter().then(|| words.into()));
+            }
+        }
+        doubts.push(evidence.messages_dropped().filter(|_| !baseline.is_host_list));
+        for (pattern, place) in self.allowed.patterns.iter().zip(1u32..) {
+            // Of a field that was not captured, `body.PATH!=VALUE` would hold everywhere.
+            let problem = pattern.check_against(evidence.summary).err();
+            doubts.push(problem.map(|problem| format!("the baseline's pattern {place} {problem}")));
+        }
+        let open = self.limits().filter(|limit| limit.sure <= limit.max && limit.possible > limit.max);
+        let open = Some(listed(open.map(|limit| limit.place))).filter(|places| !places.is_empty());
+        doubts.push(open.map(|places| format!("messages whose path is not known could take {places} above its max")));
+        let undecided = Obstacle::of(&self.undecided, |count| {
+            format!(
+                "the part that decides of {count} is redacted or not known: allow it with a pattern in the baseline, or \
+                 leave it out with {}",
+                how_to_ignore(&self.undecided)
+            )
+        });
+        doubts.into_iter().map(Obstacle::from).chain([self.hosts_unknown(), undecided]).collect()
+    }
+
+    fn hosts_unknown(&self) -> Obstacle<'a> {
+        Obstacle::of(&self.unknown_hosts, |count| {
+            let label = format!("{REDACTED}.");
+            let remedy = match self.unknown_hosts.iter().find_map(|it| it.record.host.rsplit_once(&label)) {
+                Some((_, domain)) => format!(": a label of it is redacted, so add *.{domain} to the baseline's hosts"),
+                None if self.unknown_hosts.iter().any(|it| it.host.is_none() && !it.is_request) => {
+                    ": open a first window before the app opens its sockets".into()
+                }
+                None => ": add it to the baseline's hosts, without a port".into(),
+            };
+            format!("it is not known whether the baseline has the host of {count}{remedy}")
+        })
+    }
+
+    /// Why a type or a canary flow may have gone unseen.
+    pub(super) fn content_obstacles(&self) -> Vec<Obstacle<'a>> {
+        let (evidence, baseline) = (self.evidence, self.allowed.baseline);
+        if baseline.is_host_list {
+            return Vec::new();
+        }
+        // A hand-written file may name types and canaries, and have no scope.
+        let mut wanted = baseline.scope.clone().unwrap_or_default();
+        wanted.canaries.extend(baseline.hosts.values().flat_map(|host| &host.canaries).cloned());
+        let lists_types = baseline.endpoints().any(|(_, endpoint)| !endpoint.types.is_empty());
+        let less = BaselineScope::of(evidence.summary).and_then(|scope| covers_less(&scope.reads_less_than(&wanted)));
+        let mut obstacles = vec![less.into(), Obstacle::unread(&self.unsearched, Message::unsearched)];
+        if reads_types(evidence.summary) || lists_types {
+            obstacles.extend(evidence.types_were_missed(&self.with_limited_types));
+        }
+        obstacles.dedup_by(|a, b| a.doubt == b.doubt);
+        obstacles
+    }
+}
+
+fn covers_less(ways: &[String]) -> Option<String> {
+    (!ways.is_empty()).then(|| format!("the window covers less than the baseline: it {}", ways.join(", and ")))
+}

@@ -1,0 +1,221 @@
+//! Sorts a summary's messages into what a baseline allows, what is new, and what cannot be told.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use netproof_actors::summary::{CanaryHit, UNKNOWN_TYPE};
+
+use super::allowed::{Allowed, AllowedHost, EndpointMatch};
+use super::endpoint::{asset_kind, call_name, host_name};
+use super::fact::{Fact, Place};
+use crate::assertion::evidence::Evidence;
+use crate::assertion::hidden_types::has_query_for_a_third_party;
+use crate::assertion::message::{Element, Message, reads_types, total};
+use crate::assertion::pattern::{Match, Pattern};
+
+type Messages<'e, 'a> = Vec<&'e Message<'a>>;
+
+pub(super) struct Survey<'e, 'a> {
+    pub allowed: &'e Allowed<'e>,
+    pub evidence: &'e Evidence<'a>,
+    pub new: BTreeMap<Fact, Messages<'e, 'a>>,
+    /// The baseline's own entries that a message matches, or may.
+    pub used: BTreeSet<Fact>,
+    pub calls: BTreeMap<Place, Calls<'e, 'a>>,
+    /// The messages for which it is open whether their host is new.
+    pub unknown_hosts: Messages<'e, 'a>,
+    /// Those for which something else is open.
+    pub undecided: Messages<'e, 'a>,
+    /// Those of which only some types are allowed.
+    pub with_limited_types: Messages<'e, 'a>,
+    /// Those that were not searched in full, and went to a host that may not have every canary.
+    pub unsearched: Messages<'e, 'a>,
+    /// How many messages may be calls of any endpoint, by a host's key and by whether they are requests.
+    unplaced: BTreeMap<(&'e str, bool), u64>,
+}
+
+/// The calls of one of the baseline's endpoints.
+#[derive(Default)]
+pub(super) struct Calls<'e, 'a> {
+    pub sure: Messages<'e, 'a>,
+    /// How many more there may be.
+    possible: u64,
+}
+
+/// One message, with the entries that it matches or may.
+struct Subject<'e, 'a> {
+    message: &'e Message<'a>,
+    hosts: Vec<(&'e AllowedHost<'e>, Match)>,
+    patterns: Vec<(&'e Pattern, Match)>,
+    /// The key under which anything new in it would be written.
+    host_key: Option<String>,
+}
+
+impl<'e, 'a> Survey<'e, 'a> {
+    pub fn of(allowed: &'e Allowed<'e>, evidence: &'e Evidence<'a>) -> Self {
+        let mut survey = Self {
+            allowed,
+            evidence,
+            new: BTreeMap::new(),
+            used: BTreeSet::new(),
+            calls: BTreeMap::new(),
+            unknown_hosts: Vec::new(),
+            undecided: Vec::new(),
+            with_limited_types: Vec::new(),
+            unsearched: Vec::new(),
+            unplaced: BTreeMap::new(),
+        };
+        let is_alike = |a: &Message<'_>, b: &Message<'_>| {
+            (&a.host, &a.record.method, &a.record.path) == (&b.host, &b.record.method, &b.record.path)
+        };
+        let calls: BTreeSet<_> = evidence.messages_by(is_alike).map(std::ptr::from_ref).collect();
+        for message in evidence.messages.iter().chain(&evidence.unlisted).filter(|message| message.times() > 0) {
+            let subject = Subject::new(message, allowed);
+            if survey.add_host(&subject) && !allowed.baseline.is_host_list {
+                survey.add_canaries(&subject);
+                survey.add_endpoint(&subject, calls.contains(&std::ptr::from_ref(message)));
+            }
+        }
+        survey
+    }
+
+    /// How often the endpoint was surely called, and how often it may have been.
+    pub fn count(&self, place: &Place) -> (u64, u64) {
+        let calls = self.calls.get(place);
+        let sure = total(calls.iter().flat_map(|calls| &calls.sure).map(|message| message.times()));
+        let unplaced = self.unplaced.get(&(&*place.host, !place.endpoint.starts_with("WS ")));
+        (sure, total([sure, calls.map_or(0, |calls| calls.possible), unplaced.copied().unwrap_or(0)]))
+    }
+
+    /// Whether anything more can be told of the message.
+    fn add_host(&mut self, subject: &Subject<'e, 'a>) -> bool {
+        self.used.extend(subject.hosts.iter().map(|(host, _)| Fact::Host(host.key.into())));
+        let level = Match::any(subject.hosts.iter().map(|(_, level)| *level)).max(subject.by_patterns());
+        if level == Match::Maybe || level == Match::No && subject.host_key.is_none() {
+            self.unknown_hosts.push(subject.message);
+            return false;
+        }
+        self.note(subject, level, subject.host_key.clone().map(Fact::Host));
+        true
+    }
+
+    fn add_canaries(&mut self, subject: &Subject<'e, 'a>) {
+        let message = subject.message;
+        let listing = |name: &'e str| subject.hosts.iter().filter(move |(host, _)| host.entry.canaries.contains(name));
+        let is_in = |hit: &CanaryHit, element: &Element<'_>| hit.element.is_none_or(|index| index == element.index);
+        for hit in &message.record.canaries {
+            let holders = || message.elements.iter().filter(|element| is_in(hit, element));
+            // The element that holds it is ignored.
+            if hit.element.is_some() && holders().next().is_none() {
+                continue;
+            }
+            let flow = |host: String| Fact::CanaryFlow { host, canary: hit.name.clone() };
+            self.used.extend(listing(&hit.name).map(|(host, _)| flow(host.key.into())));
+            let naming = subject.patterns.iter().filter(|(pattern, _)| pattern.asks_for_canary(&hit.name));
+            let by_patterns = naming.map(|(pattern, level)| {
+                Match::any(holders().map(|element| pattern.matches_element(message, element))).min(*level)
+            });
+            let level = Match::any(listing(&hit.name).map(|(_, level)| *level).chain(by_patterns));
+            self.note(subject, level, subject.host_key.clone().map(flow));
+        }
+        let mut sought = self.evidence.summary.scope.iter().flat_map(|scope| &scope.canaries);
+        if message.hidden.canaries && sought.any(|name| listing(name).all(|(_, level)| *level != Match::Yes)) {
+            self.unsearched.push(message);
+        }
+    }
+
+    fn add_endpoint(&mut self, subject: &Subject<'e, 'a>, is_call: bool) {
+        let message = subject.message;
+        // Whether a preflight is sent depends on the browser's cache, and the request that it is for has a record.
+        if message.record.method == "OPTIONS" && message.record.resource_type.as_deref() == Some("preflight") {
+            return;
+        }
+        let is_listed = !message.is_unlisted && !message.is_conjectured();
+        let (asset, call) = (asset_kind(message, self.evidence.summary), call_name(message.record));
+        if !is_listed || call.is_none() {
+            let times = if message.is_conjectured() { u64::MAX } else { message.times() };
+            for (host, _) in &subject.hosts {
+                let count = self.unplaced.entry((host.key, message.is_request)).or_default();
+                *count = count.saturating_add(times);
+            }
+        }
+        let has_any_type = |(pattern, level): &(&Pattern, Match)| *level == Match::Yes && !pattern.reads_content();
+        if !message.is_unlisted && !subject.patterns.iter().any(has_any_type) {
+            self.with_limited_types.push(message);
+        }
+        if !is_listed {
+            return;
+        }
+        let names: Vec<_> = asset.into_iter().chain(call.as_deref()).collect();
+        let endpoints: Vec<_> =
+            subject.hosts.iter().flat_map(|(host, level)| host.endpoints(message, &names, *level)).collect();
+        for EndpointMatch { place, level, .. } in &endpoints {
+            self.used.insert(Fact::Endpoint(place.clone()));
+            let calls = self.calls.entry(place.clone()).or_default();
+            match level {
+                _ if !is_call => {}
+                Match::Yes => calls.sure.push(message),
+                _ => calls.possible = calls.possible.saturating_add(message.times()),
+            }
+        }
+        let place = subject.host_key.clone().zip(names.first());
+        let place = place.map(|(host, name)| Place { host, endpoint: (*name).into() });
+        let level = Match::any(endpoints.iter().map(|endpoint| endpoint.level)).max(subject.by_patterns());
+        self.note(subject, level, place.clone().map(Fact::Endpoint));
+        self.add_types(subject, &endpoints, place.as_ref());
+    }
+
+    fn add_types(&mut self, subject: &Subject<'e, 'a>, endpoints: &[EndpointMatch<'_>], place: Option<&Place>) {
+        let message = subject.message;
+        // Data without a type is listed too, so that an endpoint whose format changes does not pass unseen.
+        let has_data = message.carries("body") || has_query_for_a_third_party(message);
+        let lists_unknown = has_data && message.unread().is_none() && reads_types(self.evidence.summary);
+        for element in &message.elements {
+            let unknown = (element.types.is_empty() && lists_unknown).then_some(UNKNOWN_TYPE);
+            for name in element.types.iter().map(String::as_str).chain(unknown) {
+                let listing = || endpoints.iter().filter(|endpoint| endpoint.entry.types.contains(name));
+                self.used.extend(listing().map(|endpoint| Fact::Type(endpoint.place.clone(), name.into())));
+                let admitting = subject.patterns.iter().filter(|(pattern, _)| pattern.admits_type(name));
+                let by_patterns =
+                    admitting.map(|(pattern, level)| pattern.matches_element(message, element).min(*level));
+                let level = Match::any(listing().map(|endpoint| endpoint.level).chain(by_patterns));
+                self.note(subject, level, place.map(|place| Fact::Type(place.clone(), name.into())));
+            }
+        }
+    }
+
+    /// `level` is whether the baseline allows the fact, which is `None` if it has no name.
+    fn note(&mut self, subject: &Subject<'e, 'a>, level: Match, fact: Option<Fact>) {
+        let messages = match (level, fact) {
+            (Match::Yes, _) => return,
+            (Match::No, Some(fact)) => self.new.entry(fact).or_default(),
+            _ => &mut self.undecided,
+        };
+        if !messages.last().is_some_and(|last| std::ptr::eq(*last, subject.message)) {
+            messages.push(subject.message);
+        }
+    }
+}
+
+impl<'e, 'a> Subject<'e, 'a> {
+    fn new(message: &'e Message<'a>, allowed: &'e Allowed<'e>) -> Self {
+        let hosts = allowed.hosts.iter().map(|host| (host, host.pattern.matches(message)));
+        let hosts: Vec<_> = hosts.filter(|(_, level)| *level != Match::No).collect();
+        let patterns = allowed.patterns.iter().map(|pattern| (pattern, pattern.matches(message)));
+        let sure_keys = || hosts.iter().filter(|(_, level)| *level == Match::Yes).map(|(host, _)| host.key.to_owned());
+        let own_key = || {
+            let name = host_name(message)?;
+            // Beside an entry with a port, one without would allow every port.
+            let has_ports = |host: &AllowedHost<'_>| host.key.strip_prefix(name).is_some_and(|it| it.starts_with(':'));
+            match allowed.baseline.ports || allowed.hosts.iter().any(has_ports) {
+                true => Some(format!("{name}:{}", message.record.port?)),
+                false => Some(name.into()),
+            }
+        };
+        let host_key = sure_keys().find(|key| !key.starts_with('*')).or_else(own_key).or_else(|| sure_keys().next());
+        Self { message, patterns: patterns.filter(|(_, level)| *level != Match::No).collect(), hosts, host_key }
+    }
+
+    fn by_patterns(&self) -> Match {
+        Match::any(self.patterns.iter().map(|(_, level)| *level))
+    }
+}
