@@ -24,7 +24,7 @@ help:
 	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=2000 SEED=1)'
 	@echo 'make real-apps record three real web apps behind a logging proxy, and compare (needs Python 3.11)'
 	@echo 'make lint      run rustfmt, clippy (also on each feature alone), rustdoc, ESLint and the JavaScript type check'
-	@echo 'make bench     measure what one request costs, and the memory of a journal'
+	@echo 'make bench     measure what one request costs, the memory of a journal, and the filter of a report'
 	@echo 'make load      send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
 	@echo 'make overhead  time the start and end of a window, and the slowdown of an observed page'
 	@echo 'make check-install  install the last commit from Git and from its packages, and run both binaries'
@@ -77,8 +77,10 @@ lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED) $(VITE_INSTAL
 	$(JS_BIN)/tsc --project tests/sdks
 	$(JS_BIN)/tsc --project tests/vite
 
-bench: rust $(BENCH_INSTALLED)
+bench: rust chromium $(BENCH_INSTALLED)
 	cargo bench --locked --bench assert --bench cost --bench journal
+	cargo build --locked --release
+	node benches/node/report.js $(dir $(DEBUG_BIN))release/netproof
 
 overhead: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED)
 	cargo bench --locked --bench overhead

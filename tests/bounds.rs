@@ -32,7 +32,7 @@ fn hundred_thousand_records_are_never_held_twice() {
     sandbox.write("in.json", plain_summary(requests.collect()).to_string());
 
     for (line, start_of_row) in
-        [("har in.json --out out", "startedDateTime"), ("report in.json --out out", "<div class=\"row\"")]
+        [("har in.json --out out", "startedDateTime"), ("report in.json --out out", "<details class=\"row\"")]
     {
         run_within(&sandbox, line, 150).exits(0);
         assert_eq!(sandbox.read("out").matches(start_of_row).count(), 100_000);

@@ -53,6 +53,8 @@ mod recipe_ui;
 mod released_api;
 mod released_files;
 mod report;
+mod report_filter;
+mod report_verdicts;
 mod requests;
 mod schema;
 mod sdks;

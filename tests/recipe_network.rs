@@ -49,7 +49,8 @@ fn window_and_assertion_pass() {
     assert_eq!(evidence.ran(), ["start", "buy", "bought", "stop", "check"]);
     assert!(evidence.ran().iter().all(|node| output.contains(node)), "{output}");
     let not_covered = "not covered: webrtc_and_webtransport (anything sent over";
-    assert!(output.contains(not_covered) && sandbox.read("out/report.html").contains(not_covered), "{output}");
+    assert!(output.contains(not_covered), "{output}");
+    assert!(sandbox.read("out/report.html").contains("Anything sent over WebRTC"));
     let window = evidence.network(WINDOW_FILE);
     assert_complete(&window);
     assert_eq!(listed(&window), ["POST app.test/orders"]);

@@ -98,10 +98,10 @@ fn assert_gives_each_summary_its_outcome() {
 fn report_shows_each_summary_and_the_run() {
     let sandbox = released();
     for (input, texts) in [
-        ("complete.json", ["<h1>Complete</h1>", "&#x2f;missing", "stock"]),
-        ("partial.json", ["<h1>Partial</h1>", "max_requests", "2 requests out of the list"]),
-        ("unavailable.json", ["<h1>Unavailable</h1>", "connection refused", "shop"]),
-        ("run", ["<h1>Passed</h1>", "The shop lists its catalog", "<b>run-network</b> complete, 4 requests"]),
+        ("complete.json", ["Coverage: complete", "&#x2f;missing", "stock"]),
+        ("partial.json", ["Coverage: partial", "max_requests", "2 requests out of the list"]),
+        ("unavailable.json", ["Coverage: unavailable", "connection refused", "shop"]),
+        ("run", ["<h1>Passed</h1>", "The shop lists its catalog", "<b>run-network</b> complete coverage, 4 requests"]),
     ] {
         sandbox.run(&format!("report {input} --out page.html")).exits(0);
         let page = sandbox.read("page.html");

@@ -7,8 +7,8 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{ReportError, headline, timestamp};
-use crate::assertion::{delivery, has_failed};
+use super::{ReportError, coverage, timestamp};
+use crate::assertion::{delivery, explained, has_failed};
 use crate::{Record, Summary};
 
 const NOT_IN_HOST: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -54,10 +54,10 @@ impl Serialize for Entries<'_> {
 pub fn of_summary(summary: &Summary) -> Result<Har<'_>, ReportError> {
     let start_of = |record: &Record| timestamp(summary.started_at_epoch_ms.checked_add(record.elapsed_ms)?);
     let entries: Option<_> = summary.requests.iter().map(|record| Some((record, start_of(record)?))).collect();
-    let coverage = format!("Coverage: {}. {}", summary.status, headline::meaning(summary.status));
+    let coverage = format!("Coverage: {}. {}", summary.status, coverage::meaning(summary.status));
     let sockets = (!summary.messages.is_empty()).then(|| "Socket messages are only in the summary.".into());
     let left_out = sockets.into_iter().chain([NOT_KEPT.into()]).collect();
-    let comment = [vec![coverage], headline::doubts(summary), headline::limits(summary), left_out];
+    let comment = [vec![coverage], coverage::doubts(summary), limits(summary), left_out];
     let log = Log {
         version: "1.2",
         creator: json!({"name": "netproof", "version": env!("CARGO_PKG_VERSION")}),
@@ -133,4 +133,18 @@ fn url(Record { scheme, host, port, path, .. }: &Record) -> String {
         }
     }
     url
+}
+
+/// What a summary makes no claim about, whatever its status.
+fn limits(summary: &Summary) -> Vec<String> {
+    let Some(scope) = &summary.scope else { return vec!["The summary does not state its scope.".into()] };
+    let lists = [
+        ("Only URLs with", &scope.url_includes),
+        ("No URLs with", &scope.url_excludes),
+        ("Only the methods", &scope.methods),
+    ];
+    let used = lists.into_iter().filter(|(_, list)| !list.is_empty());
+    let unload = scope.ignore_unload.then(|| "Not covered: what a document sends as it navigates away.".into());
+    let not_covered = scope.not_covered.iter().map(|name| format!("Not covered: {}.", explained(name)));
+    used.map(|(name, list)| format!("{name}: {}.", list.join(", "))).chain(not_covered).chain(unload).collect()
 }

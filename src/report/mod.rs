@@ -1,20 +1,29 @@
 //! Evidence for people and for other tools: an HTML page, and HAR.
 
+mod coverage;
+mod findings;
 mod har;
 mod headline;
 mod page;
+mod rows;
 mod run_folder;
+mod sites;
 mod waterfall;
+mod whole_run;
+mod window;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use self::run_folder::RunFolder;
+use self::findings::{Judged, is_about};
+use self::page::Page;
+use self::run_folder::{MAX_BYTES, RunFolder};
+use self::window::Window;
 use crate::artifact::Destination;
 use crate::run::{Artifact, Folder, REPORT, RUN_SUMMARY, RunError};
-use crate::{ArtifactError, read_summary};
+use crate::{ArtifactError, Verdict, read_summary};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReportError {
@@ -26,6 +35,10 @@ pub enum ReportError {
     UnusableRun { path: PathBuf, problem: String },
     #[error("{0:?} is a folder, and har takes one summary file, such as {example:?}", example = .0.join(RUN_SUMMARY))]
     HarOfFolder(PathBuf),
+    #[error("the summaries pass the limit of {} MiB for one page. Give --html fewer of them", MAX_BYTES >> 20)]
+    TooMuchForOnePage,
+    #[error("{0:?} changed while it was being checked. Check it again")]
+    Changed(PathBuf),
     #[error("the summary has a time after the year 9999, which HAR cannot hold. Record it again")]
     TimeOutOfRange,
     #[error(transparent)]
@@ -38,10 +51,33 @@ pub enum ReportError {
 pub fn write_page(input: &Path, out: &Path) -> Result<(), ReportError> {
     if input.is_dir() {
         let run = RunFolder::read(&Folder::existing(input)?)?;
-        return Ok(apart_from(&run.files, out)?.write_with(|file| page::write_run(&run, file))?);
+        return Ok(apart_from(&run.files, out)?.write_with(|file| Page::of_run(&run).write(file))?);
     }
     let summary = read_summary(input)?;
-    Ok(apart_from(&[input.into()], out)?.write_with(|file| page::write_summary(summary, file))?)
+    Ok(apart_from(&[input.into()], out)?.write_with(|file| Page::of_summary(summary).write(file))?)
+}
+
+/// Writes one page for summary files, each with its verdict or the reason why it has none.
+pub fn write_verdicts(files: &[(&Path, Result<&Verdict, String>)], out: &Destination) -> Result<(), ReportError> {
+    let sizes = files.iter().filter(|(_, verdict)| verdict.is_ok()).filter_map(|(path, _)| path.metadata().ok());
+    if sizes.map(|file| file.len()).sum::<u64>() > MAX_BYTES {
+        return Err(ReportError::TooMuchForOnePage);
+    }
+    let names: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
+    let (mut windows, mut judged) = (Vec::new(), Vec::new());
+    for ((path, verdict), name) in files.iter().zip(&names) {
+        let file = (files.len() > 1 || verdict.is_err()).then_some(name.as_str());
+        let (verdict, window) = (verdict.as_deref().map_err(String::as_str), verdict.is_ok().then_some(windows.len()));
+        if let Ok(verdict) = verdict {
+            let summary = read_summary(path)?;
+            if !is_about(verdict, &summary) {
+                return Err(ReportError::Changed(path.into()));
+            }
+            windows.push(Window { file: file.map(Into::into), ..Window::new(summary.into()) });
+        }
+        judged.push(Judged { subject: file.unwrap_or_default(), verdict, window });
+    }
+    Ok(out.write_with(|file| Page::of_files(windows, &judged).write(file))?)
 }
 
 /// Writes the page of a finished run into its folder, and indexes it.
@@ -50,7 +86,7 @@ pub fn add_to_run(folder: &Path) -> Result<Artifact, ReportError> {
     let run = RunFolder::read(&folder)?;
     let (label, category) = (Some("Network report".into()), Some("diagnostic".into()));
     let artifact = Artifact { label, category, ..Artifact::new(REPORT, "report") };
-    folder.reserve(REPORT)?.write_with(|file| page::write_run(&run, file))?;
+    folder.reserve(REPORT)?.write_with(|file| Page::of_run(&run).write(file))?;
     folder.index(&artifact)?;
     Ok(artifact)
 }

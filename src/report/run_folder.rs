@@ -15,7 +15,7 @@ use crate::text_file::read_text;
 use crate::{Summary, Verdict, read_summary};
 
 /// Of the trace, and of all summaries together.
-const MAX_BYTES: u64 = 256 << 20;
+pub const MAX_BYTES: u64 = 256 << 20;
 
 pub struct RunFolder {
     pub title: Option<String>,

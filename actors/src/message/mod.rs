@@ -24,5 +24,6 @@ pub(crate) use reader::WindowSet;
 pub use reader::{Body, RawRequest, RequestReader};
 pub(crate) use record::{OUTCOME_BYTES, RedactedRequest, WEBSOCKET, json_string_len, outcome_bytes, resource_type};
 pub(crate) use site::raw_host;
+pub use site::site;
 pub use unreadable::Unreadable;
 pub(crate) use view::View;

@@ -26,7 +26,8 @@ pub fn is_third_party(url: &str, page_host: &str) -> Option<bool> {
     (!host.is_empty()).then(|| host != page_host && site(host) != site(page_host))
 }
 
-fn site(host: &str) -> &str {
+/// The part of a host that someone can register, or the whole of one that has none.
+pub fn site(host: &str) -> &str {
     let is_address = host.ends_with(|letter: char| letter.is_ascii_digit() || letter == ']');
     if is_address { host } else { psl::domain_str(host).unwrap_or(host) }
 }

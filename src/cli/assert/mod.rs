@@ -2,6 +2,8 @@
 
 mod checks_file;
 mod flags;
+#[cfg(feature = "report")]
+mod html;
 mod junit;
 
 use std::path::{Path, PathBuf};
@@ -54,6 +56,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
 
+    /// Also write a page with the verdict, and each check beside the requests that decide it
+    #[cfg(feature = "report")]
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
     #[command(flatten)]
     checks: CheckFlags,
 }
@@ -65,6 +72,8 @@ struct CheckedFile {
 }
 
 pub fn run(args: Args) -> Result<Exit, CliError> {
+    #[cfg(feature = "report")]
+    let page = html::reserve(&args)?;
     let assertion = args.id.into_iter().fold(args.checks.into_assertion()?, Assertion::id);
     assertion.validate()?;
     let junit = args.junit.as_deref().map(reserve_junit).transpose()?;
@@ -73,6 +82,8 @@ pub fn run(args: Args) -> Result<Exit, CliError> {
     if let Some(destination) = junit {
         destination.write(junit::render(&files)?.as_bytes())?;
     }
+    #[cfg(feature = "report")]
+    page.map_or(Ok(()), |destination| html::write(&destination, &args.files, &files))?;
     let report = match &files[..] {
         [CheckedFile { verdict: Err(error), .. }] => return Err(error.into()),
         [CheckedFile { verdict: Ok(verdict), .. }] if args.json => serde_json::to_string_pretty(verdict)?,

@@ -1,0 +1,132 @@
+//! Every check and every failure of a page, worst first, each tied to the rows that decide it.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::rows::types_of;
+use super::window::Window;
+use crate::assertion::describe_record;
+use crate::{Check, Outcome, Record, Summary, Verdict};
+
+/// The list of requests has the rest.
+const MAX_LINES: usize = 5;
+const MAX_LINES_OF_A_PASS: usize = 2;
+
+/// A node of a run, or a file that `assert` was given.
+pub struct Judged<'a> {
+    pub subject: &'a str,
+    /// The verdict, or why there is none.
+    pub verdict: Result<&'a Verdict, &'a str>,
+    /// The index of the window that the verdict is about.
+    pub window: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub struct Finding<'a> {
+    /// `None` if an error took the place of a verdict.
+    pub outcome: Option<Outcome>,
+    subject: &'a str,
+    name: &'a str,
+    message: &'a str,
+    window: Option<usize>,
+    lines: Vec<Line<'a>>,
+    /// How many records decide it.
+    total: u64,
+    /// How many of them have a row that is marked.
+    marked: usize,
+}
+
+/// A request that decides a check.
+#[derive(Serialize)]
+struct Line<'a> {
+    place: Option<usize>,
+    at_ms: u64,
+    description: String,
+    method: &'a str,
+    host: &'a str,
+    path: &'a str,
+    status: Option<u16>,
+    types: Vec<(String, u64)>,
+    node: Option<String>,
+}
+
+/// Also marks the windows' rows. The findings are numbered from 1.
+pub fn findings<'a>(judged: &[Judged<'a>], windows: &mut [Window]) -> Vec<Finding<'a>> {
+    let mut checks = Vec::new();
+    for it in judged {
+        match it.verdict {
+            Ok(verdict) => checks.extend(verdict.checks.iter().map(|check| (it, Ok(check)))),
+            Err(error) => checks.push((it, Err(error))),
+        }
+    }
+    checks.sort_by_key(|(_, check)| Reverse(check.map_or(Outcome::Failed, |check| check.outcome)));
+    let finding = |((judged, check), number): ((&Judged<'a>, Result<&'a Check, &'a str>), usize)| {
+        let Judged { subject, window, .. } = *judged;
+        let message = check.map_or_else(|error| error, |check| &check.message);
+        let bare = Finding { outcome: None, subject, name: "", message, window, lines: vec![], total: 0, marked: 0 };
+        let Ok(check) = check else { return bare };
+        let places = window.map(|index| mark(windows, index, check, number)).unwrap_or_default();
+        let window = window.map(|index| &windows[index]);
+        let most = if check.outcome == Outcome::Passed { MAX_LINES_OF_A_PASS } else { MAX_LINES };
+        Finding {
+            outcome: Some(check.outcome),
+            name: &check.name,
+            lines: lines(&check.requests[..most.min(check.requests.len())], &places, window),
+            total: check.omitted_requests.saturating_add(check.requests.len() as u64),
+            marked: places.len(),
+            ..bare
+        }
+    };
+    checks.into_iter().zip(1..).map(finding).collect()
+}
+
+/// A run can use one id for several windows, and can check a file that it did not record.
+pub fn is_about(verdict: &Verdict, summary: &Summary) -> bool {
+    let length_ms = summary.ended_at_epoch_ms.saturating_sub(summary.started_at_epoch_ms);
+    let has = |record| summary.requests.contains(record) || summary.messages.contains(record);
+    // Older verdicts give no length.
+    verdict.id == summary.id
+        && verdict.status == summary.status
+        && [0, length_ms].contains(&verdict.duration_ms)
+        && verdict.checks.iter().filter_map(|check| check.requests.first()).all(has)
+}
+
+/// Gives the places that it marked.
+fn mark(windows: &mut [Window], index: usize, check: &Check, number: usize) -> Vec<usize> {
+    let window = &mut windows[index];
+    let mut places = window.places(&check.request_indexes, &check.message_indexes);
+    if places.is_empty() && !check.requests.is_empty() {
+        // Older verdicts have only the records themselves.
+        places.extend(window.records().zip(0..).filter(|(it, _)| check.requests.contains(it)).map(|(_, place)| place));
+    }
+    //NEW
+    for place in &places {
+        window.marks.entry(*place).or_default().add(number, check.outcome, &check.name);
+    }
+    if let Some(run) = window.run.as_ref().map(|run| run.index) {
+        for place in places.iter().filter_map(|place| window.place_in_run(*place)).collect::<Vec<_>>() {
+            windows[run].marks.entry(place).or_default().add(number, check.outcome, &check.name);
+        }
+    }
+    places
+}
+
+fn lines<'a>(records: &'a [Record], places: &[usize], window: Option<&Window>) -> Vec<Line<'a>> {
+    let mut free = places.to_vec();
+    let line = |record: &'a Record| {
+        let found = free.iter().position(|place| window.and_then(|it| it.record(*place)) == Some(record));
+        Line {
+            place: found.map(|at| free.remove(at)),
+            at_ms: record.elapsed_ms,
+            description: describe_record(record),
+            method: &record.method,
+            host: &record.host,
+            path: &record.path,
+            status: record.status,
+            types: window.map(|it| types_of(record, &it.summary)).unwrap_or_default(),
+            node: window.map_or(record.node.as_deref(), |it| it.node_of(record)).map(Into::into),
+        }
+    };
+    records.iter().map(line).collect()
+}

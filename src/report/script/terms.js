@@ -1,0 +1,139 @@
+// What each term of a pattern says of a message. This follows src/assertion/pattern/.
+
+import { REDACTED, asText, decoded } from "./message.js";
+
+/** @import {Call, Captured, Message} from "./message.js" */
+/** @typedef {(message: Message, call?: Call) => number} Test With no call, it is asked of those that were not read. */
+
+export const [NO, MAYBE, YES] = [0, 1, 2];
+const HIDES_A_STATUS = /^(failed|net::ERR_(FAILED|BLOCKED_BY_ORB|BLOCKED_BY_RESPONSE|HTTP_RESPONSE_CODE_FAILURE))$/;
+
+/** @type {(isSeen: boolean, mayBeHidden?: boolean) => number} */
+export const match = (isSeen, mayBeHidden = false) => (isSeen ? YES : mayBeHidden ? MAYBE : NO);
+
+/** A wider guess than the redactor's rules, so a row can be a "may match" here that a check rules out. */
+const MAY_BE_SECRET = /\d{4}|[@\s]|[^.]{16}/;
+
+/** @type {(name: string) => Test} */
+export const methodTest = (name) => (message) => {
+  const { method } = message.record;
+  return match(method.toUpperCase() === name, method === REDACTED && message.hidden.names);
+};
+
+/** @type {(text: string) => Test | undefined} */
+export function hostTest(text) {
+  const [, star, written, port] = /^(\*\.)?(\[[\da-f:.]+\]|[^\s:/?#@*\\]+)(?::(\d+))?$/i.exec(text) ?? [];
+  if (!written || !URL.canParse(`http://${written}`)) return undefined;
+  const name = new URL(`http://${written}`).hostname.replace(/\.$/, "");
+  const labels = name.split(".");
+  const mayBeSecret = MAY_BE_SECRET.test(name);
+  return ({ host, record, hidden }) => {
+    const ofPort = port ? match(record.port === Number(port), record.port === undefined) : YES;
+    if (!host.includes(REDACTED)) return Math.min(ofPort, match(star ? host.endsWith(`.${name}`) : host === name));
+    const seen = host.split(".");
+    const fits = star ? seen.length > labels.length : seen.length === labels.length;
+    const isAlike = fits && seen.slice(-labels.length).every((it, at) => it === labels[at] || it === REDACTED);
+    const mayBeIt = host === REDACTED || (isAlike && (hidden.names || mayBeSecret));
+    return Math.min(ofPort, match(!!star && host.endsWith(`.${name}`), mayBeIt));
+  };
+}
+
+/** @typedef {((seen: string, mayHideAny: boolean) => number) | undefined} Segment `undefined` stands for `**`. */
+
+/** @type {(written: string) => Segment} */
+function segmentTest(written) {
+  if (written === "**") return undefined;
+  if (written === "*") return () => YES;
+  const parts = written.split("*").map(decoded);
+  if (parts.length > 1) return (seen) => (seen === REDACTED ? MAYBE : match(hasParts(seen, parts)));
+  const mayBeSecret = MAY_BE_SECRET.test(parts[0]);
+  return (seen, mayHideAny) => match(seen === parts[0], seen === REDACTED && (mayHideAny || mayBeSecret));
+}
+
+/** @type {(text: string, parts: string[]) => boolean} */
+function hasParts(text, parts) {
+  let at = parts[0].length;
+  for (const part of parts.slice(1, -1)) {
+    const found = text.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return text.startsWith(parts[0]) && text.slice(at).endsWith(parts[parts.length - 1]);
+}
+
+/** @type {(text: string) => Test} The text is what follows the first slash. */
+export function pathTest(text) {
+  const wanted = text.split("/").map(segmentTest);
+  /** @type {(least: number, seen: string[], mayHideAny: boolean) => boolean} */
+  const reaches = (least, seen, mayHideAny) => {
+    let [next, at, afterMany, from] = [0, 0, -1, 0];
+    while (at < seen.length) {
+      if (next < wanted.length && !wanted[next]) [afterMany, from] = [++next, at];
+      else if ((wanted[next]?.(seen[at], mayHideAny) ?? NO) >= least) [next, at] = [next + 1, at + 1];
+      else if (afterMany < 0) return false;
+      else [next, at] = [afterMany, ++from];
+    }
+    return wanted.slice(next).every((segment) => !segment);
+  };
+  return ({ segments, isPathCut, hidden: { names } }) => {
+    if (!segments) return match(!wanted.some(Boolean), true);
+    const start = segments.slice(0, -1);
+    if (isPathCut) {
+      const fixed = wanted.includes(undefined) ? wanted.slice(0, wanted.indexOf(undefined)) : wanted;
+      const mayFit = fixed.every((segment, at) => at >= start.length || segment?.(start[at], names) !== NO);
+      return match(!wanted.at(-1) && reaches(YES, start, names), mayFit);
+    }
+    // Servers take `/track/` for `/track`.
+    const spellings = segments.at(-1) === "" ? [segments, start] : [segments];
+    return [MAYBE, YES].findLast((least) => spellings.some((it) => reaches(least, it, names))) ?? NO;
+  };
+}
+
+/** @type {(text: string) => Test | undefined} */
+export function statusTest(text) {
+  if (/^failed$/i.test(text)) return ({ record }) => hasFailed(record);
+  if (!/^[1-9](\d\d|xx)$/i.test(text)) return undefined;
+  const codes = new RegExp(`^${text.replace(/x/gi, ".")}$`);
+  return ({ record: { status = 0, blocked, sent, error } }) => {
+    if (status >= 100) return match(codes.test(String(status)));
+    return match(false, !(blocked && sent !== true) && HIDES_A_STATUS.test(error ?? "failed"));
+  };
+}
+
+/** @param {Captured} record */
+function hasFailed({ status = 0, blocked, error, durationMs }) {
+  const isAnswered = status >= 100;
+  if (blocked || error) return match(!!blocked || !(isAnswered && error === "net::ERR_ABORTED"));
+  return match(false, !isAnswered || durationMs === undefined);
+}
+
+/** @type {Map<string, (message: Message) => string | undefined>} */
+export const ATTRIBUTES = new Map([
+  ["resource", ({ record, isRequest }) => (isRequest ? record.resourceType : "websocket")],
+  ["target", ({ record }) => record.target],
+  ["initiator", ({ record }) => record.initiator],
+  ["node", ({ record, hidden }) => record.node ?? (hidden.node ? undefined : "")],
+  ["sent", ({ record: { sent }, isRequest }) => (!isRequest || sent ? "yes" : sent === false ? "no" : undefined)],
+]);
+
+/** @type {(name: string) => Test} */
+export const typeTest = (name) => (message, call) => {
+  if (!call) return match(false, message.hidden.types);
+  const isUnknown = name === "unknown" && message.hasUnknownType && call.types.length === 0;
+  const isInAField = Object.values(call.fields).some((value) => value !== null && asText(value) === name);
+  return match(isUnknown || call.types.includes(name), message.hidden.types || isInAField);
+};
+
+/** @type {(name: string) => Test} */
+export const canaryTest = (name) => (message, call) => {
+  const hits = message.record.canaries?.filter((hit) => hit.name === name) ?? [];
+  const isSeen = hits.some(({ element }) => element === undefined || element === call?.index);
+  return match(isSeen, message.hidden.canaries || (!call && hits.length > 0));
+};
+
+/** @type {(path: string, wanted: string) => Test} */
+export const fieldTest = (path, wanted) => (message, call) => {
+  if (!call || !Object.hasOwn(call.fields, path)) return match(false, !call || message.hidden.fields);
+  const value = call.fields[path];
+  return match(asText(value) === wanted || (wanted.includes(".") && value === Number(wanted)));
+};
