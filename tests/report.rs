@@ -116,7 +116,7 @@ fn hostile_text_stays_text_and_nothing_loads() {
     assert_eq!(tab.run("return document.body.innerHTML.includes('\\u202e')"), false);
     assert_eq!(texts(&tab, ".deciders code"), [format!("{text} {text}/\\u{{202e}}gpj")]);
     assert_eq!(
-        texts(&tab, ".band, .site .name, .row :is(.node, .request small, .error), .outside :last-child"),
+        texts(&tab, ".band, .hosts button, .row :is(.node, .request small, .error), .outside :last-child"),
         [&*text; 6]
     );
     assert_eq!(texts(&tab, ".site .chip"), [format!("canary {text} 1"), format!("{text} 1")]);

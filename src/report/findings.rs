@@ -100,7 +100,12 @@ fn mark(windows: &mut [Window], index: usize, check: &Check, number: usize) -> V
         // Older verdicts have only the records themselves.
         places.extend(window.records().zip(0..).filter(|(it, _)| check.requests.contains(it)).map(|(_, place)| place));
     }
-    //NEW
+    for addition in &check.new {
+        window.additions.insert((addition.kind, addition.host.clone(), addition.description.clone()));
+        for place in window.places(&addition.request_indexes, &addition.message_indexes) {
+            window.marks.entry(place).or_default().is_new = true;
+        }
+    }
     for place in &places {
         window.marks.entry(*place).or_default().add(number, check.outcome, &check.name);
     }

@@ -94,7 +94,7 @@ fn totals_by_site(window: &Window) -> BTreeMap<&str, Totals> {
         let totals = sites.entry(name).or_default();
         totals.messages = totals.messages.max(count);
     }
-    for (host, _) in &window.additions {
+    for (_, host, _) in &window.additions {
         sites.entry(site(host)).or_default().has_addition = true;
     }
     sites
@@ -133,7 +133,7 @@ impl<'a> Site<'a> {
                 tally(&mut canaries, name, times);
             }
         }
-        let additions = window.additions.iter().filter(|(host, _)| site(host) == name);
+        let additions = window.additions.iter().filter(|(_, host, _)| site(host) == name);
         Self {
             name,
             is_third_party: party,
@@ -141,7 +141,7 @@ impl<'a> Site<'a> {
             hosts: Ranked::of(hosts),
             types: Ranked::of(types),
             canaries: Ranked::of(canaries),
-            additions: additions.map(|(_, description)| description.as_str()).collect(),
+            additions: additions.map(|(.., description)| description.as_str()).collect(),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! A summary as the page shows it, with what the checks say about each of its records.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::whole_run::WholeRun;
-use crate::{Outcome, Record, Summary};
+use crate::{AdditionKind, Outcome, Record, Summary};
 
 pub struct Window {
     pub summary: Arc<Summary>,
@@ -15,8 +15,8 @@ pub struct Window {
     /// The window over the whole run, if this is another window of that run.
     pub run: Option<WholeRun>,
     pub marks: HashMap<usize, Marks>,
-    /// What is new against a baseline, by host.
-    pub additions: Vec<(String, String)>,
+    /// What is new against a baseline, each with its host and its description.
+    pub additions: BTreeSet<(AdditionKind, String, String)>,
 }
 
 /// What the checks say about one record.
@@ -31,7 +31,7 @@ pub struct Marks {
 
 impl Window {
     pub fn new(summary: Arc<Summary>) -> Self {
-        Self { summary, file: None, run: None, marks: HashMap::new(), additions: Vec::new() }
+        Self { summary, file: None, run: None, marks: HashMap::new(), additions: BTreeSet::new() }
     }
 
     /// The requests and then the socket messages. A record's index here is its place.
