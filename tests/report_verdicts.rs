@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::report::{open, page_of, press, texts};
+use crate::report::{open, page_of, press, texts, with_scope};
 use crate::support::recipe::flow;
 use crate::support::summaries::{plain_summary, request, with};
-use crate::support::{Sandbox, Server, Tab};
+use crate::support::{Finished, Sandbox, Server, Tab};
 
 const ASSERT: &str = "assert in.json --html out.html --required-status complete";
 
@@ -75,8 +75,35 @@ fn page_of_several_files_has_the_worst_verdict_and_overwrites_no_input() {
     assert_eq!(sandbox.read("in.json"), before);
 }
 
+#[test]
+fn what_is_new_against_a_baseline_is_named_at_its_site_and_row() {
+    let typed = |at, host, path, name| with(request(at, host, path), json!({"method": "POST", "body": {"type": name}}));
+    let summary = |requests| with_scope(plain_summary(requests), json!({"canaries": ["email"]}));
+    let known = typed(1, "shop.test", "/api", "view");
+    let sandbox = page_of(&summary(vec![known.clone()]));
+    sandbox.run("baseline in.json --out base.json").exits(0);
+    let leak =
+        with(known.clone(), json!({"elapsedMs": 5, "canaries": [{"name": "email", "in": "body", "as": "plain"}]}));
+    let script = with(request(2, "cdn.ads.test", "/a.js"), json!({"resourceType": "script"}));
+    let changed = [typed(3, "shop.test", "/api", "<img src=x>"), typed(4, "shop.test", "/refund", "view")];
+    sandbox.write("in.json", summary([vec![known, script], changed.into(), vec![leak]].concat()).to_string());
+    sandbox.run(&format!("{ASSERT} --baseline base.json")).exits(1);
+
+    let (_browser, tab) = open(&sandbox, "out.html");
+    let at_site = |name| texts(&tab, &format!(".site:has(.name[data-value='{name}']) .addition")).join("\n");
+    assert!(at_site("ads.test").starts_with("new host cdn.ads.test"));
+    for words in
+        ["new endpoint POST shop.test/refund", "new type \"<img src=x>\"", "new canary flow email to shop.test"]
+    {
+        assert!(at_site("shop.test").contains(words), "{}", at_site("shop.test"));
+    }
+    press(&tab, ".chip.new", "Enter");
+    assert_eq!(texts(&tab, ".row:has(.new) .start, output"), ["4 of 5", "2 ms", "3 ms", "4 ms", "5 ms"]);
+    sandbox.run("assert in.json --required-status complete --baseline base.json --html base.json").exits(2);
+}
+
 /// A run that sends one request of the type `track`, with `body`, and then goes on to `last`.
-fn run_shop(body: &str, last: Value) -> (Sandbox, crate::support::Finished) {
+fn run_shop(body: &str, last: Value) -> (Sandbox, Finished) {
     let (server, sandbox) = (Server::start(), Sandbox::new());
     let send = format!("fetch('/collect', {{method: 'POST', body: {body}}}).then(it => it.text())");
     let recipe = flow(json!({

@@ -39,6 +39,8 @@ pub enum ReportError {
     TooMuchForOnePage,
     #[error("{0:?} changed while it was being checked. Check it again")]
     Changed(PathBuf),
+    #[error("{0:?} is not a regular file, and --html has to read it again. Save it to a file first")]
+    ReadOnce(PathBuf),
     #[error("the summary has a time after the year 9999, which HAR cannot hold. Record it again")]
     TimeOutOfRange,
     #[error(transparent)]
@@ -69,6 +71,9 @@ pub fn write_verdicts(files: &[(&Path, Result<&Verdict, String>)], out: &Destina
         let file = (files.len() > 1 || verdict.is_err()).then_some(name.as_str());
         let (verdict, window) = (verdict.as_deref().map_err(String::as_str), verdict.is_ok().then_some(windows.len()));
         if let Ok(verdict) = verdict {
+            if !path.is_file() {
+                return Err(ReportError::ReadOnce(path.into()));
+            }
             let summary = read_summary(path)?;
             if !is_about(verdict, &summary) {
                 return Err(ReportError::Changed(path.into()));
