@@ -23,6 +23,7 @@ mod cli_record;
 mod edges;
 mod embedding;
 mod extension;
+mod extension_launch;
 mod faults;
 mod feed;
 mod filters;

@@ -1,5 +1,8 @@
 //! Whose a target or a request is. Only what is owned goes into a window, and only what is owned can open a gap.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
 use crate::redact::is_network_url;
 use crate::target_kind::TargetKind;
 
@@ -12,12 +15,41 @@ impl ExtensionId {
         (text.len() == 32 && text.bytes().all(|letter| (b'a'..=b'p').contains(&letter))).then(|| Self(text.into()))
     }
 
+    /// The id that Chromium gives an unpacked extension: from its manifest's `key`, or else from its canonical path.
+    pub fn of_unpacked(directory: &str, key: Option<&str>) -> Option<Self> {
+        // A key can be wrapped in the lines that begin and end a PEM file.
+        let base64 = key.map(|key| key.split("-----").nth(2).unwrap_or(key).split_whitespace().collect::<String>());
+        let seed = base64.map_or(Some(directory.into()), |text| BASE64_STANDARD.decode(text).ok())?;
+        let digest = Sha256::digest(seed);
+        let halves = digest[..16].iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        Some(Self(halves.map(|half| char::from(b'a' + half)).collect()))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    fn is_host_of(&self, url: &str) -> bool {
+    pub(crate) fn is_host_of(&self, url: &str) -> bool {
         url.strip_prefix("chrome-extension://").is_some_and(|host| host.starts_with(self.as_str()))
+    }
+}
+
+/// Whose code made a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Initiator {
+    Extension,
+    ContentScript,
+    Page,
+}
+
+impl Initiator {
+    /// The name that a summary uses.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Extension => "extension",
+            Self::ContentScript => "content_script",
+            Self::Page => "page",
+        }
     }
 }
 

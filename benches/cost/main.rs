@@ -119,6 +119,7 @@ impl Bench {
                         session: 0,
                         resource_type: None,
                         page_host: "127.0.0.1",
+                        initiator: None,
                     })
                     .unwrap(),
             );

@@ -118,8 +118,8 @@ async fn targets(observer: &Observer, link: &Link, kinds: &[&str]) -> Result<Vec
     let listing = link.call("", "Target.getTargets", json!({"filter": filter}), TIMEOUT).await?;
     let extension_root = observer.extension_root();
     let counts = |url: &str| match &extension_root {
-        Some(root) => url.starts_with(root),
-        None => !url.starts_with("chrome") && !url.starts_with("devtools:"),
+        Some(root) if url.starts_with(root) => true,
+        _ => !observer.is_only_extension() && !url.starts_with("chrome") && !url.starts_with("devtools:"),
     };
     let listed = listing["targetInfos"].as_array().into_iter().flatten();
     let owned = listed.filter(|target| target["subtype"].is_null() && target["url"].as_str().is_some_and(counts));

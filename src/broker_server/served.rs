@@ -51,7 +51,7 @@ pub struct LastSeen {
 impl Served {
     pub async fn browser(device: Device, setup: &DeviceSetup) -> Result<Arc<Self>, Error> {
         let observer = Observer::new(device, setup.settings.clone()).await?;
-        let id = if observer.extension_id().is_some() { "extension" } else { "browser" };
+        let id = if observer.is_only_extension() { "extension" } else { "browser" };
         let served = Self::new(observer, Arc::new(id.to_owned().into()), None, setup);
         served.see_as(id, id, None);
         if setup.log.is_some() {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::launch_flags::LaunchFlags;
+use super::launch_flags::{LaunchFlags, Scope};
 use crate::Device;
 
-const BROWSER_FLAGS: [&str; 10] = [
+const BROWSER_FLAGS: [&str; 11] = [
     "launch",
     "browser",
     "browser_arg",
@@ -13,6 +13,7 @@ const BROWSER_FLAGS: [&str; 10] = [
     "load_extension",
     "cdp",
     "extension_id",
+    "scope",
     "witness",
     "no_witness",
     "no_intercept",
@@ -31,7 +32,7 @@ pub struct DeviceFlags {
     launching: LaunchFlags,
 
     /// Load this unpacked extension into the launched browser, and observe only it
-    #[arg(long, value_name = "DIR", conflicts_with = "extension_id")]
+    #[arg(long, value_name = "DIR", group = "an_extension")]
     load_extension: Option<PathBuf>,
 
     /// Attach to a running Chromium at this http:// or ws:// debugging URL, and leave it as it was found
@@ -39,8 +40,12 @@ pub struct DeviceFlags {
     cdp: Option<String>,
 
     /// Observe only this extension: its pages, service worker and offscreen document
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", group = "an_extension")]
     extension_id: Option<String>,
+
+    /// What to observe of a browser with --load-extension or --extension-id [default: extension]
+    #[arg(long, requires_if("extension", "an_extension"))]
+    scope: Option<Scope>,
 
     /// Check windows against an attached browser's network log, as is done for a launched one. It takes the browser's one trace
     #[arg(long)]
@@ -68,6 +73,11 @@ pub struct DeviceFlags {
 }
 
 impl DeviceFlags {
+    /// Only a broker knows whether it has one.
+    pub fn may_have_extension(&self) -> bool {
+        self.load_extension.is_some() || self.extension_id.is_some() || self.broker.is_some()
+    }
+
     pub fn device(&self) -> Device {
         let running = self.cdp.as_ref().map(Device::attach).or(self.metro.as_ref().map(Device::metro));
         let running = running.or(self.broker.as_ref().map(Device::broker));
@@ -76,6 +86,7 @@ impl DeviceFlags {
         device = self.load_extension.iter().fold(device, Device::load_extension);
         device = (self.witness || self.no_witness).then_some(self.witness).into_iter().fold(device, Device::witness);
         device = self.no_intercept.then_some(false).into_iter().fold(device, Device::intercept);
+        device = device.whole_browser(self.scope == Some(Scope::Browser));
         self.extension_id.iter().fold(device, Device::extension_id)
     }
 }

@@ -26,3 +26,12 @@ impl LaunchFlags {
         self.browser_arg.iter().fold(device, Device::browser_arg)
     }
 }
+
+/// The values of `--scope`.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Scope {
+    /// Only the extension
+    Extension,
+    /// Every tab too. Each record's initiator is then extension, content_script or page, if that can be told
+    Browser,
+}

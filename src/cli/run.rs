@@ -9,14 +9,14 @@ use tokio::sync::watch;
 use super::canary_flags::CanaryFlags;
 use super::device_flags::DeviceFlags;
 use super::interrupts::{INTERRUPTED_EARLY, Interrupts};
-use super::page_url::{parse_page_url, refuse_page_on_mobile};
+use super::page_url::PageUrl;
 use super::validate::RecipeFlags;
 use super::{CliError, Exit, terminal};
 use crate::canaries::OF_PROCESS;
 use crate::recipe::{self, DeviceKind, Entry, Params, RUN_FILES, Report, RunSetup};
 use crate::run::{ASSERT, Folder};
 use crate::text::counted;
-use crate::{Artifact, Error, Observer, Run, RunOptions, RunStatus, Settings, Verdict};
+use crate::{Artifact, Error, Observer, Run, RunError, RunOptions, RunStatus, Settings, Verdict};
 
 const AFTER_HELP: &str = "\
 Ctrl-C, SIGTERM or SIGHUP stops the node that is running, runs the teardown and writes the evidence. A second one also stops \
@@ -45,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     artifacts_dir: PathBuf,
 
-    /// The page that the run starts on
+    /// The page that the run starts on. A path such as popup.html is the extension's page
     #[arg(long, conflicts_with = "metro")]
     url: Option<String>,
 
@@ -80,7 +80,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
         _ => Some(DeviceKind::Browser),
     };
     let (recipe, params) = args.recipe.load(Params::complete, device, &settings)?;
-    let url = args.url.as_deref().map(parse_page_url).transpose()?;
+    let url = args.url.as_deref().map(|text| PageUrl::parse(text, &args.device)).transpose()?;
     let options = RunOptions::default()
         .auto_capture(!args.no_auto_capture)
         .protocols(&args.protocols)
@@ -91,13 +91,23 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     prepare_folder(&args.artifacts_dir)?;
 
     let mut interrupts = count(Interrupts::catch()?);
-    let observer = if args.no_device { None } else { Some(observe(&args.device, &settings, &mut interrupts).await?) };
+    let mut observer = match args.no_device {
+        true => None,
+        false => Some(observe(&args.device, options.wants_run_summary(), &settings, &mut interrupts).await?),
+    };
     // Only a broker knows what kind of device it has.
     if let (None, Some(observer)) = (device, &observer) {
         args.recipe.check(&recipe, &params, observer.platform().map(DeviceKind::from), &settings)?;
-        refuse_page_on_mobile(url.as_ref(), observer)?;
     }
-    let run = Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?;
+    let url = url.zip(observer.as_ref()).map_or(Ok(None), |(url, observer)| url.on(observer))?;
+    let run = match Run::begin(&args.artifacts_dir, observer.as_ref(), options.clone()).await {
+        // The extension is installed only once the run's window is open.
+        Err(RunError::Observer(Error::Launch(error))) => {
+            observer = Some(observe_absent(&args.device, error.to_string(), &settings).await?);
+            Run::begin(&args.artifacts_dir, observer.as_ref(), options).await?
+        }
+        begun => begun?,
+    };
     let setup = RunSetup { observer: observer.as_ref(), url: url.as_ref(), limits: &settings.limits };
     let show = |entry: &Entry| node_lines(entry).iter().for_each(|line| args.say(line));
     let mut report = recipe::execute(&recipe, &params, run, setup, interrupts, show).await?;
@@ -164,19 +174,24 @@ fn count(mut interrupts: Interrupts) -> watch::Receiver<u32> {
     count
 }
 
-/// A browser that does not start is observed as an absent one, so that the run goes on and its evidence says why.
 async fn observe(
     flags: &DeviceFlags,
+    has_run_window: bool,
     settings: &Settings,
     interrupts: &mut watch::Receiver<u32>,
 ) -> Result<Observer, CliError> {
     let reason = tokio::select! {
-        opened = Observer::new(flags.device(), settings.clone()) => match opened {
+        opened = Observer::new(flags.device().capture_install(has_run_window), settings.clone()) => match opened {
             Err(Error::Launch(error)) => error.to_string(),
             opened => return Ok(opened?),
         },
         _ = interrupts.changed() => INTERRUPTED_EARLY.into(),
     };
+    observe_absent(flags, reason, settings).await
+}
+
+/// A browser that does not start is observed as an absent one, so that the run goes on and its evidence says why.
+async fn observe_absent(flags: &DeviceFlags, reason: String, settings: &Settings) -> Result<Observer, CliError> {
     terminal::note(format_args!("warning: the run has no browser: {reason}"));
     Ok(Observer::new(flags.device().absent(reason), settings.clone()).await?)
 }

@@ -32,6 +32,7 @@ pub struct Device {
     kind: Kind,
     launch: LaunchOptions,
     extension_id: Option<String>,
+    whole_browser: bool,
     witness: Option<bool>,
     intercept: Option<bool>,
     choice: DeviceChoice,
@@ -142,6 +143,25 @@ impl Device {
         self
     }
 
+    /// Whether the [loaded extension](Self::load_extension) is installed inside the first window, which then lists what
+    /// it sends at install. Otherwise it already runs when the observer is made.
+    ///
+    /// That window's [`start`](crate::Observer::start) returns once the extension's worker has had `onInstalled`, or
+    /// fails with [`Error::Launch`](crate::Error::Launch). Without an extension to load, this changes nothing.
+    pub fn capture_install(mut self, on: bool) -> Self {
+        self.launch.capture_install = on;
+        self
+    }
+
+    /// Whether everything is observed, and not only the extension that was loaded or named.
+    ///
+    /// Each record's [`initiator`](crate::Record::initiator) then says whether the extension, its content script or a
+    /// page made the request, if that can be told. Without an extension, everything is observed anyway.
+    pub fn whole_browser(mut self, on: bool) -> Self {
+        self.whole_browser = on;
+        self
+    }
+
     /// Whether windows are checked against the browser's own network log, which closes the gaps of unloads, closed
     /// tabs, late targets and downloads.
     ///
@@ -170,6 +190,7 @@ impl Device {
             kind,
             launch: LaunchOptions::default(),
             extension_id: None,
+            whole_browser: false,
             witness: None,
             intercept: None,
             choice: DeviceChoice::TheOnlyOne,

@@ -9,7 +9,7 @@ use tokio::net::UnixStream;
 use super::{Device, Kind, Platform};
 use crate::backend::Backend;
 use crate::broker_client::{BrokerClient, default_socket};
-use crate::launcher::{self, BrowserProcess, LaunchOptions, Unpacked};
+use crate::launcher::{self, BrowserProcess, LaunchOptions, PendingInstall, Unpacked};
 use crate::{DeviceError, Error, Settings};
 
 /// What a summary calls the device of a broker that never said which it has.
@@ -21,6 +21,9 @@ pub(crate) struct Opened {
     /// `None` for a broker that could not be asked.
     pub platform: Option<Platform>,
     pub extension: Option<ExtensionId>,
+    /// Whether nothing but that extension is observed.
+    pub is_only_extension: bool,
+    pub pending_install: Option<PendingInstall>,
     pub browser: Option<BrowserProcess>,
     pub cdp_url: Option<String>,
 }
@@ -28,13 +31,16 @@ pub(crate) struct Opened {
 impl Opened {
     fn local(source: Source, settings: &Settings) -> Self {
         let (platform, extension) = match &source {
-            Source::Browser(browser) => (Some(Platform::Browser), browser.extension.clone()),
+            Source::Browser(browser) => {
+                (Some(Platform::Browser), browser.extension.clone().or(browser.told_apart.clone()))
+            }
             Source::Feed(_) => (Some(Platform::Browser), None),
             Source::Metro(_) => (Some(Platform::Mobile), None),
             Source::Absent { device, .. } => (platform_of(device), None),
         };
+        let is_only_extension = matches!(&source, Source::Browser(browser) if browser.extension.is_some());
         let backend = Backend::Local(Pipeline::spawn(source, settings.limits));
-        Self { backend, platform, extension, browser: None, cdp_url: None }
+        Self { backend, platform, extension, is_only_extension, pending_install: None, browser: None, cdp_url: None }
     }
 }
 
@@ -53,6 +59,10 @@ impl Device {
         self.refuse_contradictions()?;
         let extension = self.extension_id.as_deref().map(parse_extension_id).transpose()?;
         let intercept = self.intercept != Some(false);
+        let source = |endpoint, extension: Option<ExtensionId>, launched, witness| {
+            let (extension, told_apart) = if self.whole_browser { (None, extension) } else { (extension, None) };
+            Source::Browser(BrowserSource { endpoint, extension, told_apart, launched, witness, intercept })
+        };
         match self.kind {
             Kind::Launch => {
                 let unpacked = self.launch.extension.as_deref().map(Unpacked::read);
@@ -61,23 +71,16 @@ impl Device {
                     launcher::launch(&self.launch, unpacked, settings.browser.as_deref(), settings.launch_timeout)
                         .await?;
                 let (extension, witness) = (launched.extension.or(extension), self.witness != Some(false));
-                let source = Source::Browser(BrowserSource {
-                    endpoint: launched.endpoint,
-                    extension,
-                    launched: true,
-                    witness,
-                    intercept,
-                });
+                let source = source(launched.endpoint, extension, true, witness);
                 Ok(Opened {
+                    pending_install: launched.pending_install,
                     browser: Some(launched.browser),
                     cdp_url: Some(launched.cdp_url),
                     ..Opened::local(source, settings)
                 })
             }
             Kind::Attach(url) => {
-                let (endpoint, witness) = (parse_cdp_url(&url)?, self.witness == Some(true));
-                let source =
-                    Source::Browser(BrowserSource { endpoint, extension, launched: false, witness, intercept });
+                let source = source(parse_cdp_url(&url)?, extension, false, self.witness == Some(true));
                 Ok(Opened { cdp_url: Some(url), ..Opened::local(source, settings) })
             }
             Kind::Metro(url) => open_metro(&url, self.choice, settings).await,
@@ -85,7 +88,7 @@ impl Device {
             Kind::Feed(source) => Ok(Opened::local(Source::Feed(source), settings)),
             Kind::Absent(reason) => {
                 let is_extension = extension.is_some() || self.launch.extension.is_some();
-                let device = if is_extension { "extension" } else { "browser" };
+                let device = if is_extension && !self.whole_browser { "extension" } else { "browser" };
                 Ok(Opened::local(Source::Absent { device, reason }, settings))
             }
         }
@@ -94,7 +97,8 @@ impl Device {
     fn refuse_contradictions(&self) -> Result<(), Error> {
         let problem = match self.kind {
             Kind::Attach(_) | Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_)
-                if self.launch != LaunchOptions::default() =>
+                if self.launch
+                    != LaunchOptions { capture_install: self.launch.capture_install, ..Default::default() } =>
             {
                 "browser, browser_arg, headed and load_extension need Device::launch"
             }
@@ -156,12 +160,20 @@ async fn open_broker(
     };
     let extension = description.extension_id.as_deref().and_then(ExtensionId::parse);
     let browser = description.cdp_url.as_deref().and_then(Endpoint::parse).map(|endpoint| {
-        let source =
-            BrowserSource { endpoint, extension: extension.clone(), launched: false, witness: false, intercept: false };
+        let source = BrowserSource { extension: extension.clone(), ..BrowserSource::attached(endpoint) };
         Pipeline::spawn(Source::Browser(source), settings.limits)
     });
     let (backend, platform) = (Backend::Broker { client, browser }, platform_of(description.device()));
-    Ok(Opened { backend, platform, extension, browser: None, cdp_url: description.cdp_url })
+    let is_only_extension = description.device() == "extension";
+    Ok(Opened {
+        backend,
+        platform,
+        extension,
+        is_only_extension,
+        pending_install: None,
+        browser: None,
+        cdp_url: description.cdp_url,
+    })
 }
 
 /// The error does not quote the URL, because it can hold a token.

@@ -18,10 +18,42 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 /// A worker that stops while it is being asked never answers.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// A worker is listed before its script runs. Its state leaves `parsed` only after that.
+const HAS_RUN: &str = "['installing', 'installed', 'activating', 'activated'].includes(self.serviceWorker.state)";
+/// The browser sends `onInstalled` once the worker is registered, so its answer to a later call comes after that event.
+const HAS_HEARD_OF_INSTALL: &str =
+    "self.serviceWorker.state === 'activated' && chrome.runtime.getPlatformInfo().then(() => true)";
+
+/// How far an extension has come when its load returns.
+#[derive(Clone, Copy)]
+pub(super) enum Until {
+    ScriptHasRun,
+    InstallIsHandled,
+}
+
+/// An extension that waits for the first window.
+pub(crate) struct PendingInstall {
+    pub(super) unpacked: Unpacked,
+    pub(super) endpoint: Endpoint,
+    pub(super) timeout: Duration,
+}
+
+impl PendingInstall {
+    pub async fn carry_out(&self) -> Result<(), LaunchError> {
+        let id = self.unpacked.load(&self.endpoint, Until::InstallIsHandled, Instant::now() + self.timeout).await?;
+        match self.unpacked.id == Some(id) {
+            true => Ok(()),
+            false => Err(failed("the browser gave it another id than its key or path implies, so it went unobserved")),
+        }
+    }
+}
+
 /// A directory that holds a manifest.
 pub(crate) struct Unpacked {
     directory: String,
     has_service_worker: bool,
+    /// The one that the browser will give it.
+    pub id: Option<ExtensionId>,
 }
 
 impl Unpacked {
@@ -31,21 +63,27 @@ impl Unpacked {
         let invalid =
             |problem: String| format!("{}: {problem}. Name the directory of an unpacked extension", path.display());
         let text = read_text(&path, MAX_MANIFEST_BYTES).map_err(|error| invalid(error.to_string()))?;
-        let has_service_worker = names_a_service_worker(&text).map_err(|error| invalid(error.to_string()))?;
+        let manifest = parse_manifest(&text).map_err(|error| invalid(error.to_string()))?;
         let directory = directory.canonicalize().map_err(|error| invalid(error.to_string()))?;
         let directory = directory.to_str().ok_or_else(|| invalid("the path is not UTF-8".into()))?.to_owned();
-        Ok(Self { directory, has_service_worker })
+        let id = ExtensionId::of_unpacked(&directory, manifest["key"].as_str());
+        Ok(Self { directory, has_service_worker: names_a_service_worker(&manifest), id })
     }
 
-    /// Returns the extension's id once its service worker, if it has one, has run its script.
-    pub async fn load(&self, endpoint: &Endpoint, deadline: Instant) -> Result<ExtensionId, LaunchError> {
+    /// Returns the extension's id once its service worker, if it has one, has come that far.
+    pub(super) async fn load(
+        &self,
+        endpoint: &Endpoint,
+        until: Until,
+        deadline: Instant,
+    ) -> Result<ExtensionId, LaunchError> {
         let link = connect_for_calls(endpoint).await.map_err(failed)?;
-        let loaded = self.load_over(&link, deadline).await;
+        let loaded = self.load_over(&link, until, deadline).await;
         link.close();
         loaded
     }
 
-    async fn load_over(&self, link: &Link, deadline: Instant) -> Result<ExtensionId, LaunchError> {
+    async fn load_over(&self, link: &Link, until: Until, deadline: Instant) -> Result<ExtensionId, LaunchError> {
         let params = json!({"path": self.directory});
         let loaded = match link.call("", "Extensions.loadUnpacked", params, deadline - Instant::now()).await {
             Ok(loaded) => loaded,
@@ -58,7 +96,11 @@ impl Unpacked {
             loaded["id"].as_str().and_then(ExtensionId::parse).ok_or_else(|| failed("the browser gave it no id"))?;
         if self.has_service_worker {
             let late = "its service worker did not start. Check its script for an error, or raise launch_timeout_ms";
-            timeout_at(deadline, wait_for_worker(link, &id)).await.map_err(|_| failed(late))??;
+            let condition = match until {
+                Until::ScriptHasRun => HAS_RUN,
+                Until::InstallIsHandled => HAS_HEARD_OF_INSTALL,
+            };
+            timeout_at(deadline, wait_for_worker(link, &id, condition)).await.map_err(|_| failed(late))??;
         }
         Ok(id)
     }
@@ -80,16 +122,20 @@ fn refusal(error: &CallError, version: &Value) -> LaunchError {
 }
 
 /// Chromium allows comments in a manifest.
-fn names_a_service_worker(manifest: &str) -> serde_json::Result<bool> {
+fn parse_manifest(manifest: &str) -> serde_json::Result<Value> {
     let string_or_comment =
         Regex::new(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).expect("the pattern is a constant");
-    let manifest: Value = serde_json::from_str(&string_or_comment.replace_all(manifest, "$1"))?;
-    Ok(manifest["background"]["service_worker"].is_string())
+    serde_json::from_str(&string_or_comment.replace_all(manifest, "$1"))
 }
 
-async fn wait_for_worker(link: &Link, id: &ExtensionId) -> Result<(), LaunchError> {
+fn names_a_service_worker(manifest: &Value) -> bool {
+    manifest["background"]["service_worker"].is_string()
+}
+
+/// Waits until `condition`, a JavaScript expression, holds in the extension's service worker.
+async fn wait_for_worker(link: &Link, id: &ExtensionId, condition: &str) -> Result<(), LaunchError> {
     loop {
-        match worker_has_run(link, id).await {
+        match holds_in_worker(link, id, condition).await {
             Ok(true) => return Ok(()),
             Err(closed @ CallError::Closed) => return Err(failed(closed)),
             Ok(false) | Err(_) => sleep(POLL_INTERVAL).await,
@@ -97,18 +143,17 @@ async fn wait_for_worker(link: &Link, id: &ExtensionId) -> Result<(), LaunchErro
     }
 }
 
-/// A worker is listed before its script runs. Its state leaves `parsed` only after that.
-async fn worker_has_run(link: &Link, id: &ExtensionId) -> Result<bool, CallError> {
+async fn holds_in_worker(link: &Link, id: &ExtensionId, condition: &str) -> Result<bool, CallError> {
     let origin = format!("chrome-extension://{}/", id.as_str());
     let params = json!({"filter": [{"type": "service_worker"}]});
     let workers = link.call("", "Target.getTargets", params, PROBE_TIMEOUT).await?;
     let is_ours = |worker: &&Value| worker["url"].as_str().is_some_and(|url| url.starts_with(&origin));
     let Some(worker) = workers["targetInfos"].as_array().into_iter().flatten().find(is_ours) else { return Ok(false) };
     let session = attach_to_target(link, "", worker["targetId"].as_str().unwrap_or_default(), PROBE_TIMEOUT).await?;
-    let params = json!({"expression": "self.serviceWorker.state", "silent": true});
-    let state = link.call(&session, "Runtime.evaluate", params, PROBE_TIMEOUT).await;
+    let params = json!({"expression": condition, "silent": true, "awaitPromise": true});
+    let answer = link.call(&session, "Runtime.evaluate", params, PROBE_TIMEOUT).await;
     link.call("", "Target.detachFromTarget", json!({"sessionId": session}), PROBE_TIMEOUT).await?;
-    Ok(matches!(state?["result"]["value"].as_str(), Some("installing" | "installed" | "activating" | "activated")))
+    Ok(answer?["result"]["value"] == true)
 }
 
 #[cfg(test)]
@@ -126,7 +171,9 @@ mod tests {
     #[test]
     fn comments_in_a_manifest_are_skipped_and_urls_are_not() {
         let with = r#"{"homepage_url": "https://a.test/*", /* one */ "background": {"service_worker": "w.js"}} // two"#;
-        assert!(names_a_service_worker(with).unwrap());
-        assert!(!names_a_service_worker("{\n// \"background\": {\"service_worker\": \"w.js\"}\n}").unwrap());
+        assert!(names_a_service_worker(&parse_manifest(with).unwrap()));
+        assert!(!names_a_service_worker(
+            &parse_manifest("{\n// \"background\": {\"service_worker\": \"w.js\"}\n}").unwrap()
+        ));
     }
 }

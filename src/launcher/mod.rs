@@ -12,7 +12,8 @@ use netproof_actors::ExtensionId;
 use netproof_actors::cdp::Endpoint;
 use tokio::time::{Instant, timeout_at};
 
-pub(crate) use self::extension::Unpacked;
+use self::extension::Until;
+pub(crate) use self::extension::{PendingInstall, Unpacked};
 pub(crate) use self::process::BrowserProcess;
 
 const BROWSER_VARIABLE: &str = "NETPROOF_BROWSER";
@@ -26,6 +27,8 @@ const USUAL_BROWSERS: [&str; 7] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// Without it, an unpacked extension that calls `chrome.runtime.reload()` is turned off.
+const DEVELOPER_MODE: &str = r#"{"extensions": {"ui": {"developer_mode": true}}}"#;
 
 /// As little traffic of the browser's own as flags allow, no prompts, and no slowing of tabs that are out of sight.
 const QUIET_FLAGS: [&str; 15] = [
@@ -114,6 +117,8 @@ pub(crate) struct LaunchOptions {
     pub arguments: Vec<OsString>,
     pub headed: bool,
     pub extension: Option<PathBuf>,
+    /// Whether the extension waits for the first window.
+    pub capture_install: bool,
 }
 
 pub(crate) struct Launched {
@@ -121,9 +126,11 @@ pub(crate) struct Launched {
     pub endpoint: Endpoint,
     pub cdp_url: String,
     pub extension: Option<ExtensionId>,
+    pub pending_install: Option<PendingInstall>,
 }
 
-/// Returns once the browser takes connections and its extension runs. `configured` is the browser of the settings.
+/// Returns once the browser takes connections and its extension runs, unless that is to wait for a window.
+/// `configured` is the browser of the settings.
 pub(crate) async fn launch(
     options: &LaunchOptions,
     unpacked: Option<Unpacked>,
@@ -131,14 +138,18 @@ pub(crate) async fn launch(
     timeout: Duration,
 ) -> Result<Launched, LaunchError> {
     let deadline = Instant::now() + timeout;
-    let mut browser = BrowserProcess::spawn(&find_browser(options, configured)?, &arguments(options))?;
+    let preferences = unpacked.is_some().then_some(DEVELOPER_MODE);
+    let mut browser = BrowserProcess::spawn(&find_browser(options, configured)?, &arguments(options), preferences)?;
     let listening = timeout_at(deadline, wait_for_port(&mut browser)).await;
     let (endpoint, cdp_url) = listening.map_err(|_| LaunchError::TimedOut { timeout })??;
-    let extension = match unpacked {
-        Some(unpacked) => Some(unpacked.load(&endpoint, deadline).await?),
-        None => None,
+    let (extension, pending_install) = match unpacked {
+        Some(unpacked) if options.capture_install => {
+            (unpacked.id.clone(), Some(PendingInstall { unpacked, endpoint: endpoint.clone(), timeout }))
+        }
+        Some(unpacked) => (Some(unpacked.load(&endpoint, Until::ScriptHasRun, deadline).await?), None),
+        None => (None, None),
     };
-    Ok(Launched { browser, endpoint, cdp_url, extension })
+    Ok(Launched { browser, endpoint, cdp_url, extension, pending_install })
 }
 
 fn find_browser(options: &LaunchOptions, configured: Option<&Path>) -> Result<PathBuf, LaunchError> {

@@ -38,11 +38,20 @@ struct Ending {
 }
 
 impl BrowserProcess {
-    pub(super) fn spawn(program: &Path, arguments: &[OsString]) -> Result<Self, LaunchError> {
+    pub(super) fn spawn(
+        program: &Path,
+        arguments: &[OsString],
+        preferences: Option<&str>,
+    ) -> Result<Self, LaunchError> {
         // The name is short because Chromium makes a socket in here, and a socket's path holds about 100 bytes.
         let private = fs::Permissions::from_mode(0o700);
         let profile = tempfile::Builder::new().prefix("netproof-").permissions(private).tempdir();
         let profile = profile.map_err(LaunchError::Profile)?;
+        if let Some(preferences) = preferences {
+            let folder = profile.path().join("Default");
+            let written = fs::create_dir(&folder).and_then(|()| fs::write(folder.join("Preferences"), preferences));
+            written.map_err(LaunchError::Profile)?;
+        }
         let mut profile_flag = OsString::from("--user-data-dir=");
         profile_flag.push(profile.path());
         let child = Command::new("/bin/sh")

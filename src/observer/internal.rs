@@ -14,7 +14,12 @@ use crate::error::CommandError;
 use crate::{Error, WindowSpec};
 
 impl Observer {
-    /// The extension that the device is, if it is one.
+    /// Whether nothing but an extension is observed.
+    pub(crate) fn is_only_extension(&self) -> bool {
+        self.0.is_only_extension
+    }
+
+    /// The extension that was loaded or named, whether or not the rest of the browser is observed too.
     pub(crate) fn extension_id(&self) -> Option<&str> {
         self.0.extension.as_ref().map(ExtensionId::as_str)
     }
@@ -57,7 +62,9 @@ impl Observer {
 
     /// Opens the window over a whole run.
     pub(crate) async fn start_run(&self, window: WindowSpec) -> Result<(), Error> {
-        self.ask(|backend| async move { backend.start_run(window).await }).await
+        let id = window.id().to_owned();
+        self.ask(|backend| async move { backend.start_run(window).await }).await?;
+        self.install_in(id).await
     }
 
     /// Puts a node's start or end on the timeline of a run's window.

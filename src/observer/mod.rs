@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::backend::Backend;
 use crate::device::{Opened, Platform};
-use crate::launcher::BrowserProcess;
+use crate::launcher::{BrowserProcess, PendingInstall};
 use crate::{Device, Error, Settings, Stats, Summary, TargetInfo, WindowError, WindowSpec};
 
 /// Observes one device, and opens and ends windows on it.
@@ -28,6 +28,8 @@ struct Shared {
     platform: Option<Platform>,
     cdp_url: Option<String>,
     extension: Option<ExtensionId>,
+    is_only_extension: bool,
+    pending_install: Arc<tokio::sync::Mutex<Option<PendingInstall>>>,
     browser: Arc<Mutex<Option<BrowserProcess>>>,
     closed: AtomicBool,
     thread: ActorThread,
@@ -41,16 +43,30 @@ impl Observer {
         let thread = ActorThread::start().map_err(Error::Thread)?;
         // If this future is dropped, so is the thread, and with it the task and a half-launched browser.
         let opening = thread.run(move || async move { device.open(&settings).await });
-        let Opened { backend, platform, extension, browser, cdp_url } = opening.await.map_err(stopped)??;
+        let Opened { backend, platform, extension, is_only_extension, pending_install, browser, cdp_url } =
+            opening.await.map_err(stopped)??;
+        let pending_install = Arc::new(pending_install.into());
         let (browser, closed) = (Arc::new(Mutex::new(browser)), AtomicBool::new(false));
-        Ok(Self(Arc::new(Shared { backend, platform, cdp_url, extension, browser, closed, thread })))
+        Ok(Self(Arc::new(Shared {
+            backend,
+            platform,
+            cdp_url,
+            extension,
+            is_only_extension,
+            pending_install,
+            browser,
+            closed,
+            thread,
+        })))
     }
 
     /// Opens a window. It holds every request that an owned target makes after this returns.
     ///
     /// A window that is refused costs the open ones nothing.
     pub async fn start(&self, window: WindowSpec) -> Result<(), Error> {
-        self.ask(|backend| async move { backend.start(window).await }).await
+        let id = window.id().to_owned();
+        self.ask(|backend| async move { backend.start(window).await }).await?;
+        self.install_in(id).await
     }
 
     /// Ends the window with this id, once every request made before the call is in.
@@ -106,6 +122,22 @@ impl Observer {
     /// Where a tool such as Playwright or Puppeteer can connect to the same browser. A feed or a mobile app has none.
     pub fn cdp_url(&self) -> Option<&str> {
         self.0.cdp_url.as_deref()
+    }
+
+    /// Installs an extension that has waited for a window. If that fails, the window with this id is given up.
+    async fn install_in(&self, window: String) -> Result<(), Error> {
+        let pending = self.0.pending_install.clone();
+        self.ask(|backend| async move {
+            let mut pending = pending.lock().await;
+            let Some(install) = pending.as_ref() else { return Ok(()) };
+            let installed = install.carry_out().await;
+            match installed {
+                Ok(()) => *pending = None,
+                Err(_) => drop(backend.end(&window).await),
+            }
+            installed
+        })
+        .await
     }
 
     /// Runs a task on the observer's thread. It fails only if the observer has stopped.

@@ -51,7 +51,7 @@ impl RunOptions {
         Self { window: hide_canaries(self.window, values), ..self }
     }
 
-    pub(super) fn wants_run_summary(&self) -> bool {
+    pub(crate) fn wants_run_summary(&self) -> bool {
         self.auto_capture && std::env::var_os(AUTO_CAPTURE_VARIABLE).is_none_or(|value| value != "0")
     }
 

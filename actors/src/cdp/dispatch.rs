@@ -112,7 +112,7 @@ impl Dispatcher {
             }
             match &mut self.batch {
                 Some(batch) => batch.push(topic, frame),
-                None => self.has_unrouted = true,
+                None => self.has_unrouted |= topic != Topic::Script,
             }
         } else if let Some(&method) = self.lifecycle.iter().find(|wanted| **wanted == envelope.method) {
             let event = super::parse(frame).map_or(Control::Unreadable, |mut event| Control::Event {

@@ -24,12 +24,17 @@ pub enum Topic {
     SocketSent,
     SocketError,
     SocketClosed,
+    /// The one event of the Debugger domain, which says whose a request's script is.
+    Script,
 }
 
 impl Topic {
     #[inline]
     pub fn of(method: &str) -> Option<Self> {
-        Some(match method.strip_prefix("Network.")? {
+        let Some(event) = method.strip_prefix("Network.") else {
+            return (method == "Debugger.scriptParsed").then_some(Self::Script);
+        };
+        Some(match event {
             "requestWillBeSent" => Self::Request,
             "requestWillBeSentExtraInfo" => Self::SentHeaders,
             "requestServedFromCache" => Self::ServedFromMemory,
@@ -106,6 +111,8 @@ pub struct Params<'a> {
     pub resource_type: Text<'a>,
     pub url: Option<Text<'a>>,
     pub document_url: Text<'a>,
+    /// The source text of the object.
+    pub initiator: &'a str,
     pub request: RequestParams<'a>,
     /// `response`, or `redirectResponse` in the event of the next hop.
     pub response: Option<ResponseParams<'a>>,
@@ -167,6 +174,7 @@ impl<'a> Params<'a> {
                 "type" => self.resource_type = wanted.take(Wanted::TYPE, value, JsonReader::string)?,
                 "url" => self.url = Some(value.string()?),
                 "documentURL" => self.document_url = value.string()?,
+                "initiator" => self.initiator = value.raw()?,
                 "request" => self.read_request(value)?,
                 "response" | "redirectResponse" => {
                     self.response = Some(ResponseParams::read(value, wanted, key != "response")?)

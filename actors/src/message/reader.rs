@@ -13,6 +13,7 @@ use super::plain::{TypeKey, is_plain_query, project};
 use super::record::{BodyReading, RedactedRequest};
 use super::site::is_third_party;
 use super::unreadable::Unreadable;
+use crate::ownership::Initiator;
 use crate::{TargetKind, WindowSpec};
 
 /// One bit for each of a device's window slots.
@@ -75,6 +76,7 @@ pub struct RawRequest<'a> {
     pub resource_type: Option<&'static str>,
     /// The host of the page or worker that made it. Empty if that is not known.
     pub page_host: &'a str,
+    pub initiator: Option<Initiator>,
 }
 
 #[derive(Default)]

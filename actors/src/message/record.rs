@@ -16,6 +16,7 @@ use super::unreadable::Unreadable;
 use super::view::View;
 use crate::cdp::hash;
 use crate::clock::millis_between;
+use crate::ownership::Initiator;
 use crate::redact::is_safe_segment;
 use crate::redact::{REDACTED, host_and_path};
 use crate::{TargetKind, summary};
@@ -52,6 +53,7 @@ pub struct RedactedRequest {
     target: Option<TargetKind>,
     session: u32,
     resource_type: Option<&'static str>,
+    pub initiator: Option<Initiator>,
     pub(super) body: BodyReading,
     /// What the decoder gave the other windows. Those that want the same share one entry.
     pub(super) contents: Vec<(WindowSet, Content)>,
@@ -79,6 +81,7 @@ impl RedactedRequest {
                 + OUTCOME_BYTES
                 + 2 * counted_twice
                 + json_string_len(&path)
+                + request.initiator.map_or(0, |_| r#","initiator":"content_script""#.len())
                 + request.resource_type.map_or(0, str::len),
             host,
             path,
@@ -86,6 +89,7 @@ impl RedactedRequest {
             target: request.target,
             session: request.session,
             resource_type: request.resource_type,
+            initiator: request.initiator,
             body,
             contents: Vec::new(),
             findings: None,
@@ -152,7 +156,7 @@ impl RedactedRequest {
             response_bytes: outcome.response_bytes.filter(|_| sent == Some(true)),
             source: self.is_witnessed().then(|| "witness".into()),
             node: None,
-            initiator: None,
+            initiator: self.initiator.map(|initiator| initiator.name().into()),
             types: None,
             element_types: None,
             protocol: None,

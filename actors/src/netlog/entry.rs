@@ -5,7 +5,7 @@ use prost::bytes::Bytes;
 use serde::Deserialize;
 
 use super::perfetto::Annotation;
-use crate::ownership::LoggedRequest;
+use crate::ownership::{Initiator, LoggedRequest};
 
 /// What the log puts after a URL from which it has taken a name and password.
 const CREDENTIALS_NOTE: &str = " (credentials redacted)";
@@ -36,6 +36,9 @@ pub struct Entry {
     pub upload_bytes: Option<u64>,
     #[serde(skip)]
     pub stage: Stage,
+    /// The log gives a content script's request its page's origin, so by itself it can only name the extension.
+    #[serde(skip)]
+    pub made_by: Option<Initiator>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,7 +12,7 @@ use super::reported::{Evidence, ReportedRequest};
 use super::{ReportedRequests, Segment};
 use crate::coverage::{LogFailure, OpenGap};
 use crate::message::RedactedRequest;
-use crate::ownership::{Owner, Scope};
+use crate::ownership::{Initiator, Owner, Scope};
 use crate::timing::{BEGIN_TO_ENTRY, CLOCK_ROUNDING, PROMPT_ENTRY, REPORT_TO_ENTRY};
 
 /// What a segment says beyond what CDP did.
@@ -58,7 +58,9 @@ impl ReportedRequests {
         unexplained.extend(segment.log.stray_sends.iter().map(|timestamp| segment.moment(*timestamp)));
         let scope = Scope::of(self.extension.as_ref());
         let attempts = entries.into_iter().enumerate().filter(|(_, entry)| entry.stage != Stage::NeededNoConnection);
-        let keyed = attempts.map(|(index, entry)| {
+        let keyed = attempts.map(|(index, mut entry)| {
+            let is_its_own = |extension| Scope::Extension(extension).owner_of(&entry.origin()) == Owner::Ours;
+            entry.made_by = self.told_apart.as_ref().is_some_and(is_its_own).then_some(Initiator::Extension);
             let owner = scope.owner_of(&entry.origin());
             ((self.hash(&entry.method, &entry.url), entry.timestamp, index), (entry, owner))
         });

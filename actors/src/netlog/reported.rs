@@ -44,6 +44,8 @@ pub(super) enum Evidence {
 
 pub struct ReportedRequests {
     pub(super) extension: Option<ExtensionId>,
+    /// The extension that records name as their initiator, where the whole browser is owned.
+    pub(super) told_apart: Option<ExtensionId>,
     key: RandomState,
     pub(super) recent: VecDeque<ReportedRequest>,
     /// The number of the first of `recent`.
@@ -60,7 +62,21 @@ impl ReportedRequests {
     pub fn new(extension: Option<ExtensionId>) -> Self {
         let (recent, downloads, messages) = Default::default();
         let key = RandomState::new();
-        Self { extension, key, recent, first: 0, pushed_out_at: None, downloads, is_log_in_doubt: false, messages }
+        Self {
+            extension,
+            told_apart: None,
+            key,
+            recent,
+            first: 0,
+            pushed_out_at: None,
+            downloads,
+            is_log_in_doubt: false,
+            messages,
+        }
+    }
+
+    pub fn telling_apart(self, told_apart: Option<ExtensionId>) -> Self {
+        Self { told_apart, ..self }
     }
 
     /// Ask before `compare`, which takes the segment's entries.

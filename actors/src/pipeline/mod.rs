@@ -70,7 +70,9 @@ impl Pipeline {
     pub fn spawn(source: Source, limits: Limits) -> Self {
         let (counters, taps, claim) = (SharedCounters::default(), Taps::default(), source.claim());
         let reported = match &source {
-            Source::Browser(browser) if browser.witness => Some(ReportedRequests::new(browser.extension.clone())),
+            Source::Browser(browser) if browser.witness => {
+                Some(ReportedRequests::new(browser.extension.clone()).telling_apart(browser.told_apart.clone()))
+            }
             _ => None,
         };
         let router = Router::new(claim, reported, limits, counters.clone());

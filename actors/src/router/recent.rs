@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use crate::cdp::RequestKey;
 use crate::message::RedactedRequest;
+use crate::ownership::Initiator;
 
 /// A request is remembered until between one and two times this many have come after it.
 const GENERATION: usize = 14_000;
@@ -21,6 +22,8 @@ pub struct RecentRequest {
     /// Hashes of the session that reported it, and of the URL and body of its first hop.
     pub session: u64,
     pub first_hop: u64,
+    /// That of its first hop.
+    pub initiator: Option<Initiator>,
     /// Whether another session reports the same request.
     pub duplicated: bool,
     pub answered: bool,

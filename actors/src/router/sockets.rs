@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use crate::cdp::{RequestKey, hash};
 use crate::message::{Body, RawRequest, RequestReader, UNKNOWN_URL, Unreadable, WindowSet};
 use crate::netlog::{ReportedMessages, UnreportedMessage, socket_hash};
+use crate::ownership::Initiator;
 use crate::redact::host_of;
 use crate::session::{Payload, Profile, SocketSent};
 use crate::timing::UNLOAD_WAIT;
@@ -25,6 +26,8 @@ struct Socket {
     url: Option<String>,
     host: Option<CompactString>,
     hash: Option<u64>,
+    /// Whoever opened it sends its messages, since a page and a content script share no objects.
+    initiator: Option<Initiator>,
 }
 
 #[derive(Default)]
@@ -35,10 +38,10 @@ pub struct OpenSockets {
 }
 
 impl OpenSockets {
-    pub fn handle_created(&mut self, key: RequestKey, url: &str) {
+    pub fn handle_created(&mut self, key: RequestKey, url: &str, initiator: Option<Initiator>) {
         self.by_key.remove(&key);
         let (host, hash) = (Some(host_of(url)), Some(socket_hash(url)));
-        self.add(key, Socket { url: (url.len() <= MAX_URL_BYTES).then(|| url.into()), host, hash });
+        self.add(key, Socket { url: (url.len() <= MAX_URL_BYTES).then(|| url.into()), host, hash, initiator });
     }
 
     pub fn handle_closed(&mut self, key: RequestKey, at: Instant) {
@@ -68,7 +71,8 @@ impl OpenSockets {
         }
         if let Some(payload) = payload {
             let url = socket.and_then(|socket| socket.url.as_deref());
-            delivery.messages.extend(read(&payload, url, Some(from), at, reader));
+            let initiator = socket.and_then(|socket| socket.initiator);
+            delivery.messages.extend(read(&payload, url, Some((from, initiator)), at, reader));
         }
         if socket.is_none() {
             self.add(key, Socket::default());
@@ -94,12 +98,14 @@ pub fn witnessed_message(message: UnreportedMessage<'_>, reader: &RequestReader)
 fn read(
     Payload { body, bytes }: &Payload,
     url: Option<&str>,
-    from: Option<&Profile>,
+    from: Option<(&Profile, Option<Initiator>)>,
     at: Instant,
     reader: &RequestReader,
 ) -> Option<SocketMessage> {
     let url = url.unwrap_or(UNKNOWN_URL);
+    let (from, initiator) = (from.map(|(from, _)| from), from.and_then(|(_, initiator)| initiator));
     let (target, session) = (from.map(|from| from.kind), from.map_or(0, |from| hash(&from.session) as u32));
-    let request = RawRequest { at, method: METHOD, url, body, target, session, resource_type: None, page_host: "" };
+    let request =
+        RawRequest { at, method: METHOD, url, body, target, session, resource_type: None, page_host: "", initiator };
     reader.read(&request).map(|(windows, record)| SocketMessage { windows, record, bytes: *bytes })
 }

@@ -115,7 +115,7 @@ impl RequestTracker {
         delivery: &mut Delivery,
     ) {
         let (session, mut first_hop) = (hash(&from.session), fingerprint(request));
-        let (mut duplicated, mut sent_headers) = (false, 0i8);
+        let (mut duplicated, mut sent_headers, mut initiator) = (false, 0i8, request.initiator);
         if let Some(known) = self.recent.get(key) {
             let is_same = if request.redirected_by.is_some() { known.duplicated } else { known.first_hop == first_hop };
             if known.session != session && known.loss_generation == self.loss_generation && is_same {
@@ -123,7 +123,7 @@ impl RequestTracker {
                 return;
             }
             if let Some(response) = request.redirected_by {
-                (first_hop, duplicated) = (known.first_hop, known.duplicated);
+                (first_hop, duplicated, initiator) = (known.first_hop, known.duplicated, known.initiator);
                 let went_out = response.answerer == Answerer::Network && !known.is_from_memory;
                 sent_headers = known.sent_headers.saturating_sub(went_out.into());
                 self.handle_response(key, response, at);
@@ -131,11 +131,12 @@ impl RequestTracker {
             }
         }
         if request.resource_type == Some(WEBSOCKET) {
-            self.sockets.handle_created(key, &request.url);
+            self.sockets.handle_created(key, &request.url, initiator);
         }
         let Request { method, url, body, resource_type, page_host, .. } = request;
         let (target, resource_type) = (Some(from.kind), *resource_type);
-        let raw = RawRequest { at, method, url, body, target, session: session as u32, resource_type, page_host };
+        let raw =
+            RawRequest { at, method, url, body, target, session: session as u32, resource_type, page_host, initiator };
         let wanted = reader.read(&raw);
         let record = wanted.as_ref().map(|(_, record)| record.clone());
         if reader.canaries.windows != 0 {
@@ -151,6 +152,7 @@ impl RequestTracker {
             loss_generation: self.loss_generation,
             session,
             first_hop,
+            initiator,
             duplicated,
             answered: false,
             is_from_memory: false,

@@ -52,11 +52,13 @@ impl Records<'_> {
     /// `record` is `None` if no open window has the request as CDP reported it.
     fn add_match(&mut self, record: Option<Arc<RedactedRequest>>, found: Match) {
         match (found, record) {
-            (Match::Same(entry), record) => {
+            (Match::Same(mut entry), record) => {
+                entry.made_by = record.as_ref().map_or(entry.made_by, |record| record.initiator);
                 self.add_repeats(&entry, record.as_ref());
                 record.iter().for_each(|record| self.note_first_send(record, &entry));
             }
-            (Match::Rewritten(entry), Some(original)) => {
+            (Match::Rewritten(mut entry), Some(original)) => {
+                entry.made_by = original.initiator;
                 let (windows, record) = self.read(&entry, entry.sends.first(), None);
                 original
                     .amend_findings(|found| found.url.absorb(&self.reader.canaries.in_url(&entry.method, &entry.url)));
@@ -123,6 +125,7 @@ impl Records<'_> {
             session: 0,
             resource_type,
             page_host,
+            initiator: entry.made_by,
         };
         let (windows, record) = self.reader.read_even_if_unwanted(&request);
         self.search_headers(&record, entry);

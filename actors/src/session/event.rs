@@ -10,6 +10,7 @@ use super::{Payload, Profile};
 use crate::cdp::RequestKey;
 use crate::coverage::Cause;
 use crate::message::{Answerer, Body, Failure};
+use crate::ownership::Initiator;
 
 #[derive(actix::Message)]
 #[rtype(result = "()")]
@@ -58,6 +59,7 @@ pub struct Request {
     pub resource_type: Option<&'static str>,
     /// Of the page or worker that made it. Empty if that is not known.
     pub page_host: CompactString,
+    pub initiator: Option<Initiator>,
     /// The answer to the hop before, if this is a redirect.
     pub redirected_by: Option<Response>,
     /// Seconds since 1970 on the device's clock.

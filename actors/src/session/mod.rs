@@ -2,6 +2,7 @@
 
 mod dialect;
 mod event;
+mod initiators;
 mod payload;
 mod reader;
 
@@ -11,6 +12,7 @@ use std::time::Instant;
 use actix::{Actor, Context, Handler, Message, Recipient};
 
 pub use event::{Event, Events, Request, Response, SocketSent};
+pub use initiators::Code;
 pub use payload::{Payload, PayloadsWanted};
 use reader::EventReader;
 
@@ -28,6 +30,7 @@ pub struct Profile {
     pub kind: TargetKind,
     /// The frames of a target that is not owned, and has no journal, are dropped unread.
     pub owned: bool,
+    pub code: Code,
     /// Whether the request for its document or script can have come after collection began, and before it was attached.
     pub may_have_unseen_first_load: bool,
     /// From when every request of the target is reported.
@@ -45,6 +48,7 @@ impl Profile {
             session,
             kind,
             owned: true,
+            code: Code::Unknown,
             may_have_unseen_first_load: false,
             collecting_since,
             link: None,

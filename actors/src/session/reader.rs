@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::dialect::{self, Dialect};
+use super::initiators::Scripts;
 use super::{Event, Payload, PayloadsWanted, Profile, Request, Response, SocketSent};
 use crate::cdp::json::{Malformed, Read, Text};
 use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, entry_bytes, sent_body_size, sent_headers};
@@ -18,13 +19,14 @@ pub struct EventReader {
     pub profile: Arc<Profile>,
     /// What the frames read so far say to the target's journal, if it has one.
     pub notes: Vec<Note>,
+    scripts: Scripts,
     max_body_bytes: usize,
     payloads_wanted: PayloadsWanted,
 }
 
 impl EventReader {
     pub fn new(profile: Arc<Profile>, max_body_bytes: usize, payloads_wanted: PayloadsWanted) -> Self {
-        Self { profile, notes: Vec::new(), max_body_bytes, payloads_wanted }
+        Self { profile, notes: Vec::new(), scripts: Scripts::default(), max_body_bytes, payloads_wanted }
     }
 
     pub fn read(&mut self, frames: &Frames) -> Vec<Event> {
@@ -42,6 +44,10 @@ impl EventReader {
     }
 
     fn read_one(&mut self, topic: Topic, frame: &str, at: Instant, events: &mut Vec<Event>) -> Read<()> {
+        if topic == Topic::Script {
+            self.scripts.add(frame, &self.profile.code);
+            return Ok(());
+        }
         let params = Params::of(frame, topic)?;
         let key = RequestKey::of(&params.request_id.decode());
         if self.profile.binding.is_some() {
@@ -86,7 +92,7 @@ impl EventReader {
             }
             Topic::SocketClosed => events.push(Event::SocketClosed(key)),
             Topic::SentHeaders => events.push(Event::HeadersSent(key, sent_body_size(frame))),
-            Topic::SocketHeaders | Topic::Data => {}
+            Topic::SocketHeaders | Topic::Data | Topic::Script => {}
         }
         if matches!(topic, Topic::SentHeaders | Topic::SocketHeaders) && self.payloads_wanted.with_headers() {
             let headers = sent_headers(frame);
@@ -109,6 +115,7 @@ impl EventReader {
             redirect_has_headers: params.redirect_has_extra_info,
             resource_type: kind,
             page_host: raw_host(&params.document_url.decode()).into(),
+            initiator: self.scripts.initiator_of(params.initiator, kind, &self.profile.code),
             redirected_by: params.response.as_ref().map(|response| self.response(params, response)),
             wall_time: params.wall_time,
             made: self.dialect().made_at(params),

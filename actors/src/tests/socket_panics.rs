@@ -39,7 +39,7 @@ fn with_browser(test: impl AsyncFnOnce(Pipeline)) {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let endpoint = Endpoint::parse(&format!("ws://{}/", listener.local_addr().unwrap())).unwrap();
         actix::spawn(serve(listener));
-        let source = BrowserSource { endpoint, extension: None, launched: false, witness: false, intercept: false };
+        let source = BrowserSource::attached(endpoint);
         test(Pipeline::spawn(Source::Browser(source), Limits::HARD)).await;
     });
 }

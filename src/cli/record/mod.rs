@@ -11,7 +11,7 @@ use std::time::Duration;
 use self::activity::{Activity, Plan};
 use super::device_flags::DeviceFlags;
 use super::interrupts::{INTERRUPTED_EARLY, Interrupts};
-use super::page_url::{parse_page_url, refuse_page_on_mobile};
+use super::page_url::PageUrl;
 use super::window_flags::WindowFlags;
 use super::{CliError, Exit, terminal};
 use crate::artifact::Destination;
@@ -26,7 +26,8 @@ Examples:
   netproof record --url http://localhost:3000 --protocols auto --leave --out events.json
   netproof record --canary email=jane@example.test --out signup.json -- npm test
   netproof record --url-includes /api --body-json-fields type --out api.json -- npm test
-  netproof record --load-extension dist/chrome --for-ms 5000 --out idle.json
+  netproof record --load-extension dist/chrome --for-ms 5000 --out install.json
+  netproof record --load-extension dist/chrome --scope browser --url http://localhost:3000 --out dapp.json
   netproof record --cdp http://127.0.0.1:9222 --out session.json
   netproof record --metro http://localhost:8081 --device pixel --out app.json -- maestro test login.yaml
 
@@ -43,7 +44,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 
-    /// Open this page in a new tab, once the window has started
+    /// Open this page in a new tab, once the window has started. A path such as popup.html is the extension's page
     #[arg(long, conflicts_with = "metro")]
     url: Option<String>,
 
@@ -75,9 +76,9 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let mut interrupts = Interrupts::catch()?;
     let window = args.window.into_spec()?;
     settings.limits.check(&window)?;
-    let url = args.url.as_deref().map(parse_page_url).transpose()?;
-    let plan = Plan {
-        url,
+    let url = args.url.as_deref().map(|text| PageUrl::parse(text, &args.device)).transpose()?;
+    let mut plan = Plan {
+        url: None,
         duration: args.for_ms.map(Duration::from_millis),
         command: args.command,
         leave: args.leave,
@@ -85,7 +86,18 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     };
     let output = Output { destination: Destination::reserve(&args.out)?, path: &args.out };
 
-    let reason = match interrupts.race(Observer::new(args.device.device(), settings.clone())).await {
+    let starting = async {
+        let observer = Observer::new(args.device.device().capture_install(true), settings.clone()).await;
+        let started = match observer {
+            Ok(observer) => {
+                plan.url = url.map_or(Ok(None), |url| url.on(&observer))?;
+                observer.start(window.clone()).await.map(|()| observer)
+            }
+            failed => failed,
+        };
+        Ok::<_, CliError>(started)
+    };
+    let reason = match interrupts.race(starting).await.transpose()? {
         Some(Ok(observer)) => return record(&observer, window, &plan, output, &mut interrupts).await,
         Some(Err(Error::Launch(error))) => error.to_string(),
         Some(Err(error)) => return Err(error.into()),
@@ -103,8 +115,6 @@ async fn record(
     output: Output<'_>,
     interrupts: &mut Interrupts,
 ) -> Result<Exit, CliError> {
-    refuse_page_on_mobile(plan.url.as_ref(), observer)?;
-    observer.start(window.clone()).await?;
     terminal::note(format_args!("recording {} until {}", window.id(), plan.ending()));
     let mut activity = Activity::new(observer, plan);
     activity.run(interrupts).await;

@@ -12,7 +12,7 @@ use super::state::{Activity, Arrival, Awaiting, Collection, EarlyRun, TargetStat
 use super::targets::{Capacity, Demand, Phase, Targets, Usage};
 use crate::TargetKind;
 use crate::coverage::Cause;
-use crate::ownership::is_blank;
+use crate::ownership::{Ownership, Scope, is_blank};
 use crate::redact::is_network_url;
 use crate::supervisor::MAX_TARGETS;
 
@@ -102,7 +102,7 @@ impl Targets {
             target.report_miss();
             return self.leave_unobserved(session, parent);
         }
-        if target.is_owned() && is_of_an_app(described.url) {
+        if target.is_owned() && is_of_an_app(described.url) || target.in_extension.is_owned() {
             self.usage = Usage::InUse;
         }
         if target.binding.is_some() {
@@ -121,8 +121,11 @@ impl Targets {
     fn new_state(&self, parent: &str, described: &Description<'_>, arrival: Arrival) -> Option<TargetState> {
         let Description { id, url, .. } = *described;
         let kind = described.kind?;
-        let ownership_of = |session: &str| self.observed.get(session).map(|target| target.ownership);
-        let opener = described.opener.and_then(|opener| ownership_of(self.session_of(opener)?));
+        let opener = described.opener.and_then(|opener| self.observed.get(self.session_of(opener)?));
+        let within = |scope: Scope<'_>, of: fn(&TargetState) -> Ownership| {
+            scope.at_attach(url, self.observed.get(parent).map(of), opener.map(of))
+        };
+        let in_extension = self.source.scope_told_apart().map(|scope| within(scope, |target| target.in_extension));
         let ran_early = match (arrival, kind) {
             (Arrival::NotHeld, _) => true,
             // These two say that they are held, and have already made their first request.
@@ -139,7 +142,9 @@ impl Targets {
             collection: Collection::Requested,
             awaiting: Awaiting::Nothing,
             early_run: if ran_early { EarlyRun::Unreported } else { EarlyRun::NoneToReport },
-            ownership: self.source.scope().at_attach(url, ownership_of(parent), opener),
+            ownership: within(self.source.scope(), |target| target.ownership),
+            in_extension: in_extension.unwrap_or(Ownership::Foreign),
+            is_from_a_site: is_network_url(url),
             // A popup that was open before its opener had a journal is not that journal's.
             binding: self.binding_for(parent, described).filter(|_| arrival.is_new() || !parent.is_empty()),
             listed_url: self.hasher.hash_one(url),
@@ -167,6 +172,11 @@ impl Targets {
             steps.push(SetUpStep::ReadDocuments);
             self.outbox.tell(session, "Page.enable", json!({}));
             self.outbox.ask(session, "Page.getFrameTree", json!({}), Purpose::SetUp(SetUpStep::ReadDocuments));
+        }
+        if target.has_documents() && self.source.told_apart.is_some() {
+            self.outbox.tell(session, "Debugger.enable", json!({"maxScriptsCacheSize": 0}));
+            // A `debugger` statement must not stop the page. `setSkipAllPauses` would last only until a navigation.
+            self.outbox.tell(session, "Debugger.setBreakpointsActive", json!({"active": false}));
         }
         // This makes a page that has already crashed say so.
         self.outbox.tell(session, "Inspector.enable", json!({}));

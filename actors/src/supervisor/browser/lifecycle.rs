@@ -71,7 +71,11 @@ impl Targets {
     pub(super) fn handle_frame_tree(&mut self, session: &str, result: &Value, now: Instant) {
         let Some(target) = self.observed.get_mut(session) else { return };
         let tree = &result["frameTree"];
-        target.set_ownership(self.source.scope().after_report(target.ownership, text(&tree["frame"]["url"])), now);
+        let url = text(&tree["frame"]["url"]);
+        target.set_ownership(self.source.scope().after_report(target.ownership, url), now);
+        if let Some(scope) = self.source.scope_told_apart() {
+            target.in_extension = scope.after_report(target.in_extension, url);
+        }
         if tree.is_object() {
             target.documents.add_tree(tree, target.is_owned(), true);
         }
@@ -158,6 +162,9 @@ impl Targets {
         let is_top = frame["id"] == target.target_id.as_str() || frame["parentId"].is_null();
         if is_top {
             target.set_ownership(self.source.scope().after_navigation(target.ownership, target.kind, url), now);
+            if let Some(scope) = self.source.scope_told_apart() {
+                target.in_extension = scope.after_navigation(target.in_extension, target.kind, url);
+            }
             if !target.is_owned() && !is_blank(url) {
                 target.early_run = EarlyRun::NoneToReport;
             }

@@ -13,6 +13,8 @@ pub struct BrowserSource {
     pub endpoint: Endpoint,
     /// Only this extension's targets are owned. Without one, all are.
     pub extension: Option<ExtensionId>,
+    /// With all targets owned, records say whether this extension, its content script or a page made them.
+    pub told_apart: Option<ExtensionId>,
     /// Whether netproof started the browser.
     pub launched: bool,
     /// Whether windows are checked against the browser's network log.
@@ -22,6 +24,11 @@ pub struct BrowserSource {
 }
 
 impl BrowserSource {
+    /// The whole of a running browser, with no witness.
+    pub fn attached(endpoint: Endpoint) -> Self {
+        Self { endpoint, extension: None, told_apart: None, launched: false, witness: false, intercept: false }
+    }
+
     pub(crate) fn claim(&self) -> DeviceClaim {
         let claim = match self.extension {
             Some(_) => DeviceClaim::of_chromium(
@@ -39,6 +46,11 @@ impl BrowserSource {
 
     pub(super) fn scope(&self) -> Scope<'_> {
         Scope::of(self.extension.as_ref())
+    }
+
+    /// The part of the browser that is the extension's, if records tell it from the rest.
+    pub(super) fn scope_told_apart(&self) -> Option<Scope<'_>> {
+        self.told_apart.as_ref().map(Scope::Extension)
     }
 
     /// The owned targets in a reply to `Target.getTargets`.

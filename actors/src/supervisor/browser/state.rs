@@ -9,7 +9,8 @@ use super::outbox::SetUpStep;
 use crate::TargetKind;
 use crate::cdp::SessionId;
 use crate::journal::JournalBinding;
-use crate::ownership::Ownership;
+use crate::ownership::{ExtensionId, Initiator, Ownership};
+use crate::session::Code;
 
 /// How a target came to be attached.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +78,10 @@ pub struct TargetState {
     pub awaiting: Awaiting,
     pub early_run: EarlyRun,
     pub ownership: Ownership,
+    /// Whether it belongs to the extension that records tell from the rest of the browser.
+    pub in_extension: Ownership,
+    /// Whether it began at an `http` or `https` URL. A worker from a `blob:` may be a page's or a content script's.
+    pub is_from_a_site: bool,
     /// The journal that records it. That has no bearing on `ownership`, which is about windows.
     pub binding: Option<JournalBinding>,
     /// The URL that the browser last listed for it, as a hash.
@@ -95,6 +100,15 @@ impl TargetState {
 
     pub fn has_documents(&self) -> bool {
         matches!(self.kind, TargetKind::Page | TargetKind::Frame | TargetKind::Offscreen | TargetKind::Other)
+    }
+
+    pub fn code(&self, told_apart: Option<&ExtensionId>) -> Code {
+        match told_apart {
+            Some(_) if self.in_extension.is_owned() => Code::AllOf(Initiator::Extension),
+            Some(extension) if self.has_documents() => Code::PageAnd(extension.clone()),
+            Some(_) if self.is_from_a_site => Code::AllOf(Initiator::Page),
+            _ => Code::Unknown,
+        }
     }
 
     /// Whether it runs and has not refused to report its requests.

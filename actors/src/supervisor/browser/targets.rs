@@ -163,6 +163,7 @@ impl Targets {
             session: session.into(),
             kind: target.kind,
             owned: target.is_owned(),
+            code: target.code(self.source.told_apart.as_ref()),
             may_have_unseen_first_load: target.may_have_unseen_first_load(),
             collecting_since: target.collecting_since(),
             link: None,

@@ -53,9 +53,9 @@ impl Feed {
     /// Hands over one CDP frame. If the queue is full it is dropped, and the open windows become `partial`.
     pub fn frame(&self, frame: &str) {
         // A third of the frames say nothing that a window needs, and are not worth a place in the queue.
-        if Envelope::of(frame)
-            .is_ok_and(|envelope| Topic::of(&envelope.method).is_none_or(|topic| topic == Topic::Data))
-        {
+        if Envelope::of(frame).is_ok_and(|envelope| {
+            Topic::of(&envelope.method).is_none_or(|topic| matches!(topic, Topic::Data | Topic::Script))
+        }) {
             return;
         }
         let bytes = self.shared.queued_bytes.fetch_add(frame.len(), SeqCst) + frame.len();

@@ -55,7 +55,7 @@ async fn play_steps(script: &Script, browser: &Rc<RefCell<Browser>>) -> Result<(
     let (endpoint, connections) = memory::listen();
     actix::spawn(serve(browser.clone(), connections));
     let extension = ExtensionId::parse(EXTENSION).filter(|_| script.extension);
-    let source = BrowserSource { endpoint, extension, launched: false, witness: script.witness, intercept: false };
+    let source = BrowserSource { extension, witness: script.witness, ..BrowserSource::attached(endpoint) };
     let pipeline = Pipeline::spawn(Source::Browser(source), Limits::HARD);
     let (mut stages, mut windows) = (Vec::new(), Vec::new());
     for step in &script.steps {

@@ -48,6 +48,7 @@ fn read_in(specs: &[WindowSpec], url: &str, body: &[u8]) -> Vec<(Record, Option<
         session: 0,
         resource_type: None,
         page_host: "shop.test",
+        initiator: None,
     };
     let (_, record) = reader.read(&request).unwrap();
     let show = |view| {

@@ -103,7 +103,7 @@ fn release_waits_until_nothing_is_held() {
 #[test]
 fn page_that_no_journal_needs_has_nothing_enabled_until_a_window_does() {
     let endpoint = Endpoint::parse("ws://browser.test").unwrap();
-    let source = BrowserSource { endpoint, extension: None, launched: false, witness: false, intercept: false };
+    let source = BrowserSource::attached(endpoint);
     let mut browser = Browser::of(Targets::new(source, Demand::JournalsOnly));
     assert_eq!(browser.answer("").attach("", "tab", "page", SITE, true).sent("tab"), [RESUME]);
     browser.answer("tab").targets.serve_windows(Instant::now());

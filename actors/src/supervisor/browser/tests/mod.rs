@@ -51,10 +51,7 @@ impl Browser {
     /// A connection on which nothing has been answered yet.
     fn connecting(extension: Option<ExtensionId>) -> Self {
         let endpoint = Endpoint::parse("ws://browser.test").unwrap();
-        Self::of(Targets::new(
-            BrowserSource { endpoint, extension, launched: false, witness: false, intercept: false },
-            Demand::Windows,
-        ))
+        Self::of(Targets::new(BrowserSource { extension, ..BrowserSource::attached(endpoint) }, Demand::Windows))
     }
 
     fn of(mut targets: Targets) -> Self {
