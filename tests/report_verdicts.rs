@@ -97,6 +97,7 @@ fn what_is_new_against_a_baseline_is_named_at_its_site_and_row() {
     {
         assert!(at_site("shop.test").contains(words), "{}", at_site("shop.test"));
     }
+    assert_eq!(texts(&tab, "#check-1 .addition")[0], "new host cdn.ads.test");
     press(&tab, ".chip.new", "Enter");
     assert_eq!(texts(&tab, ".row:has(.new) .start, output"), ["4 of 5", "2 ms", "3 ms", "4 ms", "5 ms"]);
     sandbox.run("assert in.json --required-status complete --baseline base.json --html base.json").exits(2);
@@ -150,6 +151,17 @@ fn unproven_node_is_told_from_a_failure() {
     let (_browser, tab) = open(&sandbox, "out/report.html");
     assert_eq!(texts(&tab, "h1, .step.unproven b"), ["Unproven", "check"]);
     assert_eq!(texts(&tab, ".failed"), [""; 0]);
+}
+
+#[test]
+fn pass_keeps_its_limits_when_its_window_is_not_in_the_run() {
+    let (sandbox, finished) = run_shop("JSON.stringify({type: 'view'})", never_tracks());
+    finished.exits(0);
+    sandbox.write("out/artifact-manifest.json", json!({"runStatus": "pass", "artifacts": []}).to_string());
+    sandbox.run("report out --out out.html").exits(0);
+    let (_browser, tab) = open(&sandbox, "out.html");
+    assert_eq!(texts(&tab, "h1"), ["Passed"]);
+    assert!(texts(&tab, "header .aside")[0].contains("anything sent over WebRTC"));
 }
 
 #[test]

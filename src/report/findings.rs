@@ -22,7 +22,7 @@ pub struct Judged<'a> {
     pub window: Option<usize>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Finding<'a> {
     /// `None` if an error took the place of a verdict.
     pub outcome: Option<Outcome>,
@@ -30,6 +30,8 @@ pub struct Finding<'a> {
     name: &'a str,
     message: &'a str,
     window: Option<usize>,
+    /// The first things that are new against a baseline.
+    additions: Vec<&'a str>,
     lines: Vec<Line<'a>>,
     /// How many records decide it.
     total: u64,
@@ -64,7 +66,7 @@ pub fn findings<'a>(judged: &[Judged<'a>], windows: &mut [Window]) -> Vec<Findin
     let finding = |((judged, check), number): ((&Judged<'a>, Result<&'a Check, &'a str>), usize)| {
         let Judged { subject, window, .. } = *judged;
         let message = check.map_or_else(|error| error, |check| &check.message);
-        let bare = Finding { outcome: None, subject, name: "", message, window, lines: vec![], total: 0, marked: 0 };
+        let bare = Finding { subject, message, window, ..Finding::default() };
         let Ok(check) = check else { return bare };
         let places = window.map(|index| mark(windows, index, check, number)).unwrap_or_default();
         let window = window.map(|index| &windows[index]);
@@ -72,6 +74,7 @@ pub fn findings<'a>(judged: &[Judged<'a>], windows: &mut [Window]) -> Vec<Findin
         Finding {
             outcome: Some(check.outcome),
             name: &check.name,
+            additions: check.new.iter().take(MAX_LINES).map(|it| it.description.as_str()).collect(),
             lines: lines(&check.requests[..most.min(check.requests.len())], &places, window),
             total: check.omitted_requests.saturating_add(check.requests.len() as u64),
             marked: places.len(),

@@ -47,6 +47,8 @@ pub struct Page<'a> {
     findings: Vec<Finding<'a>>,
     /// How much `ignore` took out of the checks of each node or file.
     ignored: Vec<(&'a str, u64)>,
+    /// What is outside the claim of each verdict whose window the page lacks.
+    unshown: Vec<(&'a str, Vec<String>)>,
     windows: Vec<Arc<Window>>,
     steps: &'a [Step],
 }
@@ -102,8 +104,10 @@ impl<'a> Page<'a> {
     ) -> Self {
         let findings = findings(judged, &mut windows);
         let ignored = judged.iter().filter_map(|it| Some((it.subject, it.verdict.ok()?.ignored?))).collect();
+        let unshown = judged.iter().filter(|it| it.window.is_none());
+        let unshown = unshown.filter_map(|it| Some((it.subject, it.verdict.ok()?.not_covered_lines()))).collect();
         let windows = windows.into_iter().map(Arc::new).collect();
-        Self { title, headline: headline(&findings), findings, ignored, windows, steps: &[] }
+        Self { title, headline: headline(&findings), findings, ignored, unshown, windows, steps: &[] }
     }
 
     pub fn write(&self, out: impl Write) -> io::Result<()> {
@@ -113,6 +117,7 @@ impl<'a> Page<'a> {
             title => self.title.as_str(),
             headline => Value::from(Serde(&self.headline)),
             findings => Value::from(Serde(&self.findings)),
+            unshown => Value::from(Serde(&self.unshown)),
             ignored => Value::from(Serde(&self.ignored)),
             started => started.and_then(timestamp).map(|at| format!("{at:.0}")),
             windows => self.windows.iter().map(|window| section(window, self.steps)).collect::<Value>(),
