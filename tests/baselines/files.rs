@@ -97,6 +97,8 @@ fn damaged_or_newer_baseline_is_refused_everywhere_and_kept() {
         (at_host(r#"{}, "shop.test": {}"#), "twice"),
         (at_host(r#"{"endpoints": {"GET /": {"Max": 1}}}"#), "unknown field `Max`"),
         (at_host(r#"{"endpoints": {"GET /": {"max": "1"}}}"#), "invalid type"),
+        (at_host(r#"{"endpoints": {"GET /": {"max": null}}}"#), "invalid type: null"),
+        (at_host(r#"{"endpoints": {"GET /": ["view"]}}"#), "expected an object"),
         (endpoint("get /"), "upper case"),
         (endpoint("GET /a "), "a space"),
         (endpoint("GET /a?key=hunter2"), "a query"),
@@ -118,4 +120,11 @@ fn damaged_or_newer_baseline_is_refused_everywhere_and_kept() {
     sandbox.run("baseline old.json --out old.json").exits(2).says("it is a summary");
     sandbox.write("b.json", format!("\u{feff}{}", whole.replace('\n', "\r\n")));
     check(&sandbox, &shop_and(&[])).exits(0);
+}
+
+#[test]
+fn mistyped_name_is_shown_beside_the_one_that_was_sent() {
+    let sandbox = with_baseline("");
+    sandbox.write("b.json", sandbox.read("b.json").replace("view", "view\u{a0}"));
+    check(&sandbox, &shop_and(&[])).exits(1).says("new type \"view\"").says(r#""view\u{a0}", which nothing matched"#);
 }

@@ -1,10 +1,12 @@
 //! The check that a summary has nothing beyond its baseline.
 
+use std::collections::BTreeSet;
+
 use netproof_actors::redact::REDACTED;
 use netproof_actors::summary::Record;
 
 use super::allowed::Allowed;
-use super::fact::Place;
+use super::fact::{Fact, Place};
 use super::file::Baseline;
 use super::scope::BaselineScope;
 use super::survey::Survey;
@@ -65,9 +67,31 @@ impl<'a> Survey<'_, 'a> {
             let host = shown.first().map(|message| message.record.host.clone()).unwrap_or_default();
             Addition { kind: *kind, host, description: description.clone(), request_indexes, message_indexes }
         };
-        Finding::new(Outcome::Failed, format!("saw {} beyond the baseline", counted(news.len() as u64, "thing")))
+        let message =
+            format!("saw {} beyond the baseline{}", counted(news.len() as u64, "thing"), self.names_not_seen());
+        Finding::new(Outcome::Failed, message)
             .decided_by(in_order_of_time(news.iter().flat_map(|(.., shown)| records(shown)).collect()))
             .with_additions(news.iter().take(MAX_DECIDING_INDEXES).map(addition).collect())
+    }
+
+    /// A new name may be one that was renamed, or mistyped in the file. Escapes show what looks the same and is not.
+    fn names_not_seen(&self) -> String {
+        fn split(fact: &Fact) -> Option<((&str, Option<&str>), &str)> {
+            match fact {
+                Fact::Type(place, name) => Some(((&place.host, Some(&place.endpoint)), name)),
+                Fact::CanaryFlow { host, canary } => Some(((host, None), canary)),
+                Fact::Host(_) | Fact::Endpoint(_) => None,
+            }
+        }
+        let places: BTreeSet<_> = self.new.keys().filter_map(split).map(|(place, _)| place).collect();
+        let facts = self.allowed.baseline.facts();
+        let unseen = facts.difference(&self.used).filter_map(split).filter(|(place, _)| places.contains(place));
+        match listed(unseen.map(|(_, name)| format!("\"{}\"", name.escape_default()))) {
+            names if names.is_empty() => names,
+            names => {
+                format!(". Beside a new name it has {names}, which nothing matched: names must be spelled exactly")
+            }
+        }
     }
 
     /// What a pass is about.

@@ -1,6 +1,6 @@
 //! What changed from one summary or baseline to another.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use netproof_actors::summary::Summary;
@@ -89,7 +89,7 @@ impl Diff {
         let exceeded = survey.limits().filter(|limit| limit.sure > limit.max);
         Self {
             added: whole.changes(survey.new.keys()),
-            gone: doubts.changes(facts(survey.allowed.baseline).difference(&survey.used)),
+            gone: doubts.changes(survey.allowed.baseline.facts().difference(&survey.used)),
             counts: exceeded.map(|it| CountChange::new(&it.place, Some(it.max), Some(it.sure), true)).collect(),
             reasons: doubts.reasons("the summary").collect(),
             ..Self::default()
@@ -103,7 +103,7 @@ impl Diff {
             baseline.scope = BaselineScope::of(other);
             baseline.allow_all_of(summary)?;
             let doubts = baseline.survey(summary, Doubts::of)?;
-            baseline.raise_limits(summary).map(|()| (facts(&baseline), baseline.limits().collect(), doubts))
+            baseline.raise_limits(summary).map(|()| (baseline.facts(), baseline.limits().collect(), doubts))
         };
         let (old_facts, old_counts, old_doubts): (_, BTreeMap<_, _>, _) = read(before, after)?;
         let (new_facts, new_counts, new_doubts) = read(after, before)?;
@@ -125,7 +125,7 @@ impl Diff {
     fn of_baselines(before: &Baseline, after: &Baseline) -> Self {
         let has_hosts_only = before.is_host_list || after.is_host_list;
         let beyond = |own: &Baseline, other: &Baseline| {
-            let (own_facts, other_facts) = (facts(own), facts(other));
+            let (own_facts, other_facts) = (own.facts(), other.facts());
             let facts = own_facts.difference(&other_facts).filter(|it| !has_hosts_only || matches!(it, Fact::Host(_)));
             let mut changes = Doubts::default().changes(facts);
             let patterns =
@@ -149,19 +149,6 @@ impl Diff {
         self.counts.iter_mut().for_each(|change| std::mem::swap(&mut change.before, &mut change.after));
         Self { added: self.gone, gone: self.added, ..self }
     }
-}
-
-fn facts(baseline: &Baseline) -> BTreeSet<Fact> {
-    let mut facts = BTreeSet::new();
-    for (host, entry) in &baseline.hosts {
-        facts.insert(Fact::Host(host.clone()));
-        facts.extend(entry.canaries.iter().map(|name| Fact::CanaryFlow { host: host.clone(), canary: name.clone() }));
-    }
-    for (place, endpoint) in baseline.endpoints() {
-        facts.extend(endpoint.types.iter().map(|name| Fact::Type(place.clone(), name.clone())));
-        facts.insert(Fact::Endpoint(place));
-    }
-    facts
 }
 
 impl Doubts {

@@ -1,17 +1,16 @@
 //! The baseline file, and reading it as people edit it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::marker::PhantomData;
 use std::path::Path;
 
-use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use super::BaselineError;
 use super::allowed::Allowed;
-use super::fact::Place;
+use super::fact::{Fact, Place};
 use super::scope::BaselineScope;
+use super::strict::{distinct_keys, number};
 use crate::text_file::read_text;
 
 pub(super) const VERSION: u64 = 1;
@@ -51,7 +50,7 @@ pub(crate) struct Baseline {
 /// What may go to one host.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(default, deny_unknown_fields, expecting = "an object, which may have endpoints, canaries and a note")]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Host {
     /// Any text, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,13 +66,14 @@ pub(super) struct Host {
 /// What may go to one endpoint.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(default, deny_unknown_fields, expecting = "an object, which may have types, a max and a note")]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Endpoint {
     /// Any text, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
     /// The most calls in one window.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "number", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "cli", schemars(with = "u64"))]
     pub max: Option<u64>,
     /// The types that may be sent. `unknown` stands for data that was read and had none.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -129,6 +129,21 @@ impl Baseline {
         })
     }
 
+    pub(super) fn facts(&self) -> BTreeSet<Fact> {
+        let mut facts = BTreeSet::new();
+        for (host, entry) in &self.hosts {
+            facts.insert(Fact::Host(host.clone()));
+            facts.extend(
+                entry.canaries.iter().map(|name| Fact::CanaryFlow { host: host.clone(), canary: name.clone() }),
+            );
+        }
+        for (place, endpoint) in self.endpoints() {
+            facts.extend(endpoint.types.iter().map(|name| Fact::Type(place.clone(), name.clone())));
+            facts.insert(Fact::Endpoint(place));
+        }
+        facts
+    }
+
     pub(super) fn limits(&self) -> impl Iterator<Item = (Place, u64)> {
         self.endpoints().filter_map(|(place, endpoint)| Some((place, endpoint.max?)))
     }
@@ -158,30 +173,4 @@ impl Baseline {
 
 fn is_list(text: &str) -> bool {
     text.trim_start().starts_with('[')
-}
-
-/// A map keeps only the last of two equal keys, as a merge can leave them, and that could drop a `max`.
-fn distinct_keys<'de, D: Deserializer<'de>, T: Deserialize<'de>>(json: D) -> Result<BTreeMap<String, T>, D::Error> {
-    struct Entries<T>(PhantomData<T>);
-
-    impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
-        type Value = BTreeMap<String, T>;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-            formatter.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
-            let mut entries = BTreeMap::new();
-            while let Some(key) = members.next_key::<String>()? {
-                if entries.contains_key(&key) {
-                    return Err(Error::custom("a key is given twice"));
-                }
-                entries.insert(key, members.next_value()?);
-            }
-            Ok(entries)
-        }
-    }
-
-    json.deserialize_map(Entries(PhantomData))
 }

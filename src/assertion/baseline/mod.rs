@@ -8,6 +8,7 @@ mod endpoint;
 mod fact;
 mod file;
 mod scope;
+mod strict;
 mod survey;
 #[cfg(feature = "cli")]
 mod writing;
