@@ -13,6 +13,7 @@ use crate::assertion::message::{Element, Message, reads_types, total};
 use crate::assertion::pattern::{Match, Pattern};
 
 type Messages<'e, 'a> = Vec<&'e Message<'a>>;
+type HostMatches<'e> = Vec<(&'e AllowedHost<'e>, Match)>;
 
 pub(super) struct Survey<'e, 'a> {
     pub allowed: &'e Allowed<'e>,
@@ -44,9 +45,8 @@ pub(super) struct Calls<'e, 'a> {
 /// One message, with the entries that it matches or may.
 struct Subject<'e, 'a> {
     message: &'e Message<'a>,
-    hosts: Vec<(&'e AllowedHost<'e>, Match)>,
+    hosts: HostMatches<'e>,
     patterns: Vec<(&'e Pattern, Match)>,
-    /// The key under which anything new in it would be written.
     host_key: Option<String>,
 }
 
@@ -68,8 +68,14 @@ impl<'e, 'a> Survey<'e, 'a> {
             (&a.host, &a.record.method, &a.record.path) == (&b.host, &b.record.method, &b.record.path)
         };
         let calls: BTreeSet<_> = evidence.messages_by(is_alike).map(std::ptr::from_ref).collect();
+        let mut hosts = BTreeMap::new();
         for message in evidence.messages.iter().chain(&evidence.unlisted).filter(|message| message.times() > 0) {
-            let subject = Subject::new(message, allowed);
+            // These are all that a host pattern looks at.
+            let host = (&message.host, message.record.port, message.hidden.names);
+            let (hosts, host_key) = hosts.entry(host).or_insert_with(|| hosts_of(message, allowed)).clone();
+            let patterns = allowed.patterns.iter().map(|pattern| (pattern, pattern.matches(message)));
+            let patterns = patterns.filter(|(_, level)| *level != Match::No).collect();
+            let subject = Subject { message, hosts, patterns, host_key };
             if survey.add_host(&subject) && !allowed.baseline.is_host_list {
                 survey.add_canaries(&subject);
                 survey.add_endpoint(&subject, calls.contains(&std::ptr::from_ref(message)));
@@ -196,25 +202,25 @@ impl<'e, 'a> Survey<'e, 'a> {
     }
 }
 
-impl<'e, 'a> Subject<'e, 'a> {
-    fn new(message: &'e Message<'a>, allowed: &'e Allowed<'e>) -> Self {
-        let hosts = allowed.hosts.iter().map(|host| (host, host.pattern.matches(message)));
-        let hosts: Vec<_> = hosts.filter(|(_, level)| *level != Match::No).collect();
-        let patterns = allowed.patterns.iter().map(|pattern| (pattern, pattern.matches(message)));
-        let sure_keys = || hosts.iter().filter(|(_, level)| *level == Match::Yes).map(|(host, _)| host.key.to_owned());
-        let own_key = || {
-            let name = host_name(message)?;
-            // Beside an entry with a port, one without would allow every port.
-            let has_ports = |host: &AllowedHost<'_>| host.key.strip_prefix(name).is_some_and(|it| it.starts_with(':'));
-            match allowed.baseline.ports || allowed.hosts.iter().any(has_ports) {
-                true => Some(format!("{name}:{}", message.record.port?)),
-                false => Some(name.into()),
-            }
-        };
-        let host_key = sure_keys().find(|key| !key.starts_with('*')).or_else(own_key).or_else(|| sure_keys().next());
-        Self { message, patterns: patterns.filter(|(_, level)| *level != Match::No).collect(), hosts, host_key }
-    }
+/// The hosts that a message matches or may, and the key under which anything new in it would be written.
+fn hosts_of<'e>(message: &Message<'_>, allowed: &'e Allowed<'e>) -> (HostMatches<'e>, Option<String>) {
+    let hosts = allowed.hosts.iter().map(|host| (host, host.pattern.matches(message)));
+    let hosts: Vec<_> = hosts.filter(|(_, level)| *level != Match::No).collect();
+    let sure_keys = || hosts.iter().filter(|(_, level)| *level == Match::Yes).map(|(host, _)| host.key.to_owned());
+    let own_key = || {
+        let name = host_name(message)?;
+        // Beside an entry with a port, one without would allow every port.
+        let has_ports = |host: &AllowedHost<'_>| host.key.strip_prefix(name).is_some_and(|it| it.starts_with(':'));
+        match allowed.baseline.ports || allowed.hosts.iter().any(has_ports) {
+            true => Some(format!("{name}:{}", message.record.port?)),
+            false => Some(name.into()),
+        }
+    };
+    let host_key = sure_keys().find(|key| !key.starts_with('*')).or_else(own_key).or_else(|| sure_keys().next());
+    (hosts, host_key)
+}
 
+impl Subject<'_, '_> {
     fn by_patterns(&self) -> Match {
         Match::any(self.patterns.iter().map(|(_, level)| *level))
     }
