@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::mcp::{Mcp, Session, assert_error, column, running, succeeded};
+use crate::support::mcp::{Mcp, Session, assert_error, column, items, result_chars, running, succeeded};
 use crate::support::{Browser, Server, Tap};
 
 const LIMIT: usize = 128 << 10;
@@ -187,5 +187,44 @@ fn undeclared_length_is_read_after_a_navigation_and_still_limited() {
     assert_exact(session.read("/order"), order);
     assert_exact(session.read("/full"), &"1".repeat(LIMIT));
     assert_error(&session.read("/over"), "RESPONSE_BODY_TOO_LARGE");
+    mcp.finish();
+}
+
+#[test]
+fn requests_without_a_response_are_counted() {
+    let (mcp, server) = (Mcp::start("--capture-network"), Server::start());
+    let script = "fetch('/hang', {method: 'POST'}); await fetch('/redirect/fine'); await fetch('data:,inline');
+        for (const url of ['http://nowhere.invalid/', 'blob:nothing']) await fetch(url).catch(() => {})";
+    let session = after(&mcp, &server, script);
+    server.wait_for("/hang");
+
+    let page = session.ok("tab_network", json!({}));
+    assert_eq!(json!([page["pending"], page["failed"], items(&page["records"]).len()]), json!([1, 1, 3]), "{page}");
+    let tool = mcp.tools().into_iter().find(|tool| tool.name == "tab_network").unwrap();
+    assert!(tool.description.unwrap().contains("no proof of absence"));
+    mcp.finish();
+}
+
+#[test]
+fn long_results_come_in_parts_of_25_000_characters() {
+    let (mcp, server) = (Mcp::start("--capture-network"), Server::start());
+    let body = "\"é\n\u{1}".repeat(10_000);
+    let sent = body.clone();
+    server.route("shop.test/escaped", move |_| ([JSON], sent.clone()));
+    let script =
+        "for (let n = 0; n < 30; n++) await fetch('/long'.repeat(400)); await (await fetch('/escaped')).text()";
+    let session = after(&mcp, &server, script);
+
+    let (mut ids, mut page) = (Vec::new(), json!({"next_after_id": 0, "truncated": true}));
+    while page["truncated"] == true {
+        page = session.ok("tab_network", json!({"after_id": page["next_after_id"]}));
+        assert!(result_chars(&page) <= 25_000);
+        ids.extend(column(&page["records"], "response_id"));
+    }
+    assert_eq!(ids, Vec::from_iter(1..=32));
+    let first_part = session.ok("tab_network", json!({"response_id": 32}));
+    assert!(first_part["truncated"] == true && result_chars(&first_part) <= 25_000);
+    assert_exact(session.read("/escaped"), &body);
+    assert_error(&session.call("tab_network", json!({"offset": 1})), "INVALID_ARGUMENTS");
     mcp.finish();
 }

@@ -1,11 +1,13 @@
 //! What a window is asked to record.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::canary::{Named, Scrubber, Secret};
 use crate::redact::redact_filter;
+use crate::restriction::{Restriction, SharedRestriction};
 use crate::summary::DEFAULT_TYPE_FIELD;
 
 /// What a window records. It reads from and writes to JSON under the names of its methods.
@@ -45,6 +47,8 @@ pub struct WindowSpec {
     /// The window over a whole run has a timeline, and a body that it cannot read is counted but is no gap.
     #[serde(skip)]
     pub(crate) spans_a_run: bool,
+    #[serde(skip)]
+    pub(crate) restriction: Option<SharedRestriction>,
 }
 
 fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
@@ -203,4 +207,9 @@ pub fn hide_canaries(mut spec: WindowSpec, values: impl IntoIterator<Item = impl
         }
     }
     spec
+}
+
+/// Holds a window to what `restriction` allows. It does not reach a broker, so the observer must have its own device.
+pub fn restrict(spec: WindowSpec, restriction: impl Restriction + 'static) -> WindowSpec {
+    WindowSpec { restriction: Some(SharedRestriction(Arc::new(restriction))), ..spec }
 }

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use super::interrupts::Interrupts;
 use super::launch_flags::LaunchFlags;
 use super::{CliError, Exit};
-use crate::mcp::{Options, Secrets, Server};
-use crate::{Device, Settings};
+use crate::launcher::Unpacked;
+use crate::mcp::{BrowserUse, Options, Secrets, Server};
+use crate::{Device, Error, Settings, WindowSpec};
 
 const AFTER_HELP: &str = "\
 Examples:
-  netproof mcp --capture-network
+  netproof mcp --capture-network --allow-undeclared-length
+  netproof mcp --capture-network --protocols jsonrpc --load-extension dist/wallet
   netproof mcp --capture-network --cdp http://localhost:9222 --secret-config secrets.json
 
 An MCP client starts this command. It runs until its input closes, or until SIGINT, SIGTERM or SIGHUP.";
@@ -18,13 +20,17 @@ An MCP client starts this command. It runs until its input closes, or until SIGI
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// Offer tab_network, which lists the responses of the agent's own tabs and reads small text bodies
+    /// Offer tab_network, which reads the responses of the agent's own tabs, and tab_capture and tab_assert, which prove what they sent
     #[arg(long)]
     capture_network: bool,
 
     /// Let tab_network read a body that has no Content-Length, if its counted size is within the limit
     #[arg(long, requires = "capture_network")]
     allow_undeclared_length: bool,
+
+    /// Let tab_assert check the types of this protocol, such as jsonrpc or segment, or with auto those of all. Repeat it for more
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "capture_network")]
+    protocols: Vec<String>,
 
     /// A JSON file of the secrets that fill_secret may use, and of the origins that may get them
     #[arg(long, value_name = "FILE")]
@@ -41,22 +47,55 @@ struct BrowserFlags {
     launching: LaunchFlags,
 
     /// Attach to a running Chromium at this http:// or ws:// debugging URL, and leave its own tabs alone
-    #[arg(long, value_name = "URL", conflicts_with_all = ["browser", "browser_arg", "headed"])]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["browser", "browser_arg", "headed", "load_extension"])]
     cdp: Option<String>,
+
+    /// With --cdp: check captures against the browser's network log, as is done for a launched browser
+    #[arg(long, requires = "cdp")]
+    witness: bool,
+
+    /// Give each session a browser of its own, with the unpacked extension in this directory
+    #[arg(long, value_name = "DIR")]
+    load_extension: Option<PathBuf>,
 }
 
 impl BrowserFlags {
     fn device(&self) -> Device {
-        self.launching.apply_to(self.cdp.as_ref().map_or_else(Device::launch, Device::attach)).intercept(false)
+        let device = match (&self.cdp, &self.load_extension) {
+            (Some(url), _) => Device::attach(url).witness(self.witness),
+            (None, Some(directory)) => Device::launch().load_extension(directory),
+            (None, None) => Device::launch(),
+        };
+        self.launching.apply_to(device).intercept(false)
+    }
+
+    fn browser_use(&self) -> BrowserUse {
+        match (&self.cdp, &self.load_extension) {
+            (Some(_), _) => BrowserUse::Attached,
+            (None, Some(_)) => BrowserUse::OneEach,
+            (None, None) => BrowserUse::Shared,
+        }
     }
 }
 
 pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
-    let Args { capture_network, allow_undeclared_length, secret_config, browser } = args;
+    let Args { capture_network, allow_undeclared_length, protocols, secret_config, browser } = args;
+    // The operator must hear of a mistake now. Later only the agent would.
+    settings.limits.check(&WindowSpec::new("capture").protocols(&protocols))?;
+    browser.load_extension.as_deref().map(Unpacked::read).transpose().map_err(Error::invalid_device)?;
     let secrets = secret_config.as_deref().map(Secrets::from_file).transpose()?.unwrap_or_else(Secrets::none);
     let mut interrupts = Interrupts::catch()?;
+    let browser_use = browser.browser_use();
     let device = Box::new(move || browser.device());
-    let server = Server::new(Options { device, settings, secrets, capture_network, allow_undeclared_length });
+    let server = Server::new(Options {
+        device,
+        browser_use,
+        settings,
+        secrets,
+        capture_network,
+        allow_undeclared_length,
+        protocols,
+    });
     let served = interrupts.race(server.clone().serve_stdio()).await;
     server.shut_down().await;
     served.transpose()?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use netproof_actors::cdp::parse;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
 use super::session::Session;
@@ -14,6 +14,8 @@ use super::{Driver, DriverError, FramedTab, Tab, text_field};
 pub(crate) struct Context {
     driver: Driver,
     id: Arc<String>,
+    /// It is the browser's own, which ends only with the browser.
+    is_default: bool,
 }
 
 /// The URL is not redacted, so this has no `Debug`.
@@ -27,12 +29,32 @@ pub(crate) struct OpenTab {
 impl Context {
     pub async fn create(driver: Driver) -> Result<Self, DriverError> {
         let created = driver.call("Target.createBrowserContext", json!({"disposeOnDetach": true})).await?;
-        let context = Self { driver, id: text_field(&created, "browserContextId")?.into() };
+        Self { driver, id: text_field(&created, "browserContextId")?.into(), is_default: false }.prepared().await
+    }
+
+    /// The default context of a browser that was just launched, which is where its extensions run.
+    pub async fn of_browser(driver: Driver) -> Result<Self, DriverError> {
+        let tab = driver.targets(&["page"]).await?.into_iter().next().unwrap_or_default();
+        Self { driver, id: text_field(&tab, "browserContextId")?.into(), is_default: true }.prepared().await
+    }
+
+    async fn prepared(self) -> Result<Self, DriverError> {
         // A page must not fill the user's disk.
-        let no_downloads = json!({"behavior": "deny", "browserContextId": *context.id});
-        context.driver.call("Browser.setDownloadBehavior", no_downloads).await?;
-        context.watch_popups().await?;
-        Ok(context)
+        self.driver.call("Browser.setDownloadBehavior", self.naming_it(json!({"behavior": "deny"}))).await?;
+        self.watch_popups().await?;
+        Ok(self)
+    }
+
+    /// `None` for the default context.
+    pub fn id(&self) -> Option<&str> {
+        (!self.is_default).then_some(&self.id)
+    }
+
+    fn naming_it(&self, mut params: Value) -> Value {
+        if let Some(id) = self.id() {
+            params["browserContextId"] = id.into();
+        }
+        params
     }
 
     /// A popup's dialog stops its opener too, and only a session that was there before it opened can dismiss it.
@@ -60,9 +82,14 @@ impl Context {
         self.driver.is_connected()
     }
 
-    /// A blank tab.
-    pub async fn open_tab(&self) -> Result<FramedTab, DriverError> {
-        let blank = json!({"url": "about:blank", "browserContextId": *self.id});
+    /// A blank tab: the one that a browser starts with, or else a new one.
+    pub async fn first_tab(&self) -> Result<FramedTab, DriverError> {
+        if self.is_default
+            && let Some(tab) = self.tabs().await?.iter().find(|tab| tab.url == "about:blank")
+        {
+            return self.attach(&tab.id).await;
+        }
+        let blank = self.naming_it(json!({"url": "about:blank"}));
         let created = self.driver.call("Target.createTarget", blank).await?;
         self.attach(&text_field(&created, "targetId")?).await
     }

@@ -6,20 +6,32 @@ use std::time::Duration;
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
-use super::error::ToolError;
+use super::error::{ToolError, ToolResult};
+use super::sessions::{BrowserUse, Session};
 use super::tools::{
-    ActArgs, Action, CloseArgs, ListArgs, NavigateArgs, Navigation, NetworkArgs, OpenArgs, SnapshotArgs, parse,
-    wait_limit, web_url,
+    ActArgs, Action, CloseArgs, ListArgs, NavigateArgs, Navigation, OpenArgs, SnapshotArgs, parse, wait_limit, web_url,
 };
 use super::{Server, shown};
+use crate::JournalOptions;
 use crate::driver::{Content, DriverError, FramedTab, Snapshot, Step};
-use crate::{Journal, JournalOptions, JournalQuery};
 
 const LOAD_TIMEOUT: Duration = Duration::from_secs(20);
 const ACTION_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_METHOD_CHARS: usize = 64;
 
-type ToolResult = Result<Value, ToolError>;
+enum Address {
+    Web(url::Url),
+    /// A path, such as `popup.html`.
+    OfExtension(String),
+}
+
+impl Address {
+    fn in_session(self, session: &Session) -> String {
+        match self {
+            Self::Web(url) => url.into(),
+            Self::OfExtension(path) => session.observer.extension_root().unwrap_or_default() + &path,
+        }
+    }
+}
 
 impl Server {
     /// `None` if there is no such tool.
@@ -32,21 +44,35 @@ impl Server {
             "tab_list" => async { self.list(parse(arguments)?).await }.await,
             "tab_close" => async { self.close(parse(arguments)?).await }.await,
             "tab_network" if self.capture_network => async { self.network(parse(arguments)?).await }.await,
+            "tab_capture" if self.capture_network => {
+                async { self.capture(parse(arguments)?).await }.await.map_err(ToolError::of_own_words)
+            }
+            "tab_assert" if self.capture_network => {
+                async { self.assert(parse(arguments)?).await }.await.map_err(ToolError::of_own_words)
+            }
             _ => return None,
         })
     }
 
+    fn address(&self, text: &str) -> Result<Address, ToolError> {
+        let is_relative = url::Url::parse(text) == Err(url::ParseError::RelativeUrlWithoutBase);
+        if is_relative && self.sessions.browser_use == BrowserUse::OneEach {
+            return Ok(Address::OfExtension(text.trim_start_matches('/').into()));
+        }
+        web_url(text).map(Address::Web)
+    }
+
     async fn open(&self, args: OpenArgs) -> ToolResult {
-        let url = web_url(&args.url)?;
+        let address = self.address(&args.url)?;
         let journal = self.capture_network.then(|| {
             let secrets = self.secrets.clone();
             let options = JournalOptions::default().allow_undeclared_length(self.allow_undeclared_length);
             options.hide(move |text| secrets.hide(text))
         });
         let mut session = self.sessions.create(journal).await?;
-        let tabs = session.tabs.get_mut();
+        let (url, tabs) = (address.in_session(&session), session.tabs.get_mut());
         let opened = async {
-            match tabs.activate(None).await?.navigate(url.as_str(), LOAD_TIMEOUT).await {
+            match tabs.activate(None).await?.navigate(&url, LOAD_TIMEOUT).await {
                 // It has been dismissed. To fail here would leave no way to open a page that greets with alert().
                 Err(DriverError::Dialog) => {}
                 outcome => as_far_as_loaded(outcome)?,
@@ -56,7 +82,7 @@ impl Server {
         .await;
         match opened {
             Ok(_) => self.sessions.keep(session),
-            Err(_) => session.context.close().await,
+            Err(_) => session.close().await,
         }
         opened
     }
@@ -67,11 +93,11 @@ impl Server {
 
     async fn navigate(&self, args: NavigateArgs) -> ToolResult {
         enum NavigationGoal {
-            Url(url::Url),
+            Url(Address),
             History(Step),
         }
         let destination = match (args.action, args.url) {
-            (Navigation::Goto, Some(url)) => NavigationGoal::Url(web_url(&url)?),
+            (Navigation::Goto, Some(url)) => NavigationGoal::Url(self.address(&url)?),
             (Navigation::Goto, None) => return Err(ToolError::invalid("url: goto needs one")),
             (_, Some(_)) => return Err(ToolError::invalid("url: only goto takes one")),
             (Navigation::Back, None) => NavigationGoal::History(Step::Back),
@@ -82,7 +108,7 @@ impl Server {
         let mut tabs = session.tabs.lock().await;
         let tab = tabs.activate(None).await?;
         as_far_as_loaded(match destination {
-            NavigationGoal::Url(url) => tab.navigate(url.as_str(), LOAD_TIMEOUT).await,
+            NavigationGoal::Url(address) => tab.navigate(&address.in_session(&session), LOAD_TIMEOUT).await,
             NavigationGoal::History(step) => tab.step(step, LOAD_TIMEOUT).await,
         })?;
         tabs.snapshot(None, &self.secrets).await
@@ -153,51 +179,6 @@ impl Server {
     async fn close(&self, args: CloseArgs) -> ToolResult {
         self.sessions.close(&args.session_id).await?;
         Ok(json!({"session_id": args.session_id, "closed": true}))
-    }
-
-    async fn network(&self, args: NetworkArgs) -> ToolResult {
-        args.check()?;
-        let journal = self.sessions.get(&args.session_id)?.journal.clone();
-        let journal = journal.ok_or_else(|| ToolError::invalid("the server was started without --capture-network"))?;
-        if let Some(response_id) = args.response_id {
-            return self.read_body(&journal, response_id).await;
-        }
-        let mut query = JournalQuery::default().after_id(args.after_id.unwrap_or_default());
-        query = args.max_items.into_iter().fold(query, JournalQuery::max_items);
-        query = args.url_includes.into_iter().fold(query, JournalQuery::url_includes);
-        let mut page = json!(journal.list(query).await);
-        page["records"].as_array_mut().into_iter().flatten().for_each(|record| self.hide_in_method(record));
-        Ok(page)
-    }
-
-    async fn read_body(&self, journal: &Journal, response_id: u64) -> ToolResult {
-        self.check_gate()?;
-        let read = journal.read(response_id).await;
-        // A secret may have been filled while the body was on its way.
-        self.check_gate()?;
-        let mut response = json!(read?);
-        let hidden = self.secrets.hide(response["body"].as_str().unwrap_or_default());
-        if response["body"] != hidden {
-            response["body"] = hidden.into();
-            response["sha256"] = Value::Null;
-        }
-        self.hide_in_method(&mut response);
-        Ok(json!({"response": response}))
-    }
-
-    fn check_gate(&self) -> Result<(), ToolError> {
-        if self.has_filled_secret.load(SeqCst) && !self.secrets.allows_sensitive_artifacts() {
-            let message = "a secret was filled, so bodies are withheld. The operator can allow them with \
-                           allowSensitiveArtifacts in the --secret-config file";
-            return Err(ToolError::new("SECRET_ARTIFACT_BLOCKED", message));
-        }
-        Ok(())
-    }
-
-    /// A page can send any word as a method.
-    fn hide_in_method(&self, record: &mut Value) {
-        let method = self.secrets.hide(record["method"].as_str().unwrap_or_default());
-        record["method"] = shown::cut(method, MAX_METHOD_CHARS).into();
     }
 }
 

@@ -13,15 +13,23 @@ use crate::{Error, JournalError};
 const MAX_MESSAGE_CHARS: usize = 1_000;
 const BROWSER_UNAVAILABLE: &str = "BROWSER_UNAVAILABLE";
 
+pub(super) type ToolResult = Result<Value, ToolError>;
+
 /// The message can quote the arguments, so this has no `Debug`.
 pub(super) struct ToolError {
     code: &'static str,
     message: String,
+    may_quote_a_page: bool,
 }
 
 impl ToolError {
     pub fn new(code: &'static str, message: impl Display) -> Self {
-        Self { code, message: message.to_string() }
+        Self { code, message: message.to_string(), may_quote_a_page: true }
+    }
+
+    /// For a message that quotes only the arguments. To hide a secret in those would confirm a guess at it.
+    pub fn of_own_words(self) -> Self {
+        Self { may_quote_a_page: false, ..self }
     }
 
     pub fn invalid(problem: impl Display) -> Self {
@@ -37,7 +45,8 @@ impl ToolError {
     }
 
     pub fn to_json(&self, secrets: &Secrets) -> Value {
-        json!({"code": self.code, "message": shown::cut(secrets.hide(&self.message), MAX_MESSAGE_CHARS)})
+        let message = if self.may_quote_a_page { secrets.hide(&self.message) } else { self.message.clone() };
+        json!({"code": self.code, "message": shown::cut(message, MAX_MESSAGE_CHARS)})
     }
 }
 

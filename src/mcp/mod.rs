@@ -1,10 +1,13 @@
-//! The MCP server: a browser agent's tools, on the page driver and the journal.
+//! The MCP server: a browser agent's tools, on the page driver, the journal and windows.
 
 mod calls;
+mod capture;
 mod error;
+mod network;
 mod secrets;
 mod sessions;
 mod shown;
+mod size;
 mod tabs;
 mod tools;
 
@@ -21,6 +24,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
 pub(crate) use self::secrets::Secrets;
+pub(crate) use self::sessions::BrowserUse;
 use self::sessions::Sessions;
 use crate::{Device, Settings};
 
@@ -29,10 +33,13 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 pub(crate) struct Options {
     /// Called for each start of the browser.
     pub device: Box<dyn Fn() -> Device + Send + Sync>,
+    pub browser_use: BrowserUse,
     pub settings: Settings,
     pub secrets: Secrets,
     pub capture_network: bool,
     pub allow_undeclared_length: bool,
+    /// Those whose types every window reads.
+    pub protocols: Vec<String>,
 }
 
 pub(crate) struct Server {
@@ -40,6 +47,7 @@ pub(crate) struct Server {
     secrets: Arc<Secrets>,
     capture_network: bool,
     allow_undeclared_length: bool,
+    protocols: Vec<String>,
     /// For all sessions, because a site can show one session what it was told in another.
     has_filled_secret: AtomicBool,
 }
@@ -52,10 +60,11 @@ pub(crate) struct HandshakeError;
 impl Server {
     pub fn new(options: Options) -> Arc<Self> {
         Arc::new(Self {
-            sessions: Sessions::new(options.device, options.settings),
+            sessions: Sessions::new(options.device, options.browser_use, options.settings),
             secrets: Arc::new(options.secrets),
             capture_network: options.capture_network,
             allow_undeclared_length: options.allow_undeclared_length,
+            protocols: options.protocols,
             has_filled_secret: AtomicBool::new(false),
         })
     }
@@ -88,7 +97,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::catalogue(self.capture_network, &self.secrets)))
+        Ok(ListToolsResult::with_all_items(tools::catalogue(self)))
     }
 
     async fn call_tool(

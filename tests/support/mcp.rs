@@ -192,11 +192,59 @@ impl Session<'_> {
         column(&self.ok("tab_network", json!({}))["records"], "url")
     }
 
-    /// The result of reading that record's body.
+    /// The result of reading that record's body, with the parts of a long one joined.
     #[track_caller]
     pub fn read(&self, url_part: &str) -> Value {
-        self.call("tab_network", json!({"response_id": self.record(url_part)["response_id"]}))
+        let id = self.record(url_part)["response_id"].take();
+        let mut result = self.call("tab_network", json!({"response_id": id}));
+        while result["truncated"] == true {
+            assert!(result_chars(&result) > 24_000);
+            let start = result["response"]["body"].as_str().unwrap().to_owned();
+            let mut next = self.ok("tab_network", json!({"response_id": id, "offset": result["next_offset"]}));
+            assert!(result_chars(&next) <= 25_000);
+            next["response"]["body"] = (start + next["response"]["body"].as_str().unwrap()).into();
+            result = next;
+        }
+        result
     }
+
+    #[track_caller]
+    pub fn click(&self, name: &str, then_shown: &str) {
+        let page = self.wait_for_text(name);
+        self.act(&page, json!([{"type": "click", "ref": element(&page, name)}, {"type": "wait", "text": then_shown}]));
+    }
+
+    #[track_caller]
+    pub fn go_to(&self, url: &str) {
+        self.ok("tab_navigate", json!({"action": "goto", "url": url}));
+    }
+
+    /// The end of a capture around `flow`.
+    #[track_caller]
+    pub fn capture(&self, id: &str, flow: impl FnOnce()) -> Value {
+        self.ok("tab_capture", json!({"phase": "start", "id": id}));
+        flow();
+        let ended = self.ok("tab_capture", json!({"phase": "end", "id": id}));
+        assert!(result_chars(&ended) < 2_000, "{ended}");
+        ended
+    }
+
+    /// The verdict of `checks` on a capture that must be complete.
+    #[track_caller]
+    pub fn check(&self, id: &str, mut checks: Value) -> Value {
+        (checks["id"], checks["required_status"]) = (id.into(), "complete".into());
+        self.ok("tab_assert", checks)
+    }
+
+    /// The outcome of forbidding `pattern`.
+    #[track_caller]
+    pub fn forbid(&self, id: &str, pattern: &str) -> Value {
+        self.check(id, json!({"forbidden_requests": [pattern]}))["outcome"].take()
+    }
+}
+
+pub fn result_chars(result: &Value) -> usize {
+    result.to_string().chars().count()
 }
 
 #[track_caller]

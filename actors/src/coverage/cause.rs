@@ -34,6 +34,7 @@ pub enum Cause {
     Unloaded,
     Download,
     HiddenRedirect,
+    Unattributed,
 }
 
 impl Cause {
@@ -58,7 +59,7 @@ impl Cause {
             Self::Closed => GapReason::TargetClosed,
             Self::RanEarly => GapReason::TargetLate,
             Self::Unloaded => GapReason::DocumentUnloaded,
-            Self::Download | Self::HiddenRedirect => GapReason::UnreportedRequest,
+            Self::Download | Self::HiddenRedirect | Self::Unattributed => GapReason::UnreportedRequest,
         }
     }
 
@@ -143,6 +144,10 @@ impl Cause {
             Self::HiddenRedirect => {
                 ("a worker's script was redirected, which Chromium does not report", "load it directly")
             }
+            Self::Unattributed => (
+                "a request that only the browser's network log has may be this session's or another's",
+                "close the other sessions and tabs, or keep navigations outside the window",
+            ),
             Self::Download => ("a download started, which Chromium does not report", "keep it outside the window"),
         };
         let noun = match target {

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Cause;
+use crate::restriction::ContextId;
 use crate::target_kind::TargetKind;
 use crate::timing::{MAX_EXTRA_UNLOAD_WAIT, UNLOAD_WAIT};
 
@@ -10,6 +11,8 @@ use crate::timing::{MAX_EXTRA_UNLOAD_WAIT, UNLOAD_WAIT};
 pub struct OpenGap {
     pub cause: Cause,
     pub target: Option<TargetKind>,
+    /// `None` if it may concern any.
+    pub context: Option<ContextId>,
     pub from: Instant,
     /// Its end on an idle machine, which can lie in the future.
     pub until: Instant,
@@ -31,7 +34,11 @@ impl OpenGap {
     }
 
     pub fn between(cause: Cause, target: Option<TargetKind>, from: Instant, until: Instant) -> Self {
-        Self { cause, target, from, until, extra_wait: Duration::ZERO }
+        Self { cause, target, context: None, from, until, extra_wait: Duration::ZERO }
+    }
+
+    pub fn within(self, context: Option<ContextId>) -> Self {
+        Self { context, ..self }
     }
 
     /// When the last request that it may hide has gone out.
@@ -59,5 +66,6 @@ impl OpenGap {
         let deadline = self.deadline().max(other.deadline());
         (self.from, self.until) = (self.from.min(other.from), self.until.max(other.until));
         self.extra_wait = deadline - self.until;
+        self.context = self.context.filter(|_| self.context == other.context);
     }
 }

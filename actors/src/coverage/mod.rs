@@ -16,6 +16,7 @@ pub use unloads::RecentUnloads;
 
 use crate::cdp::Product;
 use crate::clock::millis_between;
+use crate::restriction::ContextId;
 use crate::summary::{Gap, Status, Witness};
 use crate::timing::UNLOAD_WAIT;
 
@@ -61,6 +62,9 @@ pub struct Coverage {
     ignored_unloads: Option<(Instant, Instant)>,
     /// `None` if the witness is off.
     pub log: Option<WindowLogCoverage>,
+    /// With one, the gaps of other browser contexts are left out.
+    pub context: Option<ContextId>,
+    pub has_left_out_a_gap: bool,
 }
 
 /// The part of a summary that coverage decides.
@@ -86,6 +90,8 @@ impl Coverage {
             losses: 0,
             ignored_unloads: None,
             log: has_witness.then(|| WindowLogCoverage::new(start)),
+            context: None,
+            has_left_out_a_gap: false,
         }
     }
 
@@ -142,6 +148,10 @@ impl Coverage {
     }
 
     pub fn open(&mut self, new: OpenGap) {
+        if self.context.zip(new.context).is_some_and(|(own, its)| own != its) {
+            self.has_left_out_a_gap = true;
+            return;
+        }
         if self.ignore_unload && new.cause == Cause::Unloaded {
             self.ignored_unloads = Some((self.ignored_unloads.map_or(new.from, |(first, _)| first), new.until));
             return;

@@ -5,6 +5,7 @@ use compact_str::CompactString;
 use super::Transfer;
 use crate::cdp::RequestKey;
 use crate::cdp::network::{Params, ResponseParams, Topic, header};
+use crate::redact::is_network_url;
 
 pub enum Note {
     /// With its method.
@@ -35,7 +36,14 @@ impl Note {
                 if let Some(hop) = response() {
                     notes.extend([Self::Response(key, hop), Self::Failed(key)]);
                 }
-                notes.extend(params.request.method.map(|method| Self::Request(key, method.decode().into())));
+                let is_network = params.url.is_some_and(|url| is_network_url(&url.decode()));
+                notes.extend(
+                    params
+                        .request
+                        .method
+                        .filter(|_| is_network)
+                        .map(|method| Self::Request(key, method.decode().into())),
+                );
             }
             Topic::Response => notes.extend(response().map(|head| Self::Response(key, head))),
             Topic::Data => notes.push(Self::Data(key, params.data_length)),

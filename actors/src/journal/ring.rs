@@ -33,13 +33,14 @@ pub struct Ring {
     /// The method of each unanswered request, in a newer and an older generation.
     awaited: [HashMap<RequestKey, String>; 2],
     dropped: u64,
+    failed: u64,
     /// The id that was next when something was last missed.
     missed_before: u64,
 }
 
 impl Ring {
     pub fn new(options: JournalOptions) -> Self {
-        Self { options, entries: VecDeque::new(), awaited: Default::default(), dropped: 0, missed_before: 0 }
+        Self { options, entries: VecDeque::new(), awaited: Default::default(), dropped: 0, failed: 0, missed_before: 0 }
     }
 
     /// `now` counts from 1970.
@@ -82,6 +83,8 @@ impl Ring {
             dropped: self.dropped,
             gap: query.after_id < self.dropped.max(self.missed_before),
             truncated: wanted.next().is_some(),
+            pending: self.awaited.iter().map(|generation| generation.len() as u64).sum(),
+            failed: self.failed,
             records,
         }
     }
@@ -116,7 +119,7 @@ impl Ring {
     }
 
     fn end(&mut self, key: RequestKey, progress: Progress) {
-        self.settle(key);
+        self.failed += u64::from(self.settle(key).is_some() && matches!(progress, Progress::Failed));
         self.update(key, |body| body.progress = progress);
     }
 

@@ -119,12 +119,25 @@ pub struct JournalPage {
     pub gap: bool,
     /// More records match than this page holds.
     pub truncated: bool,
+    /// How many requests have had no response and have not failed. They have no record.
+    pub pending: u64,
+    /// How many requests have failed without a response so far. They have no record either.
+    pub failed: u64,
 }
 
 /// The page of a journal that is gone. A function, since a constructor would be part of the public surface.
 pub fn lost_journal_page(query: &JournalQuery) -> JournalPage {
     let (next_after_id, next_response_id) = (query.after_id, query.after_id.saturating_add(1));
-    JournalPage { records: Vec::new(), next_response_id, next_after_id, dropped: 0, gap: true, truncated: false }
+    JournalPage {
+        records: Vec::new(),
+        next_response_id,
+        next_after_id,
+        dropped: 0,
+        gap: true,
+        truncated: false,
+        pending: 0,
+        failed: 0,
+    }
 }
 
 /// A body exactly as the server sent it, after decompression. `Debug` leaves the text out.

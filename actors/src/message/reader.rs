@@ -14,6 +14,7 @@ use super::record::{BodyReading, RedactedRequest};
 use super::site::is_third_party;
 use super::unreadable::Unreadable;
 use crate::ownership::Initiator;
+use crate::restriction::SharedRestriction;
 use crate::{TargetKind, WindowSpec};
 
 /// One bit for each of a device's window slots.
@@ -93,6 +94,8 @@ pub struct RequestReader {
     /// The windows that read fields or types.
     reading_values: WindowSet,
     pub(crate) canaries: Canaries,
+    /// That of the newest window with one. A device's restricted windows all hide the same secrets.
+    restriction: Option<SharedRestriction>,
 }
 
 impl RequestReader {
@@ -104,6 +107,7 @@ impl RequestReader {
             None => self.unfiltered |= window,
         }
         self.canaries.add(window, spec);
+        self.restriction = spec.restriction.clone().or(self.restriction.take());
         if spec.reads_content() {
             self.reading_bodies |= window;
         }
@@ -168,7 +172,7 @@ impl RequestReader {
     #[inline]
     fn redact(&self, request: &RawRequest<'_>, windows: WindowSet) -> Arc<RedactedRequest> {
         let unread = if matches!(request.body, Body::None) { BodyReading::NoBody } else { BodyReading::Unread };
-        let mut record = RedactedRequest::redact(request, unread);
+        let mut record = RedactedRequest::redact(request, unread, self.restriction.as_ref());
         if windows & self.reading_bodies != 0 {
             self.read_content(request, windows & self.reading_bodies, &mut record);
         }

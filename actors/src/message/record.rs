@@ -19,6 +19,7 @@ use crate::clock::millis_between;
 use crate::ownership::Initiator;
 use crate::redact::is_safe_segment;
 use crate::redact::{REDACTED, host_and_path};
+use crate::restriction::SharedRestriction;
 use crate::{TargetKind, summary};
 
 /// What a record adds to a summary besides its host, path, method, fields and outcome: the keys, the longest values of
@@ -69,9 +70,18 @@ pub struct RedactedRequest {
 
 impl RedactedRequest {
     #[inline]
-    pub(super) fn redact(request: &RawRequest<'_>, body: BodyReading) -> Self {
-        let (host, path) = host_and_path(request.url);
-        let method = redact_method(request.method);
+    pub(super) fn redact(request: &RawRequest<'_>, body: BodyReading, restriction: Option<&SharedRestriction>) -> Self {
+        let (mut host, mut path) = host_and_path(request.url);
+        let mut method = redact_method(request.method);
+        if let Some(secret) = restriction.map(|restriction| restriction.secret_parts(request.method, request.url)) {
+            // A secret can span segments, so the whole path goes. That also marks the record as one with a secret.
+            let parts = [
+                (&mut method, secret.method),
+                (&mut host, secret.host),
+                (&mut path, secret.method || secret.host || secret.path),
+            ];
+            parts.into_iter().filter(|(_, is_secret)| *is_secret).for_each(|(part, _)| *part = REDACTED.into());
+        }
         let counted_twice = json_string_len(&host) + json_string_len(&method);
         Self {
             at: request.at,

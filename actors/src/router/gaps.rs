@@ -9,7 +9,7 @@ const MAX_SINCE_CUT: usize = 64;
 
 #[derive(Default)]
 pub struct RecentGaps {
-    /// The latest of each kind. It may reach into a window that has yet to open.
+    /// The latest of each kind in each browser context. It may reach into a window that has yet to open.
     pub latest: Vec<OpenGap>,
     since_cut: Vec<OpenGap>,
 }
@@ -18,8 +18,9 @@ impl RecentGaps {
     pub fn handle_notice(&mut self, notice: &Notice) {
         match notice {
             Notice::Gap(gap) if gap.cause.can_be_witnessed() => {
-                self.latest.retain(|earlier| !earlier.is_like(gap) || earlier.deadline() > gap.deadline());
-                match self.latest.iter_mut().find(|longer| longer.is_like(gap)) {
+                let is_beside = |earlier: &OpenGap| earlier.context != gap.context && earlier.is_near(gap.from);
+                self.latest.retain(|it| !it.is_like(gap) || it.deadline() > gap.deadline() || is_beside(it));
+                match self.latest.iter_mut().find(|longer| longer.is_like(gap) && longer.context == gap.context) {
                     Some(longer) => longer.merge(gap),
                     None => self.latest.push(*gap),
                 }

@@ -162,7 +162,13 @@ impl Router {
                     }
                     _ => None,
                 };
-                self.windows.deliver(Delivery { notices: vec![notice], message_of_unload, ..Delivery::default() });
+                let context = if let Notice::Gap(gap) = &notice { gap.context } else { None };
+                self.windows.deliver(Delivery {
+                    context,
+                    notices: vec![notice],
+                    message_of_unload,
+                    ..Delivery::default()
+                });
                 return None;
             }
             Input::Unsettled(reply) => {
@@ -208,7 +214,8 @@ impl Router {
 
     /// Takes events from the front of `batch` until one has to wait.
     fn route(&mut self, batch: &mut Events) {
-        let mut delivery = Delivery { records: Vec::with_capacity(batch.events.len() / 3), ..Delivery::default() };
+        let records = Vec::with_capacity(batch.events.len() / 3);
+        let mut delivery = Delivery { context: batch.from.context, records, ..Delivery::default() };
         let mut counters = self.counters.lock();
         let wall_clock = clock::since_epoch().as_secs_f64();
         while let Some(mut event) = batch.events.pop_front() {

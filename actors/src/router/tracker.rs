@@ -66,7 +66,9 @@ impl RequestTracker {
         reader: &RequestReader,
         delivery: &mut Delivery,
     ) {
-        let mut gap = |cause: Cause| delivery.notices.push(Notice::Gap(OpenGap::new(cause, Some(from.kind), at)));
+        let mut gap = |cause: Cause| {
+            delivery.notices.push(Notice::Gap(OpenGap::new(cause, Some(from.kind), at).within(from.context)))
+        };
         match event {
             Event::Request(key, request) => self.handle_request(key, &request, from, at, reader, delivery),
             Event::HeadersSent(key, body_size) => self.handle_headers_sent(key, body_size, at),

@@ -20,6 +20,7 @@ use crate::cdp::{Frames, Link, SessionId};
 use crate::containment::contain;
 use crate::coverage::Cause;
 use crate::journal::{self, JournalBinding, Origin};
+use crate::restriction::ContextId;
 use crate::target_kind::TargetKind;
 
 /// What the supervisor knows about a target. It sends a new one whenever that changes.
@@ -28,6 +29,7 @@ use crate::target_kind::TargetKind;
 pub struct Profile {
     pub session: SessionId,
     pub kind: TargetKind,
+    pub context: Option<ContextId>,
     /// The frames of a target that is not owned, and has no journal, are dropped unread.
     pub owned: bool,
     pub code: Code,
@@ -47,6 +49,7 @@ impl Profile {
         Self {
             session,
             kind,
+            context: None,
             owned: true,
             code: Code::Unknown,
             may_have_unseen_first_load: false,

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::claim::{Circumstances, DeviceClaim};
+use super::confinement::{Attribution, Confinement, has_unattributed, is_resend_of};
 use super::hiding::{hide_around_records, hide_in_record};
 use super::messages::{Messages, Room, SocketMessage};
 use super::relations::{Related, Relation, Relations, in_order_of_time, number_targets};
@@ -27,6 +28,7 @@ use crate::window_spec::{WindowSpec, redacted};
 pub struct WindowContents {
     claim: DeviceClaim,
     spec: WindowSpec,
+    confinement: Option<Confinement>,
     scope: Scope,
     slot: WindowSet,
     view: View,
@@ -89,7 +91,11 @@ impl WindowContents {
             .flatten()
             .chain([&scope.type_field]);
         let scope_bytes: usize = in_scope.map(|text| json_string_len(text) + 1).sum();
+        let confinement = spec.restriction.as_ref().and_then(Confinement::of);
+        let mut coverage = Coverage::new(start.0, spec.ignore_unload, claim.has_witness);
+        coverage.context = confinement.as_ref().map(|confinement| confinement.context);
         Self {
+            confinement,
             slot: 1 << slot,
             view,
             start: start.0,
@@ -107,7 +113,7 @@ impl WindowContents {
             messages: Messages::default(),
             timeline: Timeline::within(limits.max_summary_bytes),
             node_bytes: 0,
-            coverage: Coverage::new(start.0, spec.ignore_unload, claim.has_witness),
+            coverage,
             claim,
             unloads: RecentUnloads::default(),
             product: None,
@@ -136,6 +142,25 @@ impl WindowContents {
     }
 
     pub fn handle_delivery(&mut self, delivery: &Delivery) {
+        match self.confinement.as_mut().map(|confinement| confinement.attribute(delivery, &self.coverage)) {
+            None | Some(Attribution::Own) => self.admit_all(delivery),
+            Some(Attribution::Foreign) => return,
+            Some(Attribution::Unknown) => self.admit_what_is_surely_own(delivery),
+        }
+        for notice in &delivery.notices {
+            if let Notice::Product(product) = notice {
+                self.product = Some(product.clone());
+            }
+            self.has_intercepted_a_navigation |= matches!(notice, Notice::NavigationIntercepted);
+            self.unloads.handle_notice(notice);
+            self.coverage.handle_notice(notice.clone());
+        }
+        self.progress.kept.store(self.records.len() as u64, Relaxed);
+        self.progress.filtered.store(self.filtered, Relaxed);
+        self.progress.dropped.store(self.dropped, Relaxed);
+    }
+
+    fn admit_all(&mut self, delivery: &Delivery) {
         if delivery.requests > 0 {
             self.coverage.handle_activity();
         }
@@ -153,17 +178,23 @@ impl WindowContents {
         if self.spec.reads_content() {
             self.admit_messages(delivery);
         }
-        for notice in &delivery.notices {
-            if let Notice::Product(product) = notice {
-                self.product = Some(product.clone());
-            }
-            self.has_intercepted_a_navigation |= matches!(notice, Notice::NavigationIntercepted);
-            self.unloads.handle_notice(notice);
-            self.coverage.handle_notice(notice.clone());
+    }
+
+    /// The gap spans the window, so that it tells neither when nor how often another context may have sent.
+    fn admit_what_is_surely_own(&mut self, delivery: &Delivery) {
+        if has_unattributed(delivery, &self.records, &self.coverage) {
+            self.coverage.open(OpenGap::between(
+                Cause::Unattributed,
+                None,
+                self.start,
+                self.start + self.max_duration(),
+            ));
         }
-        self.progress.kept.store(self.records.len() as u64, Relaxed);
-        self.progress.filtered.store(self.filtered, Relaxed);
-        self.progress.dropped.store(self.dropped, Relaxed);
+        for related in &delivery.related {
+            if is_resend_of(&self.records, related) {
+                self.admit_related(related);
+            }
+        }
     }
 
     fn admit_messages(&mut self, delivery: &Delivery) {
@@ -183,7 +214,8 @@ impl WindowContents {
     fn show_message(&self, SocketMessage { record, bytes, .. }: &SocketMessage) -> Record {
         let shown = record.show(&self.view, self.start);
         let node = self.timeline.node_at(shown.elapsed_ms).map(Into::into);
-        Record { bytes: *bytes, node, ..shown }
+        // Sizes decide which messages are folded into one, and would so tell the length of a secret.
+        Record { bytes: bytes.filter(|_| self.spec.restriction.is_none()), node, ..shown }
     }
 
     fn admit_related(&mut self, Related { windows, record, relation, original }: &Related) {
@@ -324,7 +356,8 @@ impl WindowContents {
             has_canaries: !self.spec.canaries.is_empty(),
             reads_socket_messages: self.spec.reads_socket_messages(),
             has_intercepted_a_navigation: self.has_intercepted_a_navigation,
-            is_near_an_unload: self.unloads.may_matter(self.start, has_unbroken_log),
+            // Another context's unload must make no difference.
+            is_near_an_unload: self.confinement.is_some() || self.unloads.may_matter(self.start, has_unbroken_log),
         });
         let room = Room { entries: self.max_requests, bytes: self.bytes_left };
         let (messages, dropped_messages) = self.messages.finish(&verdict.gaps, room, &scrubber);

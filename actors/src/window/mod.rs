@@ -2,6 +2,7 @@
 
 mod bounds;
 mod claim;
+mod confinement;
 mod contents;
 mod error;
 mod hiding;
@@ -31,11 +32,14 @@ use crate::cdp::RequestKey;
 use crate::containment::contain;
 use crate::coverage::Notice;
 use crate::message::{RedactedRequest, WindowSet};
+use crate::restriction::ContextId;
 use crate::summary::Summary;
 
 /// What one batch of events means for the windows. They all share it, and each takes its own part.
 #[derive(Default)]
 pub struct Delivery {
+    /// That of the target that it is about. `None` if that is not known, as for the network log.
+    pub context: Option<ContextId>,
     /// Requests in the batch, whether or not any window wants them.
     pub requests: u64,
     pub records: Vec<(WindowSet, Arc<RedactedRequest>)>,

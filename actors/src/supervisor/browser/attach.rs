@@ -137,6 +137,7 @@ impl Targets {
             target_id: id.into(),
             parent: parent.into(),
             kind,
+            context: described.context.or_else(|| self.observed.get(parent)?.context),
             arrival,
             activity: if arrival == Arrival::Unannounced { Activity::Listed } else { Activity::Running },
             collection: Collection::Requested,
@@ -206,7 +207,7 @@ impl Targets {
                 if target.kind != TargetKind::Worker {
                     target.report_miss();
                     if target.is_owned() {
-                        self.outbox.gap(Cause::Refused, target.kind, now);
+                        self.outbox.gap(Cause::Refused, target.kind, target.context, now);
                     }
                 }
             }

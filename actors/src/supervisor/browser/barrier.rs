@@ -53,9 +53,9 @@ impl Targets {
             Navigation::Underway | Navigation::LostAFrame => Cause::Navigating,
         };
         let silent = self.observed.values().filter(|target| target.must_answer(barrier));
-        let silent = silent.map(|target| (cause(target), Some(target.kind)));
-        let silent = silent.chain(is_browser_silent.then_some((Cause::NoAnswer, None)));
-        let gaps = silent.map(|(cause, target)| OpenGap::between(cause, target, began, now)).collect();
+        let silent = silent.map(|it| OpenGap::between(cause(it), Some(it.kind), began, now).within(it.context));
+        let gaps =
+            silent.chain(is_browser_silent.then(|| OpenGap::between(Cause::NoAnswer, None, began, now))).collect();
         self.settle(barrier, gaps, now);
         if is_browser_silent {
             self.outbox.push(Action::Reconnect);
@@ -115,8 +115,8 @@ impl Targets {
     /// Ends a barrier with `gaps`, and with one for each target that could not be asked at all.
     fn settle(&mut self, barrier: u64, mut gaps: Vec<OpenGap>, now: Instant) {
         let refusing = self.observed.values().filter(|target| target.is_owned() && target.is_refusing());
-        let refusing = refusing.map(|target| target.kind).chain(self.refused_workers());
-        gaps.extend(refusing.map(|kind| OpenGap::new(Cause::Refused, Some(kind), now)));
+        let refusing = refusing.map(|it| (it.kind, it.context)).chain(self.refused_workers().map(|kind| (kind, None)));
+        gaps.extend(refusing.map(|(kind, context)| OpenGap::new(Cause::Refused, Some(kind), now).within(context)));
         if self.capacity == Capacity::Exceeded {
             gaps.push(OpenGap::new(Cause::TooManyTargets, None, now));
         }

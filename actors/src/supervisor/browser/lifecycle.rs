@@ -97,13 +97,13 @@ impl Targets {
         match target.kind {
             _ if !target.is_owned() || !target.is_reporting() => {}
             TargetKind::Worker => {}
-            TargetKind::ServiceWorker => self.outbox.gap(Cause::Stopped, target.kind, now),
+            TargetKind::ServiceWorker => self.outbox.gap(Cause::Stopped, target.kind, target.context, now),
             TargetKind::Frame if target.documents.navigation == Navigation::Idle => {
                 self.report_frame_closed(&target.parent, now);
             }
             // It goes on in its parent's process. Were it removed, its parent would say so.
-            TargetKind::Frame => self.outbox.gap(Cause::Unloaded, target.kind, now),
-            kind => self.outbox.gap(Cause::Closed, kind, now),
+            TargetKind::Frame => self.outbox.gap(Cause::Unloaded, target.kind, target.context, now),
+            kind => self.outbox.gap(Cause::Closed, kind, target.context, now),
         }
     }
 
@@ -113,11 +113,12 @@ impl Targets {
         while let Some(target) = self.observed.get_mut(&session) {
             if target.documents.navigation != Navigation::Idle {
                 target.documents.navigation = Navigation::LostAFrame;
-                return self.outbox.gap(Cause::Unloaded, TargetKind::Frame, now);
+                return self.outbox.gap(Cause::Unloaded, TargetKind::Frame, target.context, now);
             }
             session = target.parent.clone();
         }
-        self.outbox.gap(Cause::Closed, TargetKind::Frame, now);
+        let context = self.observed.get(within).and_then(|target| target.context);
+        self.outbox.gap(Cause::Closed, TargetKind::Frame, context, now);
     }
 
     fn handle_stopped(&mut self, session: &str, now: Instant) {
@@ -136,7 +137,7 @@ impl Targets {
             _ => Cause::Crashed,
         };
         if has_run && target.is_owned() && target.collection != Collection::Refused {
-            self.outbox.gap(cause, target.kind, now);
+            self.outbox.gap(cause, target.kind, target.context, now);
         }
     }
 
@@ -175,7 +176,7 @@ impl Targets {
             self.usage = Usage::InUse;
         }
         if target.documents.navigate(frame, target.is_owned(), is_top) {
-            self.outbox.gap(Cause::Unloaded, if is_top { target.kind } else { TargetKind::Frame }, now);
+            self.outbox.gap(Cause::Unloaded, if is_top { target.kind } else { TargetKind::Frame }, target.context, now);
         }
         if params["type"] == "BackForwardCacheRestore" {
             // The page now gets the responses to what it sent as it left. The gap of that unload stands for those.
@@ -201,7 +202,7 @@ impl Targets {
             "Page.documentOpened" => documents.note_written(text(&params["frame"]["id"])),
             "Page.frameDetached" => match documents.detach(frame_id, params["reason"] == "swap") {
                 Some(Cause::Closed) => self.report_frame_closed(session, now),
-                Some(cause) => self.outbox.gap(cause, TargetKind::Frame, now),
+                Some(cause) => self.outbox.gap(cause, TargetKind::Frame, target.context, now),
                 None => {}
             },
             "Page.frameStartedNavigating" if is_top => {
@@ -213,11 +214,11 @@ impl Targets {
             "Page.frameStoppedLoading" if is_top => {
                 let ended = std::mem::take(&mut documents.navigation);
                 if ended == Navigation::LostAFrame {
-                    self.outbox.gap(Cause::Closed, TargetKind::Frame, now);
+                    self.outbox.gap(Cause::Closed, TargetKind::Frame, target.context, now);
                 }
             }
             "Page.downloadWillBegin" if is_owned && is_network_url(text(&params["url"])) => {
-                self.outbox.gap(Cause::Download, target.kind, now);
+                self.outbox.gap(Cause::Download, target.kind, target.context, now);
                 self.outbox.push(Action::Download(text(&params["url"]).into()));
             }
             _ => {}

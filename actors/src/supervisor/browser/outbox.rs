@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::TargetKind;
 use crate::cdp::{Command, CommandIds, SessionId};
 use crate::coverage::{Cause, Notice, OpenGap};
+use crate::restriction::ContextId;
 use crate::session::Profile;
 
 pub enum Action {
@@ -87,8 +88,8 @@ impl Outbox {
         self.unanswered.extend(purpose.map(|purpose| (id, (session.into(), purpose))));
     }
 
-    pub fn gap(&mut self, cause: Cause, kind: TargetKind, now: Instant) {
-        let gap = OpenGap::new(cause, Some(kind), now);
+    pub fn gap(&mut self, cause: Cause, kind: TargetKind, context: Option<ContextId>, now: Instant) {
+        let gap = OpenGap::new(cause, Some(kind), now).within(context);
         let is_loss = matches!(cause, Cause::Crashed | Cause::Stopped);
         self.push(Action::Report(if is_loss { Notice::Loss(gap) } else { Notice::Gap(gap) }));
     }

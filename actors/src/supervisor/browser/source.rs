@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::cdp::Endpoint;
 use crate::ownership::{ExtensionId, Scope, is_blank};
 use crate::redact::redact_url;
+use crate::restriction::ContextId;
 use crate::window::DeviceClaim;
 use crate::{TargetInfo, TargetKind};
 
@@ -70,6 +71,7 @@ pub struct Description<'a> {
     pub id: &'a str,
     /// `None` for what makes no requests of the app's: the browser and its own interface.
     pub kind: Option<TargetKind>,
+    pub context: Option<ContextId>,
     pub url: &'a str,
     pub opener: Option<&'a str>,
     pub can_access_opener: bool,
@@ -90,6 +92,7 @@ impl<'a> Description<'a> {
         Self {
             id: text(&info["targetId"]),
             kind,
+            context: info["browserContextId"].as_str().map(ContextId::of),
             url: text(&info["url"]),
             opener: info["openerId"].as_str(),
             can_access_opener: info["canAccessOpener"] == true,

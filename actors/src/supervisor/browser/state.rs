@@ -10,6 +10,7 @@ use crate::TargetKind;
 use crate::cdp::SessionId;
 use crate::journal::JournalBinding;
 use crate::ownership::{ExtensionId, Initiator, Ownership};
+use crate::restriction::ContextId;
 use crate::session::Code;
 
 /// How a target came to be attached.
@@ -72,6 +73,7 @@ pub struct TargetState {
     pub target_id: CompactString,
     pub parent: SessionId,
     pub kind: TargetKind,
+    pub context: Option<ContextId>,
     pub arrival: Arrival,
     pub activity: Activity,
     pub collection: Collection,

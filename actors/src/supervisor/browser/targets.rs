@@ -156,12 +156,13 @@ impl Targets {
             target.report_miss();
             if target.is_owned() {
                 target.early_run = EarlyRun::Reported;
-                self.outbox.gap(Cause::RanEarly, target.kind, now);
+                self.outbox.gap(Cause::RanEarly, target.kind, target.context, now);
             }
         }
         self.outbox.push(Action::Observe(Profile {
             session: session.into(),
             kind: target.kind,
+            context: target.context,
             owned: target.is_owned(),
             code: target.code(self.source.told_apart.as_ref()),
             may_have_unseen_first_load: target.may_have_unseen_first_load(),

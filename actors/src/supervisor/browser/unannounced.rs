@@ -37,7 +37,7 @@ impl Targets {
         {
             return;
         }
-        self.outbox.gap(Cause::RanEarly, kind, now);
+        self.outbox.gap(Cause::RanEarly, kind, listed.context, now);
         match self.unannounced.get(listed.id) {
             Some(UnannouncedWorker::Attaching(..)) => {}
             None if self.observed.len() + self.unannounced.len() >= MAX_TARGETS => self.capacity = Capacity::Exceeded,
