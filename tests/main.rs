@@ -35,6 +35,7 @@ mod layers;
 mod log_disagrees;
 mod losses;
 mod mcp_capture;
+mod mcp_extension;
 mod mcp_journal;
 mod mcp_pages;
 mod mcp_receipt;

@@ -63,7 +63,7 @@ impl BrowserFlags {
     fn device(&self) -> Device {
         let device = match (&self.cdp, &self.load_extension) {
             (Some(url), _) => Device::attach(url).witness(self.witness),
-            (None, Some(directory)) => Device::launch().load_extension(directory),
+            (None, Some(directory)) => Device::launch().load_extension(directory).whole_browser(true),
             (None, None) => Device::launch(),
         };
         self.launching.apply_to(device).intercept(false)

@@ -210,8 +210,12 @@ impl Session<'_> {
 
     #[track_caller]
     pub fn click(&self, name: &str, then_shown: &str) {
-        let page = self.wait_for_text(name);
-        self.act(&page, json!([{"type": "click", "ref": element(&page, name)}, {"type": "wait", "text": then_shown}]));
+        self.click_in(&self.wait_for_text(name), name, then_shown);
+    }
+
+    #[track_caller]
+    pub fn click_in(&self, page: &Value, name: &str, then_shown: &str) {
+        self.act(page, json!([{"type": "click", "ref": element(page, name)}, {"type": "wait", "text": then_shown}]));
     }
 
     #[track_caller]
