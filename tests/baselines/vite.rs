@@ -88,5 +88,11 @@ fn rebuilds_give_the_same_baseline_and_each_addition_fails_against_it() {
         visit(&rig, &sandbox, release, change);
         assert().exits(1).says(&format!("new {named}"));
         sandbox.run("diff b.json new.json").exits(1).says(&format!("+ {named}")).says("0 gone");
+
+        sandbox.run("assert new.json --required-status complete --baseline b.json --html page.html").exits(1);
+        let page = sandbox.read("page.html");
+        rig.tab.navigate(&rig.server.route("report.test/", move |_| ([("content-type", "text/html")], page.clone())));
+        let shown = rig.tab.run("return document.body.innerText");
+        assert!(shown.as_str().unwrap().contains(&format!("new {named}")), "{shown}");
     }
 }
