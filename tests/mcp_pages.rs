@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::mcp::{Mcp, assert_error, column, element};
+use crate::support::mcp::{Mcp, assert_error, column, element, items};
 use crate::support::{Sandbox, Server};
 
 const FORM: &str = r#"
@@ -106,4 +106,47 @@ fn dialog_in_a_popup_does_not_stop_its_opener() {
     let page = session.wait_for_text("Listening");
     session.act(&page, json!([click(&page, "Warn"), {"type": "wait", "text": "Over"}]));
     mcp.finish();
+}
+
+/// One key of the element with this name.
+fn state(snapshot: &Value, name: &str, key: &str) -> Value {
+    let reference = element(snapshot, name);
+    items(&snapshot["elements"]).iter().find(|each| each["ref"] == reference).unwrap()[key].clone()
+}
+
+#[test]
+fn snapshot_has_the_state_of_a_form_and_a_click_answers_a_dialog() {
+    let (mcp, server) = (Mcp::start(""), Server::start());
+    let html = r#"<input name="City" value="Oslo"><input name="Gift" type="checkbox"><button disabled>Off</button>
+        <select name="Size"><option>Small<option value="l">Large</select><input name="Code" id="code" type="password">
+        <button onclick="code.type = 'text'">Show</button><button onclick="this.append(confirm())">Ask</button>"#;
+    let session = mcp.open(&server.page("shop.test/", html));
+    let page = session.wait_for_text("Ask");
+    assert_eq!(state(&page, "Gift", "checked"), false);
+    let fill = |name, value| json!({"type": "fill", "ref": element(&page, name), "value": value});
+    let ask = |answer| json!({"type": "click", "ref": element(&page, "Ask"), "dialog": answer});
+    let form = [fill("Size", "Large"), fill("Code", "walrus"), click(&page, "Gift"), click(&page, "Show")];
+    let page = session.act(&page, json!([&form[..], &[ask("accept"), ask("dismiss")]].concat()));
+    let read = [("City", "value"), ("Size", "value"), ("Gift", "checked"), ("Off", "disabled"), ("Show", "disabled")];
+    assert_eq!(json!(read.map(|(name, key)| state(&page, name, key))), json!(["Oslo", "l", true, true, false]));
+    assert_eq!(column(&state(&page, "Size", "options"), "label"), ["Small", "Large"]);
+    element(&page, "Asktruefalse");
+    assert!(!mcp.finish().contains("walrus"));
+}
+
+#[test]
+fn no_part_of_a_secret_is_shown_as_a_value() {
+    let (server, sandbox) = (Server::start(), Sandbox::new());
+    let origin = server.url("shop.test/").trim_end_matches('/').to_owned();
+    let secret = json!({"name": "code", "env": "CODE", "allowedOrigins": [origin], "allowedTopOrigins": [origin]});
+    sandbox.write("secrets.json", json!({"secrets": [secret]}).to_string());
+    let mcp = Mcp::start_in(sandbox, "--secret-config secrets.json", &[("CODE", "walrus-tusk")]);
+    let html = r#"Form <input name="Short" maxlength="6"><input name="Known" value="walrus-tusk"><input name="City" value="Oslo">"#;
+    let session = mcp.open(&server.page("shop.test/", html));
+    let page = session.wait_for_text("Form");
+    let page = session.act(&page, json!([{"type": "fill_secret", "ref": element(&page, "Short"), "secret": "code"}]));
+    assert_eq!(column(&page["elements"], "value"), [Value::Null, "[redacted]".into(), "Oslo".into()]);
+    let press = |key| json!({"type": "press", "ref": element(&page, "Known"), "key": key});
+    session.act(&page, json!([press("End"), press("Backspace")]));
+    assert!(!mcp.finish().contains("walrus"));
 }

@@ -54,6 +54,41 @@ fn unknown_names_come_all_at_once_with_the_nearest_known_one() {
 }
 
 #[test]
+fn action_of_another_host_is_named_as_such() {
+    assert_refused(flow(json!({"unlock": {"action": "metamask.wallet.unlock"}})), &["another host", "host API"]);
+}
+
+#[test]
+fn fields_that_would_be_ignored() {
+    let wait = |field, value: Value| with(json!({"action": "ui.wait_for", "text": "a", "hidden": true}), field, value);
+    for (node, cause) in [
+        (wait("visible", json!(true)), "disagree"),
+        (wait("text_contains", json!("b")), "text that is shown"),
+        (wait("text_contains", json!([])), "is empty"),
+        (json!({"action": "ui.wait_for", "text_contains": "a", "enabled": true}), "needs a selector"),
+        (json!({"action": "ui.scroll", "selector": "a", "pixels": 1}), "goes with direction"),
+    ] {
+        assert_refused(flow(json!({"node": node})), &[cause]);
+    }
+}
+
+#[test]
+fn validate_checks_against_a_kind_of_device() {
+    let sandbox = Sandbox::new();
+    for (node, codes) in [
+        (json!({"action": "ui.open_popup"}), [0, 2, 2]),
+        (json!({"action": "app.hud"}), [2, 0, 2]),
+        (start(), [0, 0, 2]),
+        (shell("true"), [0, 0, 0]),
+    ] {
+        sandbox.write("flow.json", flow(json!({"node": with(node, "description", "A note")})).to_string());
+        for (device, code) in ["browser", "mobile", "none"].into_iter().zip(codes) {
+            sandbox.run(&format!("validate flow.json --device {device}")).exits(code);
+        }
+    }
+}
+
+#[test]
 fn broken_graphs() {
     let to = |next| with(shell("true"), "next", next);
     assert_refused(flow(json!({"lost": to("nowhere")})), &["lost", "nowhere"]);

@@ -8,17 +8,17 @@ use crate::support::{Browser, Sandbox, Server, assert_complete, fixture, listed}
 /// Long enough for a loaded machine. A node that passes does not use it up.
 const AMPLE_MS: u64 = 20_000;
 
-fn node(action: &str, mut fields: Value) -> Value {
+pub fn node(action: &str, mut fields: Value) -> Value {
     fields["action"] = action.into();
     fields.as_object_mut().unwrap().entry("timeout_ms").or_insert(AMPLE_MS.into());
     fields
 }
 
-fn press(by: &str, what: &str) -> Value {
+pub fn press(by: &str, what: &str) -> Value {
     node("ui.press", json!({by: what}))
 }
 
-fn set(selector: &str, value: &str) -> Value {
+pub fn set(selector: &str, value: &str) -> Value {
     node("ui.set_input", json!({"selector": selector, "value": value}))
 }
 
@@ -26,32 +26,32 @@ fn key(key: &str) -> Value {
     node("ui.key_press", json!({"key": key}))
 }
 
-fn go(url: &str) -> Value {
+pub fn go(url: &str) -> Value {
     node("ui.navigate", json!({"url": url}))
 }
 
-fn wait(selector: &str, expected: &str) -> Value {
+pub fn wait(selector: &str, expected: &str) -> Value {
     node("ui.wait_for", json!({"selector": selector, "expected": expected}))
 }
 
-fn evaluate(expression: &str) -> Value {
+pub fn evaluate(expression: &str) -> Value {
     json!({"action": "app.evaluate", "expression": expression})
 }
 
-fn status() -> Value {
+pub fn status() -> Value {
     json!({"action": "app.status"})
 }
 
 /// Runs the recipe on a page with this HTML. The sandbox holds the evidence's files.
 #[track_caller]
-fn run_on(server: &Server, html: &str, recipe: &Value, exit_code: i32) -> (Evidence, Sandbox) {
+pub fn run_on(server: &Server, html: &str, recipe: &Value, exit_code: i32) -> (Evidence, Sandbox) {
     let (sandbox, page) = (Sandbox::new(), server.page("app.test/shop/index.html", html));
     sandbox.run_recipe(recipe, &format!("--launch --url {page}")).exits(exit_code);
     (sandbox.evidence(), sandbox)
 }
 
 #[track_caller]
-fn value<'a>(evidence: &'a Evidence, id: &str) -> &'a Value {
+pub fn value<'a>(evidence: &'a Evidence, id: &str) -> &'a Value {
     &evidence.node(id)["output"]["value"]
 }
 

@@ -13,9 +13,20 @@ pub struct Args {
     #[command(flatten)]
     recipe: RecipeFlags,
 
-    /// Also refuse the actions that need a device
-    #[arg(long)]
+    /// Also refuse the actions that this kind of device lacks
+    #[arg(long, value_name = "KIND")]
+    device: Option<Kind>,
+
+    /// The same as --device none
+    #[arg(long, conflicts_with = "device")]
     no_device: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Browser,
+    Mobile,
+    None,
 }
 
 #[derive(clap::Args)]
@@ -72,7 +83,12 @@ impl RecipeFlags {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit, CliError> {
-    let (recipe, _) = args.recipe.load(Params::partial, args.no_device.then_some(DeviceKind::Core), settings)?;
+    let device = args.device.or(args.no_device.then_some(Kind::None)).map(|kind| match kind {
+        Kind::Browser => DeviceKind::Browser,
+        Kind::Mobile => DeviceKind::Mobile,
+        Kind::None => DeviceKind::Core,
+    });
+    let (recipe, _) = args.recipe.load(Params::partial, device, settings)?;
     let nodes = counted(recipe.node_count() as u64, "node");
     terminal::print_line(format_args!("{} is valid: {nodes}", args.recipe.path.display()))?;
     Ok(Exit::Done)

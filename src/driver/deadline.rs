@@ -13,9 +13,15 @@ const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const SHORTEST_STEP: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
-pub(super) struct Deadline {
+pub(crate) struct Deadline {
     began: Instant,
     pub limit: Duration,
+}
+
+impl From<Duration> for Deadline {
+    fn from(limit: Duration) -> Self {
+        Self::after(limit)
+    }
 }
 
 impl Deadline {

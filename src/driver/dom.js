@@ -1,6 +1,7 @@
 // The driver's work inside a page. A function that cannot go ahead returns the name of an `Obstacle` (error.rs).
 
 /** @typedef {{by: "Selector" | "TestId" | "Text", value: string}} Locator */
+/** @typedef {{element: Element, rank: number}} Match A lower rank is a better match. */
 
 const TEST_ID_ATTRIBUTES = ["data-testid", "data-test-id", "data-test"];
 const CONTROLS = "a[href], button, input, label, summary, [role=button], [role=link], [role=tab], [role=menuitem]";
@@ -47,10 +48,11 @@ function squeeze(text) {
 /**
  * The innermost elements that hold `text`. Whole matches come first, and controls before plain text.
  * @param {string} text
+ * @returns {Match[]}
  */
 function withText(text) {
   const wanted = squeeze(text);
-  /** @type {{element: Element, rank: number}[]} */
+  /** @type {Match[]} */
   const found = [];
   /** @type {(node: Node) => string} */
   const read = (node) => {
@@ -69,19 +71,20 @@ function withText(text) {
     return "\0";
   };
   childrenOf(document).forEach(read);
-  return found.sort((one, other) => one.rank - other.rank).map(({ element }) => element);
+  return found.sort((one, other) => one.rank - other.rank);
 }
 
 /**
  * @param {Locator} locator
- * @returns {Element[] | "InvalidSelector"}
+ * @returns {Match[] | "InvalidSelector"} The best comes first.
  */
 function matching({ by, value }) {
   if (by === "Text") return withText(value);
-  const all = elementsIn(document);
-  if (by === "TestId") return all.filter((each) => TEST_ID_ATTRIBUTES.some((name) => each.getAttribute(name) === value));
+  /** @param {Element} element */
+  const fits = (element) =>
+    by === "TestId" ? TEST_ID_ATTRIBUTES.some((name) => element.getAttribute(name) === value) : element.matches(value);
   try {
-    return all.filter((element) => element.matches(value));
+    return elementsIn(document).flatMap((element) => (fits(element) ? { element, rank: 0 } : []));
   } catch {
     return "InvalidSelector";
   }
@@ -115,26 +118,6 @@ function nearestWithBox(element) {
 function isDisabled(element) {
   const blocks = ":disabled:not(fieldset), [aria-disabled=true], [inert]";
   return lineage(element).some((each) => each.matches(blocks));
-}
-
-/** @param {Locator} locator */
-function find(locator) {
-  const matches = matching(locator);
-  if (typeof matches === "string") return matches;
-  return matches.find(boxOf) ?? (matches.length > 0 ? "Hidden" : "Missing");
-}
-
-/**
- * @param {Locator} locator
- * @param {"Present" | "Visible" | "Hidden" | "Absent"} expected
- */
-function check(locator, expected) {
-  const found = find(locator);
-  if (found === "InvalidSelector") return found;
-  if (expected === "Present") return found !== "Missing" || found;
-  if (expected === "Absent") return found === "Missing" || "Present";
-  if (expected === "Hidden") return typeof found === "string" || "Visible";
-  return typeof found !== "string" || found;
 }
 
 /**
@@ -252,7 +235,8 @@ async function nextTask() {
 }
 
 function status() {
-  return { url: location.href, title: document.title.slice(0, MAX_TITLE_LENGTH) };
+  const title = document.title.slice(0, MAX_TITLE_LENGTH);
+  return { url: location.href, title, has_loaded: document.readyState === "complete" };
 }
 
 /** @param {string} hash */
@@ -260,4 +244,16 @@ function setHash(hash) {
   location.hash = hash;
 }
 
-export default { aim, beginInput, boxOf, check, childrenOf, find, isDisabled, nextTask, setHash, status };
+export default {
+  aim,
+  beginInput,
+  boxOf,
+  childrenOf,
+  elementsIn,
+  isDisabled,
+  matching,
+  nextTask,
+  setHash,
+  squeeze,
+  status,
+};

@@ -1,37 +1,24 @@
-//! Finds elements and readies them for input, by calling the functions of `dom.js`.
+//! Calls the driver's scripts in a document, and readies an element for input.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::error::Obstacle;
 use super::evaluate::result_of;
+use super::frames::Frame;
 use super::{DriverError, Tab, text_field};
 
-/// `dom.js` and `snapshot.js` as one function, which calls the export that its first argument names.
+/// The scripts as one function, which calls the export that its first argument names. Each imports the one before it.
 static DOM: LazyLock<String> = LazyLock::new(|| {
-    let dom = format!("const dom = (() => {{ {} }})();", include_str!("dom.js").replace("export default", "return"));
-    let module = include_str!("snapshot.js").replace("export default", "return");
-    let module = module.replace(r#"import dom from "./dom.js";"#, &dom);
-    format!("function (name, ...values) {{ return (() => {{ {module} }})()[name](...values); }}")
+    let scripts = [include_str!("dom.js"), include_str!("snapshot.js"), include_str!("query.js")];
+    let exports = scripts.iter().fold("null".to_owned(), |before, script| {
+        let lines: Vec<_> = script.lines().filter(|line| !line.starts_with("import dom from")).collect();
+        format!("((dom) => {{ {} }})({before})", lines.join("\n").replace("export default", "return"))
+    });
+    format!("function (name, ...values) {{ return {exports}[name](...values); }}")
 });
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(tag = "by", content = "value")]
-pub(crate) enum Locator {
-    Selector(String),
-    TestId(String),
-    Text(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) enum Expected {
-    Present,
-    Visible,
-    Hidden,
-    Absent,
-}
 
 /// In CSS pixels from the viewport's corner.
 #[derive(Clone, Copy, Deserialize)]
@@ -40,36 +27,21 @@ pub(super) struct Point {
     pub y: f64,
 }
 
-/// It lasts until its document goes, or the tab's next [`find`](Tab::find).
-pub(super) struct Element<'a> {
-    pub tab: &'a Tab,
+/// It lasts until its document goes, or the next query that finds one.
+pub(super) struct Element {
+    pub frame: Arc<Frame>,
     pub object: String,
 }
 
-/// The group of the handles that `dom.js` returns.
-const HANDLES: &str = "netproof-elements";
-
 impl Tab {
-    /// The best visible match.
-    pub(super) async fn find(&self, locator: &Locator) -> Result<Element<'_>, DriverError> {
-        self.session.call("Runtime.releaseObjectGroup", json!({"objectGroup": HANDLES})).await?;
-        let call = json!({"executionContextId": self.world().await?, "objectGroup": HANDLES});
-        let found = self.call_dom(call, "find", [json!({"value": locator})]).await?;
-        Ok(Element { tab: self, object: text_field(&found, "objectId")? })
-    }
-
-    pub(super) async fn check(&self, locator: &Locator, expected: Expected) -> Result<(), DriverError> {
-        self.run_in_document("check", &[json!(locator), json!(expected)]).await.map(drop)
-    }
-
     pub(super) async fn run_in_document(&self, name: &str, values: &[Value]) -> Result<Value, DriverError> {
-        let call = json!({"executionContextId": self.world().await?, "returnByValue": true});
+        self.run_in_frame(&self.session.target, name, values).await
+    }
+
+    pub(super) async fn run_in_frame(&self, frame: &str, name: &str, values: &[Value]) -> Result<Value, DriverError> {
+        let call = json!({"executionContextId": self.world_in(frame).await?, "returnByValue": true});
         let arguments = values.iter().map(|value| json!({"value": value}));
         Ok(self.call_dom(call, name, arguments).await?["value"].take())
-    }
-
-    async fn world(&self) -> Result<Value, DriverError> {
-        self.world_in(&self.session.target).await
     }
 
     /// An isolated world has the page's DOM and none of its globals, which an app may have replaced or locked.
@@ -95,10 +67,14 @@ impl Tab {
     }
 }
 
-impl Element<'_> {
-    /// Scrolls the element into view, and says where a click would reach it.
+impl Element {
+    /// Scrolls the element into view, and says where in the tab a click would reach it.
     pub async fn aim(&self) -> Result<Point, DriverError> {
-        Point::deserialize(self.run("aim", Value::Null).await?).map_err(|_| DriverError::MissingField("point"))
+        let mut point = self.run("aim", Value::Null).await?;
+        for (frame, parent) in self.frame.nesting() {
+            point = frame.ask_owner(parent, "outOfFrame", point).await?;
+        }
+        Point::deserialize(point).map_err(|_| DriverError::MissingField("point"))
     }
 
     /// Focuses the field and selects its text. Returns false for one that is not typed into, which has `value` now.
@@ -109,6 +85,37 @@ impl Element<'_> {
     pub async fn run(&self, name: &str, value: Value) -> Result<Value, DriverError> {
         let call = json!({"objectId": self.object, "returnByValue": true});
         let arguments = [json!({"objectId": self.object}), json!({"value": value})];
-        Ok(self.tab.call_dom(call, name, arguments).await?["value"].take())
+        Ok(self.frame.host.call_dom(call, name, arguments).await?["value"].take())
+    }
+}
+
+impl Frame {
+    /// This frame and each that it is in, together with its parent. The main frame has none, and is left out.
+    fn nesting(&self) -> Vec<(&Self, &Arc<Self>)> {
+        let frames = std::iter::successors(Some(self), |frame| frame.parent.as_deref());
+        frames.filter_map(|frame| Some((frame, frame.parent.as_ref()?))).collect()
+    }
+
+    /// A document cannot tell whether the elements that hold it are visible.
+    pub async fn is_shown(&self) -> Result<bool, DriverError> {
+        for (frame, parent) in self.nesting() {
+            if frame.ask_owner(parent, "hasBox", Value::Null).await? != true {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Runs a function on the element of `parent` that holds this frame.
+    async fn ask_owner(&self, parent: &Arc<Self>, name: &str, value: Value) -> Result<Value, DriverError> {
+        let session = &parent.host.session;
+        let owner = session.call("DOM.getFrameOwner", json!({"frameId": self.id})).await?;
+        let world = parent.host.world_in(&parent.id).await?;
+        let node = json!({"backendNodeId": owner["backendNodeId"], "executionContextId": world});
+        let object = text_field(&session.call("DOM.resolveNode", node).await?["object"], "objectId")?;
+        let owner = Element { frame: parent.clone(), object };
+        let answer = owner.run(name, value).await;
+        session.call("Runtime.releaseObject", json!({"objectId": owner.object})).await?;
+        answer
     }
 }

@@ -33,6 +33,10 @@ pub(crate) enum DriverError {
     NoAnswer(Duration),
     #[error("the page is waiting in a dialog, such as alert()")]
     Dialog,
+    #[error("the element was clicked, but no dialog opened")]
+    NoDialog,
+    #[error("there is no extension whose popup could be opened. Pass --load-extension or --extension-id")]
+    NoExtension,
     #[error("the page crashed")]
     Crashed,
     #[error("the app reloaded before the result was in")]
@@ -54,6 +58,11 @@ pub(crate) enum DriverError {
 }
 
 impl DriverError {
+    /// Whether the tab or frame that was asked is no longer there.
+    pub(super) fn is_closed(&self) -> bool {
+        matches!(self, Self::Closed | Self::Call(CallError::Detached))
+    }
+
     /// Whether the browser or the network is at fault, and not the app.
     pub fn is_environment(&self) -> bool {
         match self {
@@ -65,7 +74,7 @@ impl DriverError {
     }
 }
 
-/// What keeps an action from going ahead. `dom.js` reports these by name.
+/// What keeps an action from going ahead. The scripts report these by name.
 #[derive(Clone, Copy, Debug, Deserialize, thiserror::Error)]
 pub(crate) enum Obstacle {
     #[error("no element matches")]
@@ -74,6 +83,22 @@ pub(crate) enum Obstacle {
     Removed,
     #[error("the page does not show that text")]
     NoText,
+    #[error("the element does not show that text")]
+    OtherText,
+    #[error("several elements match, and enabled needs exactly one")]
+    Several,
+    #[error("the page has a frame that could not be searched")]
+    UnreadFrame,
+    #[error("no tab or window matches")]
+    NoTab,
+    #[error("several tabs or windows match. Give a text that only one has")]
+    SeveralTabs,
+    #[error("the tab or window is still loading")]
+    Loading,
+    #[error("no popup has opened. Check that the extension's action has one")]
+    NoPopup,
+    #[error("the element is still enabled")]
+    Enabled,
     #[error("the element is not visible")]
     Hidden,
     #[error("the element is still there")]

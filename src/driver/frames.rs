@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -12,7 +13,6 @@ use super::deadline::Deadline;
 use super::session::Session;
 use super::{DriverError, Tab, text_field};
 
-const MAX_FRAMES: usize = 32;
 /// A frame that hangs must not keep the rest of its page from being read.
 pub(super) const FRAME_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -34,6 +34,7 @@ pub(super) struct Frame {
 pub(super) struct Frames {
     pub found: Vec<Arc<Frame>>,
     pub has_more: bool,
+    max: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,13 +81,25 @@ impl FramedTab {
         outcome
     }
 
-    /// Only the tab hears of a dialog, which stops a frame's target from answering too.
+    /// Dismisses a dialog from before, and then [watches](Self::watch) the action.
     pub(super) async fn act<T>(&self, action: impl Future<Output = Result<T, DriverError>>) -> Result<T, DriverError> {
         self.clear_dialog().await;
+        self.watch(action).await
+    }
+
+    /// Only the tab hears of a dialog, which stops a frame's target from answering too.
+    pub(super) async fn watch<T>(
+        &self,
+        action: impl Future<Output = Result<T, DriverError>>,
+    ) -> Result<T, DriverError> {
+        if self.top.session.state.borrow().is_blocked() {
+            self.clear_dialog().await;
+            return Err(DriverError::Dialog);
+        }
         let outcome = tokio::select! {
             biased;
             outcome = action => outcome,
-            Ok(()) = self.top.session.wait_for(|state| state.in_dialog.then_some(())) => Err(DriverError::Dialog),
+            Ok(()) = self.top.session.wait_for(|state| state.is_blocked().then_some(())) => Err(DriverError::Dialog),
         };
         self.clear_dialog().await;
         outcome
@@ -98,21 +111,28 @@ impl FramedTab {
         }
     }
 
-    pub(super) async fn frames(&self) -> Result<Frames, DriverError> {
-        let mut frames = Frames { found: Vec::new(), has_more: false };
+    pub(super) async fn frames(&self, max: usize) -> Result<Frames, DriverError> {
+        let mut frames = Frames { found: Vec::new(), has_more: false, max };
         frames.add(&self.top, &self.top.frame_tree().await?, None);
         let targets = self.top.session.driver.targets(&["iframe"]).await?;
         self.remote.lock().retain(|_, host| !host.session.state.borrow().closed);
-        let mut next = 0;
-        while let Some(parent) = frames.found.get(next).cloned() {
-            next += 1;
-            for target in targets.iter().filter(|target| target["parentFrameId"] == parent.id) {
-                if frames.found.len() == MAX_FRAMES {
-                    frames.has_more = true;
-                    break;
+        let mut done = 0;
+        // Those at one depth are asked together, so that several which hang cost no more time than one.
+        while done < frames.found.len() {
+            let mut children = Vec::new();
+            for parent in &frames.found[done..] {
+                for target in targets.iter().filter(|target| target["parentFrameId"] == parent.id) {
+                    children.push((parent.clone(), text_field(target, "targetId")?));
                 }
-                match timeout(FRAME_TIMEOUT, self.remote_tree(text_field(target, "targetId")?)).await {
-                    Ok(Ok((host, tree))) => frames.add(&host, &tree, Some(parent.clone())),
+            }
+            done = frames.found.len();
+            frames.has_more |= children.len() > max - done;
+            children.truncate(max - done);
+            let trees = children.iter().map(|(_, id)| timeout(FRAME_TIMEOUT, self.remote_tree(id.clone())));
+            let trees = join_all(trees.collect::<Vec<_>>()).await;
+            for (tree, (parent, _)) in trees.into_iter().zip(children) {
+                match tree {
+                    Ok(Ok((host, tree))) => frames.add(&host, &tree, Some(parent)),
                     _ => frames.has_more = true,
                 }
             }
@@ -134,7 +154,7 @@ impl FramedTab {
 
 impl Frames {
     fn add(&mut self, host: &Arc<Tab>, tree: &Value, parent: Option<Arc<Frame>>) {
-        if self.found.len() == MAX_FRAMES {
+        if self.found.len() == self.max {
             self.has_more = true;
             return;
         }

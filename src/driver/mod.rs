@@ -3,11 +3,14 @@
 //! The driver's sessions hang under a browser session of its own, so they never mix with the ones that observe.
 //! Its calls need a tokio runtime.
 //!
-//! [`Page`] has whole actions. It puts them together from the steps in `tab`, `element` and `input`.
-//! [`FramedTab`] does the same for a tab of a [`Context`], on the elements of a [`Snapshot`].
+//! [`FramedTab`] has whole actions on elements, which it finds by a [`Locator`] or takes from a [`Snapshot`]. It puts them
+//! together from the steps in `tab`, `element` and `input`. An agent's tabs are those of a [`Context`], and a recipe's
+//! [`Page`] is whichever tab is the current one.
 
+mod acts;
 mod context;
 mod deadline;
+mod dialog;
 mod element;
 mod error;
 mod evaluate;
@@ -17,9 +20,10 @@ mod keys;
 mod mobile;
 mod page;
 mod page_state;
-mod refs;
+mod query;
 mod session;
 mod snapshot;
+mod switch;
 mod tab;
 
 use std::time::Duration;
@@ -27,14 +31,17 @@ use std::time::Duration;
 use netproof_actors::cdp::{CallError, Link, Taps};
 use serde_json::{Value, json};
 
+pub(crate) use self::acts::{Direction, Scroll};
 pub(crate) use self::context::{Context, OpenTab};
-pub(crate) use self::element::{Expected, Locator};
+pub(crate) use self::dialog::DialogAnswer;
 pub(crate) use self::error::{DriverError, Obstacle};
 pub(crate) use self::evaluate::Realm;
 pub(crate) use self::frames::{FramedTab, Step};
 pub(crate) use self::mobile::evaluate_in_app;
 pub(crate) use self::page::Page;
-pub(crate) use self::snapshot::{Content, ElementRef, Snapshot};
+pub(crate) use self::query::{Condition, Expected, Locator};
+pub(crate) use self::snapshot::{Content, ElementRef, Label, Snapshot};
+pub(crate) use self::switch::TabPattern;
 pub(crate) use self::tab::{Tab, TabStatus};
 use crate::Observer;
 use crate::attach::attach_to_browser;

@@ -1,30 +1,40 @@
-//! Whole actions on one tab: each waits for what it needs, acts, and ends within its time limit.
+//! Whole actions on the current tab: each waits for what it needs, acts, and ends within its time limit.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use url::{ParseError, Position, Url};
 
+use super::acts::Subject;
 use super::deadline::Deadline;
 use super::error::Obstacle;
 use super::keys::Key;
 use super::session::Session;
-use super::{Driver, DriverError, Expected, Locator, Realm, Tab, TabStatus};
+use super::{Condition, DialogAnswer, Driver, DriverError, FramedTab, Locator, Realm, Scroll, Tab, TabStatus};
 use crate::Observer;
 
 /// A dialog fails the action that meets it and is then dismissed, so that later actions and the observer get answers.
 pub(crate) struct Page {
-    tab: Tab,
-    opened_here: bool,
+    pub(super) first: Arc<FramedTab>,
+    /// The tabs that were switched to, in order. The last one that is open is the current one.
+    pub(super) later: Vec<Arc<FramedTab>>,
+    /// The tab that the driver opened, if it has.
+    pub(super) own: Option<Arc<Tab>>,
     /// `chrome-extension://ID/`, if the device is an extension.
-    extension_root: Option<String>,
+    pub(super) extension_root: Option<String>,
 }
 
 impl Page {
     /// A blank tab of the driver's own.
     pub async fn open(observer: &Observer) -> Result<Self, DriverError> {
         let tab = Driver::connect(observer).await?.open_tab().await?;
-        Ok(Self { tab, opened_here: true, extension_root: observer.extension_root() })
+        Ok(Self::on(tab, true, observer.extension_root()))
+    }
+
+    fn on(tab: Tab, opened_here: bool, extension_root: Option<String>) -> Self {
+        let first = Arc::new(FramedTab::new(tab));
+        Self { own: opened_here.then(|| first.top.clone()), first, later: Vec::new(), extension_root }
     }
 
     /// An owned page that is already open, or else a new tab.
@@ -40,26 +50,31 @@ impl Page {
             Some(target) => Tab::attach(driver, target).await?,
             None => driver.open_tab().await?,
         };
-        Ok(Self { tab, opened_here, extension_root })
+        Ok(Self::on(tab, opened_here, extension_root))
     }
 
     /// Closes the tab if the driver opened it. That is a gap in any window that is still open, so end those first.
     pub async fn close(self) {
-        if self.opened_here { self.tab.close().await } else { self.tab.session.detach().await }
+        if let Some(own) = &self.own {
+            own.close().await;
+        }
+        for tab in self.later.iter().chain([&self.first]).filter(|tab| !tab.top.is_closed()) {
+            tab.top.session.detach().await;
+        }
     }
 
     /// Goes to a whole URL, a relative one or only a `#hash`.
     pub async fn navigate(&self, url: &str, timeout: Duration) -> Result<(), DriverError> {
         let deadline = Deadline::after(timeout);
-        self.act(async {
+        self.act(|tab| async move {
             let whole = match Url::parse(url) {
                 Err(ParseError::RelativeUrlWithoutBase) => {
-                    let here = deadline.retry(|| self.tab.status()).await?.url;
+                    let here = deadline.retry(|| tab.top.status()).await?.url;
                     let root = self.extension_root.as_ref().filter(|root| !here.starts_with(*root));
-                    match (url.starts_with('#'), root) {
-                        (true, None) => return self.set_hash(url, deadline).await,
-                        (true, Some(_)) => return Err(DriverError::NoBaseUrl),
-                        (false, _) => Url::parse(root.unwrap_or(&here)).and_then(|base| base.join(url)),
+                    match url.starts_with('#') {
+                        true if root.is_some() && !here.starts_with("http") => return Err(DriverError::NoBaseUrl),
+                        true => return set_hash(&tab.top, url, deadline).await,
+                        false => Url::parse(root.unwrap_or(&here)).and_then(|base| base.join(url)),
                     }
                 }
                 parsed => parsed,
@@ -68,79 +83,67 @@ impl Page {
                 ParseError::RelativeUrlWithCannotBeABaseBase => DriverError::NoBaseUrl,
                 _ => DriverError::InvalidUrl(error),
             })?;
-            self.tab.navigate(whole.as_str(), timeout).await
+            tab.top.navigate(whole.as_str(), timeout).await
         })
         .await
     }
 
     pub async fn status(&self, timeout: Duration) -> Result<TabStatus, DriverError> {
-        self.act(Deadline::after(timeout).retry(|| self.tab.status())).await
-    }
-
-    /// Clicks once the element is visible, enabled, still and uncovered, and waits for a navigation that this starts.
-    pub async fn press(&self, locator: &Locator, timeout: Duration) -> Result<(), DriverError> {
         let deadline = Deadline::after(timeout);
-        let hover = || async {
-            self.tab.bring_to_front().await?;
-            let element = self.tab.find(locator).await?;
-            self.tab.move_mouse(element.aim().await?).await?;
-            // The pointer's arrival can move the element, or bring up another over it.
-            element.aim().await
-        };
-        self.act(async {
-            let point = deadline.retry(hover).await?;
-            self.tab.follow(self.tab.navigations(), self.tab.click(point), deadline).await
-        })
-        .await
+        self.act(|tab| deadline.retry(|| tab.top.status())).await
     }
 
-    /// Replaces a field's text, or chooses a select's option by value or label. The field keeps the focus.
+    pub async fn press(
+        &self,
+        locator: &Locator,
+        answer: Option<DialogAnswer>,
+        timeout: Duration,
+    ) -> Result<(), DriverError> {
+        let deadline = Deadline::after(timeout);
+        self.act(|tab| tab.click(Subject::Match(locator), answer, deadline)).await
+    }
+
     pub async fn set_input(&self, locator: &Locator, value: &str, timeout: Duration) -> Result<(), DriverError> {
         let deadline = Deadline::after(timeout);
-        let begin = || async {
-            self.tab.bring_to_front().await?;
-            let field = self.tab.find(locator).await?;
-            // Choosing an option can navigate by itself.
-            let before = self.tab.navigations();
-            Ok((before, field.begin_input(value).await?))
-        };
-        self.act(async {
-            let (before, is_typed) = deadline.retry(begin).await?;
-            let typing = async { if is_typed { self.tab.replace_selection(value).await } else { Ok(()) } };
-            self.tab.follow(before, typing, deadline).await
-        })
-        .await
+        self.act(|tab| tab.fill(Subject::Match(locator), value, deadline)).await
     }
 
     /// Strikes a key such as `Enter` or `Control+a` where the focus is, and waits for a navigation that this starts.
     pub async fn key_press(&self, key: &str, timeout: Duration) -> Result<(), DriverError> {
-        let (key, deadline) = (Key::parse(key)?, Deadline::after(timeout));
-        self.act(async {
-            deadline.bound(self.tab.bring_to_front()).await?;
-            self.tab.follow(self.tab.navigations(), self.tab.strike(&key), deadline).await
+        let (key, deadline) = (&Key::parse(key)?, Deadline::after(timeout));
+        self.act(|tab| async move {
+            deadline.bound(tab.top.bring_to_front()).await?;
+            tab.top.follow(tab.top.navigations(), tab.top.strike(key), deadline).await
         })
         .await
     }
 
-    /// An element that is absent counts as hidden too.
-    pub async fn wait_for(&self, locator: &Locator, expected: Expected, timeout: Duration) -> Result<(), DriverError> {
-        self.act(Deadline::after(timeout).retry(|| self.tab.check(locator, expected))).await
+    pub async fn scroll(&self, scroll: &Scroll, timeout: Duration) -> Result<(), DriverError> {
+        let deadline = Deadline::after(timeout);
+        self.act(|tab| tab.scroll(scroll, deadline)).await
+    }
+
+    pub async fn wait_for(&self, condition: &Condition, timeout: Duration) -> Result<(), DriverError> {
+        let deadline = Deadline::after(timeout);
+        self.act(|tab| deadline.retry(|| tab.check(condition))).await
     }
 
     /// A PNG of the viewport.
     pub async fn screenshot(&self, timeout: Duration) -> Result<Vec<u8>, DriverError> {
-        self.act(Deadline::after(timeout).retry(|| self.tab.screenshot())).await
+        let deadline = Deadline::after(timeout);
+        self.act(|tab| deadline.retry(|| tab.top.screenshot())).await
     }
 
     /// The expression's value as JSON, after waiting for the realm to exist and for a promise to settle.
     pub async fn evaluate(&self, expression: &str, realm: Realm, timeout: Duration) -> Result<Value, DriverError> {
         let deadline = Deadline::after(timeout);
         let (kinds, obstacle): (&[&str], _) = match realm {
-            Realm::Page => return self.act(self.tab.session.evaluate(expression, deadline)).await,
+            // It may have had its effect by the time that its tab closes, so it is never repeated in another.
+            Realm::Page => return self.tab().watch(self.tab().top.session.evaluate(expression, deadline)).await,
             Realm::ServiceWorker => (&["service_worker"], Obstacle::NoServiceWorker),
             Realm::Offscreen => (&["background_page", "other"], Obstacle::NoOffscreen),
         };
-        let session = self.act(deadline.retry(|| self.attach_beside(kinds, obstacle))).await?;
+        let session = deadline.retry(|| self.attach_beside(kinds, obstacle)).await?;
         let value = session.evaluate(expression, deadline).await;
         session.detach().await;
         value
@@ -151,11 +154,11 @@ impl Page {
         let root = match &self.extension_root {
             Some(root) => root.clone(),
             None => {
-                let here = Url::parse(&self.tab.status().await?.url).map_err(DriverError::InvalidUrl)?;
+                let here = Url::parse(&self.act(|tab| tab.top.status()).await?.url).map_err(DriverError::InvalidUrl)?;
                 format!("{}/", &here[..Position::BeforePath])
             }
         };
-        let driver = &self.tab.session.driver;
+        let driver = self.driver();
         let target = driver.find_target(kinds, &[&root]).await?.ok_or(DriverError::Unusable(obstacle))?;
         let session = Session::attach(driver.clone(), target).await?;
         let has_run = format!("({})()", include_str!("has_run.js").replace("export default", ""));
@@ -167,17 +170,31 @@ impl Page {
         Err(DriverError::Unusable(obstacle))
     }
 
-    /// From inside the page, because the browser may take a navigation to the URL that it is at for a reload.
-    async fn set_hash(&self, hash: &str, deadline: Deadline) -> Result<(), DriverError> {
-        let setting = async { self.tab.run_in_document("setHash", &[hash.into()]).await.map(drop) };
-        self.tab.follow(self.tab.navigations(), setting, deadline).await
+    pub(super) fn driver(&self) -> &Driver {
+        &self.first.top.session.driver
     }
 
-    async fn act<T>(&self, action: impl Future<Output = Result<T, DriverError>>) -> Result<T, DriverError> {
-        let outcome = action.await;
-        if matches!(outcome, Err(DriverError::Dialog)) {
-            self.tab.dismiss_dialog().await;
-        }
-        outcome
+    pub(super) fn tab(&self) -> &FramedTab {
+        self.later.iter().rfind(|tab| !tab.top.is_closed()).unwrap_or(&self.first)
     }
+
+    /// A window closes a moment after the press that closes it, so the next action may begin there and has to move on.
+    async fn act<'a, T, Action>(&'a self, action: impl Fn(&'a FramedTab) -> Action) -> Result<T, DriverError>
+    where
+        Action: Future<Output = Result<T, DriverError>>,
+    {
+        loop {
+            let tab = self.tab();
+            match tab.watch(action(tab)).await {
+                Err(error) if error.is_closed() && self.tab().target_id() != tab.target_id() => {}
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+/// From inside the page, because the browser may take a navigation to the URL that it is at for a reload.
+async fn set_hash(tab: &Tab, hash: &str, deadline: Deadline) -> Result<(), DriverError> {
+    let setting = async { tab.run_in_document("setHash", &[hash.into()]).await.map(drop) };
+    tab.follow(tab.navigations(), setting, deadline).await
 }

@@ -1,6 +1,8 @@
 //! What a tab's events say about its page.
 
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use netproof_actors::redact::redact_url;
 use serde_json::Value;
@@ -28,6 +30,11 @@ pub(super) struct PageState {
     /// The redacted URL that the latest navigation showed an error page for.
     unreachable: Option<String>,
     pub in_dialog: bool,
+    /// How many dialogs have opened, and the text that the latest offers if it is a prompt.
+    pub dialogs: u64,
+    pub default_prompt: String,
+    /// Set while an action answers each dialog, so that a command only has to wait.
+    pub answers_dialogs: AtomicBool,
     crashed: bool,
     pub closed: bool,
 }
@@ -64,7 +71,10 @@ impl PageState {
             "Page.frameStoppedLoading" if params["frameId"] == main_frame => {
                 (self.loaded, self.navigating) = (true, false)
             }
-            "Page.javascriptDialogOpening" => self.in_dialog = true,
+            "Page.javascriptDialogOpening" => {
+                (self.in_dialog, self.dialogs) = (true, self.dialogs + 1);
+                self.default_prompt = params["defaultPrompt"].as_str().unwrap_or_default().into();
+            }
             "Page.javascriptDialogClosed" => self.in_dialog = false,
             "Inspector.targetCrashed" => self.crashed = true,
             "Inspector.targetReloadedAfterCrash" => self.crashed = false,
@@ -87,12 +97,17 @@ impl PageState {
         self.fault().map(Err).or_else(|| (!self.navigating).then(ended))
     }
 
+    /// Whether a dialog is open that nobody is about to answer.
+    pub fn is_blocked(&self) -> bool {
+        self.in_dialog && !self.answers_dialogs.load(SeqCst)
+    }
+
     /// Why the page cannot answer.
     pub fn fault(&self) -> Option<DriverError> {
         match self {
             Self { closed: true, .. } => Some(DriverError::Closed),
             Self { crashed: true, .. } => Some(DriverError::Crashed),
-            Self { in_dialog: true, .. } => Some(DriverError::Dialog),
+            _ if self.is_blocked() => Some(DriverError::Dialog),
             _ => None,
         }
     }

@@ -27,6 +27,11 @@ const ROLES = new Map(
   }),
 );
 const MAX_LABEL_LENGTH = 8192;
+const MAX_OPTIONS = 100;
+const WITHOUT_VALUE = ["button", "checkbox", "file", "image", "radio", "reset", "submit"];
+const PASSWORDS = `[type=password], [autocomplete~=current-password i], [autocomplete~=new-password i]`;
+/** Marks a field whose value is never read. A property set in this world is out of the page's sight. */
+const CONCEALED = Symbol.for("concealed");
 
 /**
  * A label that is too long is left out whole. Cut here, it could end in half a secret, which nobody would recognize.
@@ -122,10 +127,52 @@ function survey(maxLength, maxElements) {
   };
 }
 
+/**
+ * A field stays concealed once it has been, because a page can have a button that shows the password.
+ * @param {Element} field
+ */
+function isConcealed(field) {
+  const isMasked = getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none";
+  if (isMasked || field.matches(PASSWORDS)) Reflect.set(field, CONCEALED, true);
+  return CONCEALED in field;
+}
+
+/** @param {Element} element */
+function valueOf(element) {
+  const isInput = element instanceof HTMLInputElement && !WITHOUT_VALUE.includes(element.type);
+  if (!(isInput || element instanceof HTMLTextAreaElement || element instanceof HTMLSelectElement)) return undefined;
+  return isConcealed(element) || element.value.length > MAX_LABEL_LENGTH ? undefined : element.value;
+}
+
+/** @param {Element} element */
+function isChecked(element) {
+  if (element instanceof HTMLInputElement && ["checkbox", "radio"].includes(element.type)) return element.checked;
+  return element.hasAttribute("aria-checked") ? element.ariaChecked === "true" : undefined;
+}
+
+/** @param {Element} element */
+function labelOf(element) {
+  const options = element instanceof HTMLSelectElement ? [...element.options] : undefined;
+  return {
+    role: whole(roleOf(element)),
+    name: whole(nameOf(element)),
+    value: valueOf(element),
+    takes_lines: element instanceof HTMLTextAreaElement,
+    checked: isChecked(element),
+    disabled: dom.isDisabled(element),
+    options: options?.slice(0, MAX_OPTIONS).map((option) => ({
+      value: whole(option.value),
+      label: whole(option.label),
+      selected: option.selected && !isConcealed(element),
+      disabled: option.matches(":disabled"),
+    })),
+    has_more_options: (options?.length ?? 0) > MAX_OPTIONS,
+  };
+}
+
 /** @param {Survey} surveyed */
 function describe(surveyed) {
-  const label = (/** @type {Element} */ element) => ({ role: whole(roleOf(element)), name: whole(nameOf(element)) });
-  return { ...surveyed, elements: surveyed.elements.map(label) };
+  return { ...surveyed, elements: surveyed.elements.map(labelOf) };
 }
 
 /** @param {Element} element */
@@ -182,10 +229,12 @@ function ownOrigin() {
  * @param {string} value
  */
 function fillInPlace(element, value) {
+  // The page may cut or reformat the value, and it would then no longer be recognized.
+  Reflect.set((element instanceof HTMLLabelElement && element.control) || element, CONCEALED, true);
   const isToBeTyped = dom.beginInput(element, value);
   if (isToBeTyped !== true) return isToBeTyped;
   if (!isHere(element)) return "Removed";
   return document.execCommand("insertText", false, value) || "Unfocused";
 }
 
-export default { ...dom, describe, elementAt, fillInPlace, outOfFrame, ownOrigin, reveal, survey, takeFocus };
+export default { ...dom, describe, elementAt, fillInPlace, outOfFrame, ownOrigin, reveal, survey, takeFocus, textOf };

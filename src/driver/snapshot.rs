@@ -17,6 +17,7 @@ use super::{DriverError, FramedTab, text_field};
 /// For each document, in UTF-16 units.
 const MAX_TEXT_LENGTH: usize = 400_000;
 const MAX_ELEMENTS: usize = 200;
+const MAX_FRAMES: usize = 32;
 /// The groups of the handles that a snapshot keeps, and of those that a wait is done with at once.
 const KEPT: &str = "netproof-snapshot";
 const PASSING: &str = "netproof-wait";
@@ -50,6 +51,22 @@ pub(crate) struct Content {
 pub(crate) struct Label {
     pub role: String,
     pub name: String,
+    /// A password has none, nor has a field that was filled in place.
+    pub value: Option<String>,
+    /// Enter breaks a line in it.
+    pub takes_lines: bool,
+    pub checked: Option<bool>,
+    pub disabled: bool,
+    pub options: Option<Vec<SelectOption>>,
+    pub has_more_options: bool,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SelectOption {
+    pub value: String,
+    pub label: String,
+    pub selected: bool,
+    pub disabled: bool,
 }
 
 /// One element of a snapshot.
@@ -69,15 +86,15 @@ impl Snapshot {
 }
 
 impl<'a> ElementRef<'a> {
-    pub(super) fn frame(self) -> &'a Frame {
-        &self.document.frame
+    pub fn label(self) -> &'a Label {
+        &self.document.content.elements[self.index]
     }
 
-    pub(super) async fn resolve(self) -> Result<Element<'a>, DriverError> {
+    pub(super) async fn resolve(self) -> Result<Element, DriverError> {
         let Document { frame, survey, .. } = self.document;
         let arguments = [json!({"objectId": survey}), json!({"value": self.index})];
         match frame.host.call_dom(json!({"objectId": survey}), "elementAt", arguments).await {
-            Ok(found) => Ok(Element { tab: &frame.host, object: text_field(&found, "objectId")? }),
+            Ok(found) => Ok(Element { frame: frame.clone(), object: text_field(&found, "objectId")? }),
             Err(DriverError::Closed | DriverError::Call(CallError::Refused { .. } | CallError::Detached)) => {
                 Err(DriverError::Unusable(Obstacle::Removed))
             }
@@ -106,7 +123,7 @@ impl FramedTab {
     }
 
     async fn read(&self, group: &str, mut room: usize) -> Result<Snapshot, DriverError> {
-        let frames = self.frames().await?;
+        let frames = self.frames(MAX_FRAMES).await?;
         let mut snapshot = Snapshot { documents: Vec::new(), has_more: frames.has_more };
         for frame in frames.found {
             let document = if frame.parent.is_none() {

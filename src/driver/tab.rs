@@ -5,6 +5,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use netproof_actors::cdp::CallError;
+use serde::Deserialize;
 use serde_json::json;
 use tokio::time::timeout;
 
@@ -13,7 +14,7 @@ use super::page_state::Navigations;
 use super::session::Session;
 use super::{COMMAND_TIMEOUT, Driver, DriverError, text_field};
 
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+pub(super) const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
 /// The browser can drop a navigation that a page asked for, and no event says so.
 const NAVIGATION_START_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -23,9 +24,11 @@ pub(crate) struct Tab {
 }
 
 /// The URL is not redacted, so this has no `Debug`.
+#[derive(Deserialize)]
 pub(crate) struct TabStatus {
     pub url: String,
     pub title: String,
+    pub(super) has_loaded: bool,
 }
 
 impl Tab {
@@ -54,6 +57,10 @@ impl Tab {
             }
         };
         timeout(limit, loading).await.unwrap_or(Err(DriverError::StillLoading(limit)))
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.session.state.borrow().closed
     }
 
     pub(super) fn navigations(&self) -> Navigations {
@@ -87,14 +94,14 @@ impl Tab {
                 Err(DriverError::StillLoading(limit))
             }
             // Closing its own window is a fair thing for a button to do.
-            Err(DriverError::Closed | DriverError::Call(CallError::Detached)) => Ok(()),
+            Err(error) if error.is_closed() => Ok(()),
             outcome => outcome,
         }
     }
 
     pub(super) async fn status(&self) -> Result<TabStatus, DriverError> {
         let status = self.run_in_document("status", &[]).await?;
-        Ok(TabStatus { url: text_field(&status, "url")?, title: text_field(&status, "title")? })
+        TabStatus::deserialize(status).map_err(|_| DriverError::MissingField("status"))
     }
 
     /// A PNG of the viewport.
@@ -109,17 +116,8 @@ impl Tab {
         self.session.call("Page.bringToFront", json!({})).await.map(drop)
     }
 
-    /// Answers an open dialog with Cancel.
-    pub(super) async fn dismiss_dialog(&self) {
-        let dismissing = async {
-            self.session.call_browser("Page.handleJavaScriptDialog", json!({"accept": false})).await?;
-            self.session.wait_for(|state| (!state.in_dialog).then_some(())).await
-        };
-        let _ = timeout(CLOSE_TIMEOUT, dismissing).await;
-    }
-
     /// Closes the tab, and waits a short while for it to be gone.
-    pub async fn close(self) {
+    pub async fn close(&self) {
         let closing = async {
             self.session.driver.close_target(&self.session.target).await?;
             self.session.wait_for(|state| state.closed.then_some(())).await

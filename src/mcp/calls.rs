@@ -143,9 +143,13 @@ impl Server {
             found.map(|(_, (element, _))| element).ok_or_else(unknown)
         };
         let done = match action {
-            Action::Click { r#ref } => tab.click(element(r#ref)?, ACTION_TIMEOUT).await,
+            Action::Click { r#ref, dialog } => tab.click(element(r#ref)?, dialog.map(Into::into), ACTION_TIMEOUT).await,
             Action::Fill { r#ref, value } => tab.fill(element(r#ref)?, value, ACTION_TIMEOUT).await,
-            Action::Press { r#ref, key } => tab.press(element(r#ref)?, key, ACTION_TIMEOUT).await,
+            Action::Press { r#ref, key } => {
+                let field = element(r#ref)?;
+                self.secrets.note_key(key, field.label().takes_lines);
+                tab.press(field, key, ACTION_TIMEOUT).await
+            }
             Action::FillSecret { r#ref, secret } => {
                 let field = element(r#ref)?;
                 let origins = tab.origins(field, ACTION_TIMEOUT).await?;

@@ -7,6 +7,8 @@ mod tests;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::{env, fmt, io};
 
 use url::{Origin, Url};
@@ -66,11 +68,12 @@ impl fmt::Debug for Secret {
 pub(crate) struct Secrets {
     secrets: Vec<Secret>,
     allows_sensitive_artifacts: bool,
+    may_be_edited: AtomicBool,
 }
 
 impl Secrets {
     pub(crate) fn none() -> Self {
-        Self { secrets: Vec::new(), allows_sensitive_artifacts: false }
+        Self { secrets: Vec::new(), allows_sensitive_artifacts: false, may_be_edited: false.into() }
     }
 
     /// Reads the config, and each value from the environment variable that it names.
@@ -84,6 +87,18 @@ impl Secrets {
 
     pub(crate) fn allows_sensitive_artifacts(&self) -> bool {
         self.allows_sensitive_artifacts
+    }
+
+    /// A key can copy a value to another field, or change one letter of it, and the rest would no longer be recognized.
+    pub(crate) fn note_key(&self, key: &str, takes_lines: bool) {
+        let is = |name: &str| name.eq_ignore_ascii_case(key);
+        let only_moves_on = is("Tab") || is("Shift+Tab") || is("Escape") || is("Enter") && !takes_lines;
+        self.may_be_edited.fetch_or(!only_moves_on && !self.secrets.is_empty(), SeqCst);
+    }
+
+    /// Whether a field may hold most of a value.
+    pub(crate) fn may_be_edited(&self) -> bool {
+        self.may_be_edited.load(SeqCst)
     }
 
     pub(crate) fn names(&self) -> Vec<&str> {

@@ -66,7 +66,11 @@ pub(super) struct ActArgs {
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub(super) enum Action {
     /// Click an element.
-    Click { r#ref: String },
+    Click {
+        r#ref: String,
+        /// The answer to a dialog, such as confirm(), that the click must open.
+        dialog: Option<Dialog>,
+    },
     /// Replace a field's text, or choose a select's option by its value or label.
     Fill { r#ref: String, value: String },
     /// Fill a field with the configured secret of this name.
@@ -79,6 +83,22 @@ pub(super) enum Action {
         #[schemars(range(max = MAX_WAIT_MS))]
         timeout_ms: Option<u64>,
     },
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Dialog {
+    Accept,
+    Dismiss,
+}
+
+impl From<Dialog> for crate::driver::DialogAnswer {
+    fn from(dialog: Dialog) -> Self {
+        match dialog {
+            Dialog::Accept => Self::Accept,
+            Dialog::Dismiss => Self::Dismiss,
+        }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -227,6 +227,13 @@ pub const ACTIONS: &[Action] = &[
         ..ANYWHERE
     },
     Action {
+        name: "index_artifacts",
+        description: "Copy files or folders from the working folder into the run, and list them in the manifest",
+        fields: &[required("artifacts", Names)],
+        output: &["paths"],
+        ..ANYWHERE
+    },
+    Action {
         name: "app.status",
         description: "Read where the page is",
         fields: &[TIMEOUT],
@@ -261,7 +268,7 @@ pub const ACTIONS: &[Action] = &[
     Action {
         name: "ui.press",
         description: "Click an element, and wait for a navigation that this starts",
-        fields: &[SELECTOR, TEST_ID, TEXT, TIMEOUT],
+        fields: &[SELECTOR, TEST_ID, TEXT, optional("dialog", Choice { values: &["accept", "dismiss"] }), TIMEOUT],
         one_of: &["selector", "test_id", "text"],
         ..IN_BROWSER
     },
@@ -280,15 +287,47 @@ pub const ACTIONS: &[Action] = &[
     },
     Action {
         name: "ui.wait_for",
-        description: "Wait until an element is as expected",
+        description: "Wait until an element is as expected. With text_contains alone, until the page shows those texts",
         fields: &[
             SELECTOR,
             TEST_ID,
             TEXT,
             optional("expected", Choice { values: &["present", "visible", "hidden", "absent"] }),
+            optional("visible", Boolean),
+            optional("hidden", Boolean),
+            optional("text_contains", Names),
+            optional("enabled", Boolean),
             TIMEOUT,
         ],
         one_of: &["selector", "test_id", "text"],
+        ..IN_BROWSER
+    },
+    Action {
+        name: "ui.scroll",
+        description: "Scroll the page in a direction, or bring an element into view",
+        fields: &[
+            optional("direction", Choice { values: &["up", "down", "left", "right"] }),
+            optional("pixels", COUNT),
+            SELECTOR,
+            TEST_ID,
+            TIMEOUT,
+        ],
+        one_of: &["direction", "selector", "test_id"],
+        ..IN_BROWSER
+    },
+    Action {
+        name: "ui.switch_target",
+        description: "Wait for a tab, popup or extension window, and make it the page until it closes",
+        fields: &[optional("url_includes", Text), optional("title_includes", Text), TIMEOUT],
+        one_of: &["url_includes", "title_includes"],
+        output: &["url", "title"],
+        ..IN_BROWSER
+    },
+    Action {
+        name: "ui.open_popup",
+        description: "Open the extension's action popup, and make it the page until it closes",
+        fields: &[TIMEOUT],
+        output: &["url", "title"],
         ..IN_BROWSER
     },
     Action {

@@ -91,7 +91,10 @@ impl Entry {
                 canaries.scrub_cut(text);
             }
         }
-        self.artifacts.iter_mut().for_each(|artifact| artifact.scrub(canaries));
+        for artifact in &mut self.artifacts {
+            artifact.scrub(canaries);
+            canaries.scrub(&mut artifact.path);
+        }
         self.failure.iter_mut().for_each(|failure| canaries.scrub_cut(&mut failure.error));
     }
 }

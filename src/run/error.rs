@@ -26,6 +26,15 @@ pub enum RunError {
         /// What is wrong with it.
         problem: &'static str,
     },
+    /// A file cannot be copied into the run, or cannot stay there.
+    #[error("cannot keep a copy of {path:?}: {problem}")]
+    #[non_exhaustive]
+    Copy {
+        /// The file or folder, relative to the working folder.
+        path: PathBuf,
+        /// Why not.
+        problem: String,
+    },
     /// An assertion names a file that the manifest does not list.
     #[error("{path:?} is not in the artifact manifest. End its window first, or check artifact_path")]
     #[non_exhaustive]

@@ -19,7 +19,8 @@ const MAX_BYTES: u64 = 16 << 20;
 pub struct Artifact {
     /// Relative to the artifact folder.
     pub path: String,
-    /// `report` for a summary or the HTML page, and `screenshot` for a picture. The manifest calls it `type`.
+    /// `report` for a summary or the HTML page, and `screenshot` for a picture. Other files that a recipe copies in are
+    /// `json`, `log` or `other`. The manifest calls it `type`.
     #[serde(rename = "type")]
     pub kind: String,
     /// The node that made it.
@@ -78,6 +79,10 @@ impl Manifest {
             (Some(Value::Object(entry)), Value::Object(keys)) => entry.extend(keys),
             (_, entry) => self.entries.push(entry),
         }
+    }
+
+    pub fn remove(&mut self, path: &str) {
+        self.entries.retain(|entry| !is_at(entry, path));
     }
 
     pub fn set_status(&mut self, status: RunStatus) {

@@ -1,17 +1,20 @@
 //! The host API: the network evidence of one recipe run, whoever runs the other nodes.
 
+mod copies;
 mod error;
 mod folder;
 mod manifest;
 mod network_node;
 mod options;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use netproof_actors::{Mark, NodeStatus, canary_values, hide_canaries, window_not_open};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(crate) use self::copies::source_path;
 pub use self::error::RunError;
 pub(crate) use self::folder::{ArtifactPath, Folder, MANIFEST, REPORT, RESERVED, RUN_SUMMARY};
 pub use self::manifest::Artifact;
@@ -76,6 +79,8 @@ pub struct Run {
     /// The open windows, each with the node that started it.
     windows: Vec<(String, String)>,
     artifacts: Vec<Artifact>,
+    /// The artifacts that were copied in, each with its size.
+    copies: BTreeMap<String, usize>,
     /// Those of all its windows.
     canaries: Canaries,
 }
@@ -106,6 +111,7 @@ impl Run {
             running: None,
             windows: Vec::new(),
             artifacts: Vec::new(),
+            copies: BTreeMap::new(),
             canaries,
         })
     }
@@ -226,7 +232,9 @@ impl Run {
     }
 
     fn scrub_earlier_files(&mut self) -> Result<(), RunError> {
-        for artifact in self.artifacts.clone() {
+        let copies = self.scrub_copies();
+        let written = self.artifacts.iter().filter(|artifact| !self.copies.contains_key(&artifact.path));
+        for artifact in written.cloned().collect::<Vec<_>>() {
             if artifact.kind == "report" {
                 let mut summary = read_summary(self.folder.locate(&ArtifactPath::parse(&artifact.path)?)?)?;
                 self.canaries.scrub_summary(&mut summary);
@@ -234,12 +242,13 @@ impl Run {
             }
             self.index(artifact)?;
         }
-        Ok(())
+        copies
     }
 
     fn index(&mut self, mut artifact: Artifact) -> Result<(), RunError> {
         artifact.scrub(&self.canaries);
         let indexed = self.folder.index(&artifact);
+        self.copies.remove(&artifact.path);
         self.artifacts.retain(|earlier| earlier.path != artifact.path);
         self.artifacts.push(artifact);
         indexed

@@ -11,7 +11,7 @@ use crate::{Assertion, WindowSpec};
 pub const CAPTURE: &str = "app.network_capture";
 pub const ASSERT: &str = "app.network_assert";
 /// The fields that any node can have. They are its runner's business, and take no templates.
-pub const ROUTING_FIELDS: [&str; 6] = ["action", "intent", "proves", "next", "cases", "default"];
+pub const ROUTING_FIELDS: [&str; 7] = ["action", "intent", "description", "proves", "next", "cases", "default"];
 
 #[derive(Debug)]
 pub enum NetworkNode {

@@ -80,7 +80,7 @@ pub(super) fn parse(text: &str, variable: impl Fn(&str) -> Result<String, VarErr
             .map_err(|problem| Mistake::at(place("env"), format!("{} {problem}", describe(&entry.env))))?;
         secrets.push(Secret { name: entry.name, value, spellings, frame_origins, top_origins });
     }
-    Ok(Secrets { secrets, allows_sensitive_artifacts: file.allow_sensitive_artifacts })
+    Ok(Secrets { secrets, allows_sensitive_artifacts: file.allow_sensitive_artifacts, ..Secrets::none() })
 }
 
 fn usable(value: Result<String, VarError>) -> Result<(String, Spellings), String> {

@@ -1,6 +1,7 @@
 //! What each action does.
 
 mod command;
+pub(super) mod element;
 mod mobile;
 mod output;
 mod page;
@@ -72,6 +73,10 @@ impl Context<'_> {
                 let cdp_url = self.setup.observer.and_then(Observer::cdp_url);
                 return command::run(shell, &node, cdp_url, &mut product.output).await;
             }
+            "index_artifacts" => {
+                product.artifacts = self.run.copy_in(id, node.texts("artifacts"))?;
+                product.output = json!({"paths": Vec::from_iter(product.artifacts.iter().map(|copy| &copy.path))});
+            }
             "assert_output" => {
                 let source = node.text("source").unwrap_or_default();
                 let output = self.outputs.get(source).ok_or_else(|| misuse(format!("{source:?} has not run")))?;
@@ -127,7 +132,7 @@ impl From<RunError> for Failure {
 
 /// An action's output as the trace may keep it.
 pub fn as_traced(action: &str, mut output: Value) -> Value {
-    if action == "app.status"
+    if matches!(action, "app.status" | "ui.switch_target" | "ui.open_popup")
         && let Some(Value::String(url)) = output.get_mut("url")
     {
         *url = redact_url(url);

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Context, Product, misuse, timeout};
-use crate::driver::{DriverError, Expected, Locator, Page, Realm};
+use super::{Context, Product, element, misuse, timeout};
+use crate::driver::{DialogAnswer, DriverError, Page, Realm, TabPattern, TabStatus};
 use crate::recipe::template::as_text;
 use crate::recipe::trace::{Cause, Failure};
 use crate::recipe::validate::Known;
@@ -18,7 +18,10 @@ pub(super) const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 impl From<DriverError> for Failure {
     fn from(error: DriverError) -> Self {
         match error {
-            DriverError::InvalidUrl(_) | DriverError::NoBaseUrl | DriverError::UnknownKey => misuse(error),
+            DriverError::InvalidUrl(_)
+            | DriverError::NoBaseUrl
+            | DriverError::UnknownKey
+            | DriverError::NoExtension => misuse(error),
             _ if error.is_environment() => Cause::Environment.failure(error),
             _ => Cause::Subject.failure(error),
         }
@@ -36,7 +39,7 @@ impl Context<'_> {
         if self.page.is_some() { opened } else { Ok(()) }
     }
 
-    async fn page(&mut self) -> Result<&Page, Failure> {
+    async fn page(&mut self) -> Result<&mut Page, Failure> {
         let observer = self.setup.observer.ok_or_else(|| misuse("the action needs a browser"))?;
         match (&mut self.page, self.setup.url) {
             (Some(page), _) => Ok(page),
@@ -54,25 +57,30 @@ impl Context<'_> {
         let text = |name| node.text(name).unwrap_or_default();
         let expression = self.scope().fill_script(text("expression")).map_err(misuse)?;
         let (short, long) = (timeout(node, ELEMENT_TIMEOUT), timeout(node, LOAD_TIMEOUT));
+        let locator = || element::locator(node).ok_or_else(|| misuse("the node names no element"));
+        let place = |status: TabStatus| json!({"url": status.url, "title": status.title});
         let page = self.page().await?;
         match node.action.name {
             "ui.navigate" => page.navigate(node.text("url").unwrap_or(text("target")), long).await?,
-            "ui.press" => page.press(&locator(node), short).await?,
-            "ui.set_input" => page.set_input(&locator(node), &as_text(&node.fields["value"]), short).await?,
-            "ui.key_press" => page.key_press(text("key"), short).await?,
-            "ui.wait_for" => {
-                let expected = match text("expected") {
-                    "visible" => Expected::Visible,
-                    "hidden" => Expected::Hidden,
-                    "absent" => Expected::Absent,
-                    _ => Expected::Present,
+            "ui.press" => {
+                let answer = match text("dialog") {
+                    "accept" => Some(DialogAnswer::Accept),
+                    "dismiss" => Some(DialogAnswer::Dismiss),
+                    _ => None,
                 };
-                page.wait_for(&locator(node), expected, short).await?;
+                page.press(&locator()?, answer, short).await?;
             }
-            "app.status" => {
-                let status = page.status(short).await?;
-                product.output = json!({"url": status.url, "title": status.title});
+            "ui.set_input" => page.set_input(&locator()?, &as_text(&node.fields["value"]), short).await?,
+            "ui.key_press" => page.key_press(text("key"), short).await?,
+            "ui.scroll" => page.scroll(&element::scroll(node).map_err(misuse)?, short).await?,
+            "ui.wait_for" => page.wait_for(&element::condition(node).map_err(misuse)?, short).await?,
+            "ui.switch_target" => {
+                let by_title = TabPattern::TitleIncludes(text("title_includes"));
+                let pattern = node.text("url_includes").map_or(by_title, TabPattern::UrlIncludes);
+                product.output = place(page.switch_to(&pattern, long).await?);
             }
+            "ui.open_popup" => product.output = place(page.open_popup(long).await?),
+            "app.status" => product.output = place(page.status(short).await?),
             "app.evaluate" => {
                 let realm = match text("target") {
                     "service_worker" => Realm::ServiceWorker,
@@ -92,14 +100,6 @@ impl Context<'_> {
             other => return Err(misuse(format!("a browser does not have the action {other}"))),
         }
         Ok(())
-    }
-}
-
-fn locator(node: &Known) -> Locator {
-    match (node.text("selector"), node.text("test_id")) {
-        (Some(selector), _) => Locator::Selector(selector.into()),
-        (_, Some(test_id)) => Locator::TestId(test_id.into()),
-        _ => Locator::Text(node.text("text").unwrap_or_default().into()),
     }
 }
 

@@ -37,10 +37,7 @@ pub fn validate(recipe: &Recipe, params: &Params, device: Option<DeviceKind>, li
                 let source = known.text("source").filter(|source| !recipe.nodes.contains_key(*source));
                 causes.extend(source.map(|source| format!("source names the missing node {source:?}")));
             }
-            (None, Some(name)) => {
-                let hint = nearest(name, catalogue::ACTIONS.iter().map(|action| action.name));
-                causes.push(format!("unknown action {name:?}{hint}"));
-            }
+            (None, Some(name)) => causes.push(unknown_action(name)),
             (None, None) => causes.push("it needs an \"action\". netproof actions lists them".into()),
         }
         problems.extend(causes.into_iter().map(|cause| Problem::at(id, cause)));
@@ -49,6 +46,19 @@ pub fn validate(recipe: &Recipe, params: &Params, device: Option<DeviceKind>, li
     let graph = Graph::new(recipe, &mut problems);
     windows::check(&graph, &nodes, &mut problems);
     problems
+}
+
+fn unknown_action(name: &str) -> String {
+    let hint = nearest(name, catalogue::ACTIONS.iter().map(|action| action.name));
+    let unknown = format!("unknown action {name:?}{hint}");
+    if !name.contains('.') && name != "call" {
+        return unknown;
+    }
+    let lead = if hint.is_empty() { "It is" } else { "If that is no slip, it is" };
+    format!(
+        "{unknown}. {lead} another host's action. Run the recipe in that host, which gets the network actions from \
+         netproof's host API (docs/recipes.md#the-host-api)"
+    )
 }
 
 fn lacks(device: DeviceKind, action: &catalogue::Action) -> Option<String> {

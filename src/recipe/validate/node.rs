@@ -3,11 +3,11 @@
 use netproof_actors::Limits;
 use serde_json::{Value, json};
 
-use crate::recipe::actions::OutputCheck;
+use crate::recipe::actions::{OutputCheck, element};
 use crate::recipe::catalogue::{Action, Kind};
 use crate::recipe::document::{Fields, unknown_fields};
 use crate::recipe::template::{self, TemplateScope};
-use crate::run::{ASSERT, ArtifactPath, CAPTURE, NetworkNode, ROUTING_FIELDS};
+use crate::run::{ASSERT, ArtifactPath, CAPTURE, NetworkNode, ROUTING_FIELDS, source_path};
 
 /// What is wrong with a node as it is written, whatever its templates give.
 pub fn written_problems(action: &Action, node: &Value) -> Vec<String> {
@@ -27,11 +27,13 @@ pub fn written_problems(action: &Action, node: &Value) -> Vec<String> {
             causes.push(format!("{}: a name takes no template. Make the whole object a parameter", field.name));
         }
     }
-    if !action.one_of.is_empty() && action.one_of.iter().filter(|name| node.get(name).is_some()).count() != 1 {
+    let given = action.one_of.iter().filter(|name| node.get(name).is_some()).count();
+    let is_about_page = given == 0 && action.name == "ui.wait_for" && node.get("text_contains").is_some();
+    if !action.one_of.is_empty() && given != 1 && !is_about_page {
         causes.push(format!("it needs exactly one of {}", action.one_of.join(", ")));
     }
-    if node.get("intent").is_some_and(|intent| !intent.is_string()) {
-        causes.push("intent must be a string".into());
+    for note in ["intent", "description"].into_iter().filter(|note| node.get(note).is_some_and(|it| !it.is_string())) {
+        causes.push(format!("{note} must be a string"));
     }
     causes.extend(routing_problem(action, node).map(Into::into));
     causes
@@ -92,6 +94,12 @@ impl Known {
         self.fields.get(name)?.as_str()
     }
 
+    /// Those of a field that is one string or a list of them.
+    pub fn texts(&self, name: &str) -> impl Iterator<Item = &str> {
+        let listed = self.fields.get(name).and_then(Value::as_array).into_iter().flatten();
+        listed.filter_map(Value::as_str).chain(self.text(name))
+    }
+
     pub fn is_pending(&self, name: &str) -> bool {
         self.pending.contains(&name)
     }
@@ -118,6 +126,11 @@ impl Known {
                 NetworkNode::End { .. } => Ok(()),
             },
             "assert_output" => OutputCheck::validate(&self.fields, self.is_pending("assert")),
+            "ui.wait_for" => Ok(element::condition(self).map(drop)?),
+            "ui.scroll" => Ok(element::scroll(self).map(drop)?),
+            "index_artifacts" => {
+                self.texts("artifacts").try_for_each(|path| source_path(path).map(drop)).map_err(|it| it.to_string())
+            }
             "ui.screenshot" => match self.text("path").map(ArtifactPath::parse) {
                 Some(Err(error)) => Err(format!("path: {error}")),
                 _ => Ok(()),
