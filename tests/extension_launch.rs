@@ -176,7 +176,7 @@ fn content_script_is_told_from_its_page_whatever_either_calls_itself() {
     ]}));
     let content = format!(
         "fetch('/redirect/content'); new Image().src = '/image';
-         const socket = new WebSocket('{}'); socket.onopen = () => socket.send('{{}}');
+         const socket = new WebSocket('{}'); socket.onopen = () => socket.send(JSON.stringify({{jsonrpc: '2.0', id: 1, method: 'eth_chainId'}}));
          document.dispatchEvent(new CustomEvent('wallet', {{detail: chrome.runtime.getURL('content.js')}}));
          //# sourceURL={}",
         stage.server.socket_url("api.test/socket"),

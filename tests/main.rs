@@ -24,6 +24,7 @@ mod edges;
 mod embedding;
 mod extension;
 mod extension_launch;
+mod extension_tabs;
 mod faults;
 mod feed;
 mod filters;

@@ -6,6 +6,9 @@ use sha2::{Digest, Sha256};
 use crate::redact::is_network_url;
 use crate::target_kind::TargetKind;
 
+/// The initiator that the network log gives a request which no document or worker made.
+pub const NO_ORIGIN: &str = "not an origin";
+
 /// The 32 letters that name a Chromium extension.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExtensionId(String);
@@ -77,7 +80,7 @@ pub struct LoggedRequest<'a> {
 }
 
 /// Whose a request in the network log is.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Owner {
     Ours,
     Other,
@@ -129,7 +132,7 @@ impl<'a> Scope<'a> {
         match (self, initiator) {
             (Self::WholeBrowser, "") => Owner::Unknown,
             // These are the browser's own calls.
-            (Self::WholeBrowser, "not an origin") if request_type == "other" => Owner::Other,
+            (Self::WholeBrowser, NO_ORIGIN) if request_type == "other" => Owner::Other,
             (Self::WholeBrowser, _) => Owner::Ours,
             // The isolation key begins with the site of the top frame, which shows a web frame in an extension's page.
             (Self::Extension(id), _) if id.is_host_of(initiator) || id.is_host_of(isolation_key) => Owner::Ours,

@@ -31,9 +31,7 @@ pub(crate) struct Opened {
 impl Opened {
     fn local(source: Source, settings: &Settings) -> Self {
         let (platform, extension) = match &source {
-            Source::Browser(browser) => {
-                (Some(Platform::Browser), browser.extension.clone().or(browser.told_apart.clone()))
-            }
+            Source::Browser(browser) => (Some(Platform::Browser), browser.any_extension().cloned()),
             Source::Feed(_) => (Some(Platform::Browser), None),
             Source::Metro(_) => (Some(Platform::Mobile), None),
             Source::Absent { device, .. } => (platform_of(device), None),

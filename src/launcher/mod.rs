@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use netproof_actors::ExtensionId;
-use netproof_actors::cdp::Endpoint;
+use netproof_actors::cdp::{Endpoint, connect_for_calls, network_process_in};
+use serde_json::json;
 use tokio::time::{Instant, timeout_at};
 
 use self::extension::Until;
@@ -27,6 +28,7 @@ const USUAL_BROWSERS: [&str; 7] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
+const NETWORK_PROCESS_WAIT: Duration = Duration::from_secs(5);
 /// Without it, an unpacked extension that calls `chrome.runtime.reload()` is turned off.
 const DEVELOPER_MODE: &str = r#"{"extensions": {"ui": {"developer_mode": true}}}"#;
 
@@ -142,6 +144,7 @@ pub(crate) async fn launch(
     let mut browser = BrowserProcess::spawn(&find_browser(options, configured)?, &arguments(options), preferences)?;
     let listening = timeout_at(deadline, wait_for_port(&mut browser)).await;
     let (endpoint, cdp_url) = listening.map_err(|_| LaunchError::TimedOut { timeout })??;
+    wait_for_network_process(&endpoint).await;
     let (extension, pending_install) = match unpacked {
         Some(unpacked) if options.capture_install => {
             (unpacked.id.clone(), Some(PendingInstall { unpacked, endpoint: endpoint.clone(), timeout }))
@@ -188,6 +191,21 @@ async fn wait_for_port(browser: &mut BrowserProcess) -> Result<(Endpoint, String
         }
         tokio::time::sleep(POLL_INTERVAL).await;
     }
+}
+
+/// The debugging port can open before the network process runs, and a window that started then would have no witness.
+async fn wait_for_network_process(endpoint: &Endpoint) {
+    let Ok(link) = connect_for_calls(endpoint).await else { return };
+    let waiting = async {
+        while let Ok(listing) = link.call("", "SystemInfo.getProcessInfo", json!({}), NETWORK_PROCESS_WAIT).await
+            && network_process_in(&listing).is_none()
+        {
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+    };
+    // A flag can keep the network in the browser's own process. A summary then says that it had no witness.
+    let _ = tokio::time::timeout(NETWORK_PROCESS_WAIT, waiting).await;
+    link.close();
 }
 
 /// The file holds the port, then the socket's path. The path names this very browser, so a reconnect cannot reach

@@ -31,6 +31,7 @@ pub enum Cause {
     Body(Unreadable),
     Closed,
     RanEarly,
+    UnknownOwner,
     Unloaded,
     Download,
     HiddenRedirect,
@@ -57,7 +58,7 @@ impl Cause {
             Self::MaxDuration => GapReason::MaxDuration,
             Self::Body(_) => GapReason::BodyUninspectable,
             Self::Closed => GapReason::TargetClosed,
-            Self::RanEarly => GapReason::TargetLate,
+            Self::RanEarly | Self::UnknownOwner => GapReason::TargetLate,
             Self::Unloaded => GapReason::DocumentUnloaded,
             Self::Download | Self::HiddenRedirect | Self::Unattributed => GapReason::UnreportedRequest,
         }
@@ -135,6 +136,10 @@ impl Cause {
                 ("a {} closed, and Chromium does not report what it sent last", "end the window before it closes")
             }
             Self::RanEarly => ("a new {} may have run before it was observed", "create it before the window starts"),
+            Self::UnknownOwner => (
+                "a {} that may be the extension's ran before it was observed",
+                "pass --scope browser, which observes it whoever it belongs to",
+            ),
             Self::Unloaded => (
                 "a document navigated away, and Chromium does not report what it sent last",
                 "set ignore_unload to leave those requests out of the claim",

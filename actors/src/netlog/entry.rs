@@ -16,6 +16,9 @@ pub struct Entry {
     /// When the attempt began, in nanoseconds on the browser's monotonic clock.
     #[serde(skip)]
     pub timestamp: u64,
+    /// The hops of a redirect share one.
+    #[serde(skip)]
+    pub track: u64,
     pub url: String,
     pub method: String,
     #[serde(default)]
@@ -94,6 +97,12 @@ impl Entry {
     /// When it first went out, or else when it began.
     pub fn sent_or_begun(&self) -> u64 {
         self.sends.first().map_or(self.timestamp, |send| send.timestamp)
+    }
+
+    /// Whether the site of the top frame is that of the frame or worker that made it.
+    pub(super) fn is_first_party(&self) -> bool {
+        let mut sites = self.network_isolation_key.split(' ');
+        self.request_type != "main frame" && sites.next() == sites.next()
     }
 
     pub(super) fn origin(&self) -> LoggedRequest<'_> {

@@ -173,7 +173,7 @@ impl LogReader {
         if let Some(earlier) = self.tracks.insert(track, Track { entry: self.log.entries.len(), open_slices: 1 }) {
             self.log.entries[earlier.entry].end();
         }
-        self.log.entries.push(entry);
+        self.log.entries.push(Entry { track, ..entry });
     }
 }
 

@@ -12,7 +12,7 @@ use super::reported::{Evidence, ReportedRequest};
 use super::{ReportedRequests, Segment};
 use crate::coverage::{LogFailure, OpenGap};
 use crate::message::RedactedRequest;
-use crate::ownership::{Initiator, Owner, Scope};
+use crate::ownership::{Owner, Scope};
 use crate::timing::{BEGIN_TO_ENTRY, CLOCK_ROUNDING, PROMPT_ENTRY, REPORT_TO_ENTRY};
 
 /// What a segment says beyond what CDP did.
@@ -53,15 +53,13 @@ struct Matching<'a> {
 impl ReportedRequests {
     /// `gaps` are those of the segment's time in which a request can have gone unreported.
     pub fn compare(&mut self, segment: &mut Segment, gaps: &[OpenGap]) -> Result<Findings, LogFailure> {
-        let entries = std::mem::take(&mut segment.log.entries);
+        let mut entries = std::mem::take(&mut segment.log.entries);
         let mut unexplained = self.downloads_without_entry(&entries, segment);
         unexplained.extend(segment.log.stray_sends.iter().map(|timestamp| segment.moment(*timestamp)));
-        let scope = Scope::of(self.extension.as_ref());
+        unexplained.extend(self.mark_opened_tabs(&mut entries, segment));
         let attempts = entries.into_iter().enumerate().filter(|(_, entry)| entry.stage != Stage::NeededNoConnection);
         let keyed = attempts.map(|(index, mut entry)| {
-            let is_its_own = |extension| Scope::Extension(extension).owner_of(&entry.origin()) == Owner::Ours;
-            entry.made_by = self.told_apart.as_ref().is_some_and(is_its_own).then_some(Initiator::Extension);
-            let owner = scope.owner_of(&entry.origin());
+            let owner = self.attribute(&mut entry);
             ((self.hash(&entry.method, &entry.url), entry.timestamp, index), (entry, owner))
         });
         let findings = Findings { unexplained, ..Findings::default() };

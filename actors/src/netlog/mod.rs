@@ -1,6 +1,7 @@
 //! The browser's own network log: reading a trace of it, and matching it against what CDP reported.
 
 mod entry;
+mod extension;
 mod headers;
 mod intercepted;
 mod log;
@@ -13,6 +14,7 @@ mod socket_frames;
 mod tests;
 
 pub use entry::{Entry, WireSend};
+pub use extension::ExtensionSign;
 pub use headers::InterceptedCredentials;
 pub use intercepted::{Candidates, InterceptedBodies, InterceptedBody};
 pub use log::{Log, LogReader};

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Weak;
 use std::time::Instant;
 
+use super::extension::Signs;
 use super::{ReportedMessages, Segment, UnreportedMessage};
 use crate::coverage::OpenGap;
 use crate::message::{Answerer, RedactedRequest};
@@ -46,6 +47,7 @@ pub struct ReportedRequests {
     pub(super) extension: Option<ExtensionId>,
     /// The extension that records name as their initiator, where the whole browser is owned.
     pub(super) told_apart: Option<ExtensionId>,
+    pub(super) signs: Signs,
     key: RandomState,
     pub(super) recent: VecDeque<ReportedRequest>,
     /// The number of the first of `recent`.
@@ -60,11 +62,12 @@ pub struct ReportedRequests {
 
 impl ReportedRequests {
     pub fn new(extension: Option<ExtensionId>) -> Self {
-        let (recent, downloads, messages) = Default::default();
+        let (recent, downloads, messages, signs) = Default::default();
         let key = RandomState::new();
         Self {
             extension,
             told_apart: None,
+            signs,
             key,
             recent,
             first: 0,

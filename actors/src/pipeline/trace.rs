@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::Actors;
-use crate::cdp::{CallError, Link, Taps};
+use crate::cdp::{CallError, Link, Taps, network_process_in};
 use crate::clock;
 use crate::coverage::LogFailure;
 use crate::netlog::{Log, LogReader, TraceStart, perfetto};
@@ -31,9 +31,7 @@ impl Commands {
 
     async fn network_process(&self) -> Result<u64, LogFailure> {
         let listing = self.call("SystemInfo.getProcessInfo", json!({})).await?;
-        let mut processes = listing["processInfo"].as_array().into_iter().flatten();
-        let network = processes.find(|process| process["type"] == "network.mojom.NetworkService");
-        network.and_then(|process| process["id"].as_u64()).ok_or(LogFailure::NoNetworkProcess)
+        network_process_in(&listing).ok_or(LogFailure::NoNetworkProcess)
     }
 }
 

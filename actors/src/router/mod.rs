@@ -28,7 +28,7 @@ use crate::cdp::RequestKey;
 use crate::containment::contain;
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::message::Body;
-use crate::netlog::{InterceptedBody, ReportedRequests, Segment};
+use crate::netlog::{ExtensionSign, InterceptedBody, ReportedRequests, Segment};
 use crate::session::{Event, Events, PayloadsWanted};
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
@@ -62,6 +62,7 @@ pub enum Input {
         at: Instant,
     },
     Download(String, Instant),
+    Sign(ExtensionSign),
     Intercepted(Box<InterceptedBody>),
     /// The URL of an intercepted request, and its headers that the network log leaves out.
     Credentials(String, Vec<String>),
@@ -186,6 +187,11 @@ impl Router {
             Input::Mark { id, mark, at } => self.windows.mark(&id, mark, at),
             Input::Download(url, at) => {
                 self.tracker.reported.iter_mut().for_each(|seen| seen.expect_download(&url, at))
+            }
+            Input::Sign(sign) => {
+                if let Some(reported) = &mut self.tracker.reported {
+                    reported.handle_sign(sign, clock::now());
+                }
             }
             Input::Intercepted(body) => {
                 self.tracker.handle_intercepted(*body);

@@ -6,13 +6,14 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::documents::Documents;
+use super::openers::FirstLoad;
 use super::outbox::{Purpose, SetUpStep};
 use super::source::{Description, is_of_an_app, text};
 use super::state::{Activity, Arrival, Awaiting, Collection, EarlyRun, TargetState};
 use super::targets::{Capacity, Demand, Phase, Targets, Usage};
 use crate::TargetKind;
 use crate::coverage::Cause;
-use crate::ownership::{Ownership, Scope, is_blank};
+use crate::ownership::{Owner, Ownership, Scope, is_blank};
 use crate::redact::is_network_url;
 use crate::supervisor::MAX_TARGETS;
 
@@ -54,6 +55,7 @@ impl Targets {
     pub(super) fn handle_attached(&mut self, parent: &str, params: &Value, now: Instant) {
         let (session, held) = (text(&params["sessionId"]), params["waitingForDebugger"] == true);
         let described = Description::of(&params["targetInfo"]);
+        self.note_other_extension(described.url);
         let arrival = self.arrival_of(parent, described.id, held);
         // A target that is attached twice has someone else's session, such as the page driver's.
         let is_known = self.session_of(described.id).or(self.idle_session_of(described.id)).is_some();
@@ -92,7 +94,7 @@ impl Targets {
         arrival: Arrival,
         now: Instant,
     ) {
-        let Some(target) = self.new_state(parent, described, arrival) else { return };
+        let Some(target) = self.new_state(parent, described, arrival, now) else { return };
         let is_foreign_worker = !target.is_owned() && !target.has_documents() && target.binding.is_none();
         if is_foreign_worker {
             return self.leave_unobserved(session, parent);
@@ -118,14 +120,35 @@ impl Targets {
         self.publish(session, now);
     }
 
-    fn new_state(&self, parent: &str, described: &Description<'_>, arrival: Arrival) -> Option<TargetState> {
+    fn new_state(
+        &self,
+        parent: &str,
+        described: &Description<'_>,
+        arrival: Arrival,
+        now: Instant,
+    ) -> Option<TargetState> {
         let Description { id, url, .. } = *described;
         let kind = described.kind?;
         let opener = described.opener.and_then(|opener| self.observed.get(self.session_of(opener)?));
         let within = |scope: Scope<'_>, of: fn(&TargetState) -> Ownership| {
             scope.at_attach(url, self.observed.get(parent).map(of), opener.map(of))
         };
-        let in_extension = self.source.scope_told_apart().map(|scope| within(scope, |target| target.in_extension));
+        let by_site = match kind {
+            TargetKind::SharedWorker | TargetKind::ServiceWorker => self.framed_sites.owner_of_worker(url),
+            _ => Owner::Other,
+        };
+        let ownership = match by_site {
+            Owner::Ours | Owner::Unknown => Ownership::Inherited,
+            Owner::Other => within(self.source.scope(), |target| target.ownership),
+        };
+        let in_extension = self.source.scope_told_apart().map(|scope| match by_site {
+            Owner::Ours => Ownership::Inherited,
+            Owner::Unknown | Owner::Other => within(scope, |target| target.in_extension),
+        });
+        let may_be_opened_by_extension = self.source.any_extension().is_some()
+            && kind == TargetKind::Page
+            && arrival.is_new()
+            && opener.is_none_or(TargetState::is_owned);
         let ran_early = match (arrival, kind) {
             (Arrival::NotHeld, _) => true,
             // These two say that they are held, and have already made their first request.
@@ -143,13 +166,14 @@ impl Targets {
             collection: Collection::Requested,
             awaiting: Awaiting::Nothing,
             early_run: if ran_early { EarlyRun::Unreported } else { EarlyRun::NoneToReport },
-            ownership: within(self.source.scope(), |target| target.ownership),
+            ownership,
             in_extension: in_extension.unwrap_or(Ownership::Foreign),
-            is_from_a_site: is_network_url(url),
+            is_from_a_site: is_network_url(url) && by_site == Owner::Other,
             // A popup that was open before its opener had a journal is not that journal's.
             binding: self.binding_for(parent, described).filter(|_| arrival.is_new() || !parent.is_empty()),
             listed_url: self.hasher.hash_one(url),
             documents: Documents::default(),
+            first_load: (may_be_opened_by_extension && is_network_url(url)).then(|| FirstLoad::of(url, now)),
             passed_barrier: if arrival == Arrival::Held { self.barriers.listed } else { 0 },
             failed_pings: 0,
         };

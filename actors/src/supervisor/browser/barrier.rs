@@ -13,6 +13,7 @@ use super::outbox::{Action, Purpose};
 use super::source::Description;
 use super::state::{Awaiting, TargetState};
 use super::targets::{Capacity, Phase, Targets};
+use crate::TargetKind;
 use crate::cdp::{CallError, PING};
 use crate::coverage::{Cause, OpenGap};
 
@@ -47,6 +48,10 @@ impl Targets {
             return;
         }
         self.barriers.waiting.retain(|waiting| *waiting != barrier);
+        self.observed
+            .values_mut()
+            .filter_map(|target| target.first_load.as_mut())
+            .for_each(|load| load.is_overdue = true);
         let is_browser_silent = !self.has_browser_answered(barrier);
         let cause = |target: &TargetState| match target.documents.navigation {
             Navigation::Idle => Cause::NoAnswer,
@@ -101,6 +106,7 @@ impl Targets {
         }
         while let Some(&barrier) = self.barriers.waiting.front()
             && self.has_browser_answered(barrier)
+            && !self.awaits_an_opener()
             && !self.observed.values().any(|target| target.must_answer(barrier))
         {
             self.barriers.waiting.pop_front();
@@ -117,6 +123,9 @@ impl Targets {
         let refusing = self.observed.values().filter(|target| target.is_owned() && target.is_refusing());
         let refusing = refusing.map(|it| (it.kind, it.context)).chain(self.refused_workers().map(|kind| (kind, None)));
         gaps.extend(refusing.map(|(kind, context)| OpenGap::new(Cause::Refused, Some(kind), now).within(context)));
+        if self.undecided_loads().next().is_some() {
+            gaps.push(OpenGap::new(Cause::UnknownOwner, Some(TargetKind::Page), now));
+        }
         if self.capacity == Capacity::Exceeded {
             gaps.push(OpenGap::new(Cause::TooManyTargets, None, now));
         }

@@ -54,7 +54,9 @@ impl Targets {
 
     /// Takes in what the browser says about a target.
     pub(super) fn handle_description(&mut self, described: &Description<'_>, now: Instant) {
+        self.note_other_extension(described.url);
         let Some(session) = self.session_of(described.id).cloned() else { return };
+        self.ask_for_opener(&session);
         let Some(target) = self.observed.get_mut(&session) else { return };
         let before = (target.kind, target.is_owned());
         let url = self.hasher.hash_one(described.url);
@@ -79,6 +81,8 @@ impl Targets {
         if tree.is_object() {
             target.documents.add_tree(tree, target.is_owned(), true);
         }
+        self.note_sites(session, tree);
+        self.ask_for_opener(session);
         self.publish(session, now);
     }
 
@@ -92,6 +96,7 @@ impl Targets {
         for child in children.map(|(child, _)| child.clone()).collect::<Vec<_>>() {
             self.handle_detached(&child, now);
         }
+        self.give_up_on_opener(session, now);
         self.outbox.push(Action::Forget(session.into()));
         let Some(target) = self.observed.remove(session) else { return };
         match target.kind {
@@ -185,7 +190,9 @@ impl Targets {
             }
             self.outbox.ask(session, "Page.getFrameTree", json!({}), Purpose::RereadDocuments);
         }
+        self.note_sites(session, params);
         if is_top {
+            self.ask_for_opener(session);
             self.publish(session, now);
         }
     }
@@ -216,6 +223,8 @@ impl Targets {
                 if ended == Navigation::LostAFrame {
                     self.outbox.gap(Cause::Closed, TargetKind::Frame, target.context, now);
                 }
+                target.first_load.iter_mut().for_each(|load| load.has_stopped = true);
+                self.ask_for_opener(session);
             }
             "Page.downloadWillBegin" if is_owned && is_network_url(text(&params["url"])) => {
                 self.outbox.gap(Cause::Download, target.kind, target.context, now);

@@ -3,8 +3,10 @@
 mod attach;
 mod barrier;
 mod documents;
+mod framed_sites;
 mod journals;
 mod lifecycle;
+mod openers;
 mod outbox;
 mod source;
 mod state;
@@ -170,6 +172,7 @@ impl BrowserSupervisor {
                     }
                 }
                 Action::Download(url) => self.outputs.router.do_send(Input::Download(url, clock::now())),
+                Action::Sign(sign) => self.outputs.router.do_send(Input::Sign(sign)),
                 Action::Released => context.stop(),
                 Action::Reconnect => link.close(),
             }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::TargetKind;
 use crate::cdp::{Command, CommandIds, SessionId};
 use crate::coverage::{Cause, Notice, OpenGap};
+use crate::netlog::ExtensionSign;
 use crate::restriction::ContextId;
 use crate::session::Profile;
 
@@ -19,6 +20,7 @@ pub enum Action {
     Report(Notice),
     /// A download of this URL has begun.
     Download(String),
+    Sign(ExtensionSign),
     /// The barrier with this number is over.
     Settle(u64, Vec<OpenGap>),
     /// Nothing is held any more, and the connection can close.
@@ -43,6 +45,7 @@ pub enum Purpose {
     AttachUnannounced,
     SetUp(SetUpStep),
     RereadDocuments,
+    ReadHistory,
     Resume,
     ResumeAndDetach,
     /// With the number of the barrier.

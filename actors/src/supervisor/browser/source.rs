@@ -49,6 +49,10 @@ impl BrowserSource {
         Scope::of(self.extension.as_ref())
     }
 
+    pub fn any_extension(&self) -> Option<&ExtensionId> {
+        self.extension.as_ref().or(self.told_apart.as_ref())
+    }
+
     /// The part of the browser that is the extension's, if records tell it from the rest.
     pub(super) fn scope_told_apart(&self) -> Option<Scope<'_>> {
         self.told_apart.as_ref().map(Scope::Extension)

@@ -5,6 +5,7 @@ use std::time::Instant;
 use compact_str::CompactString;
 
 use super::documents::Documents;
+use super::openers::FirstLoad;
 use super::outbox::SetUpStep;
 use crate::TargetKind;
 use crate::cdp::SessionId;
@@ -82,13 +83,14 @@ pub struct TargetState {
     pub ownership: Ownership,
     /// Whether it belongs to the extension that records tell from the rest of the browser.
     pub in_extension: Ownership,
-    /// Whether it began at an `http` or `https` URL. A worker from a `blob:` may be a page's or a content script's.
+    /// Whether it began at a site that the extension has not framed. A worker from a `blob:` may be a page's or a content script's.
     pub is_from_a_site: bool,
     /// The journal that records it. That has no bearing on `ownership`, which is about windows.
     pub binding: Option<JournalBinding>,
     /// The URL that the browser last listed for it, as a hash.
     pub listed_url: u64,
     pub documents: Documents,
+    pub first_load: Option<FirstLoad>,
     /// The newest barrier that it has answered, or that does not concern it.
     pub passed_barrier: u64,
     /// Errors in answer to the newest barrier.

@@ -1,7 +1,8 @@
 //! The targets of one browser connection, with no I/O and no clock. CDP events and replies go in, and actions come out.
 //!
 //! This file has the state, and hands each reply to its rule. The rules are in `attach` (taking a target in),
-//! `lifecycle` (what happens to it afterwards), `barrier`, `unannounced` and `journals`.
+//! `lifecycle` (what happens to it afterwards), `barrier`, `unannounced`, `journals`, and for an extension
+//! `openers` and `framed_sites`.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -10,6 +11,7 @@ use compact_str::CompactString;
 use serde_json::{Value, json};
 
 use super::barrier::Barriers;
+use super::framed_sites::FramedSites;
 use super::outbox::{Action, Outbox, Purpose};
 use super::source::BrowserSource;
 use super::state::{EarlyRun, TargetState};
@@ -61,6 +63,9 @@ pub struct Targets {
     pub(super) idle_pages: BTreeMap<SessionId, Value>,
     /// The workers that are listed and have no session, by target id.
     pub(super) unannounced: BTreeMap<CompactString, UnannouncedWorker>,
+    pub(super) framed_sites: FramedSites,
+    /// Whether an extension has run that is not the observed one, and so can have opened a tab.
+    pub(super) has_other_extension: bool,
     pub(super) barriers: Barriers,
     pub(super) outbox: Outbox,
     pub(super) hasher: foldhash::quality::RandomState,
@@ -78,6 +83,8 @@ impl Targets {
             observed: BTreeMap::default(),
             idle_pages: BTreeMap::default(),
             unannounced: BTreeMap::default(),
+            framed_sites: FramedSites::default(),
+            has_other_extension: false,
             barriers: Barriers::default(),
             outbox: Outbox::default(),
             hasher: Default::default(),
@@ -104,6 +111,7 @@ impl Targets {
             (Purpose::AttachUnannounced, Err(error)) => self.handle_failed_attach(id, &error),
             (Purpose::SetUp(step), reply) => self.handle_set_up(&session, step, reply.ok(), now),
             (Purpose::RereadDocuments, reply) => self.handle_frame_tree(&session, &reply.unwrap_or_default(), now),
+            (Purpose::ReadHistory, reply) => self.handle_history(&session, &reply.unwrap_or_default(), now),
             (Purpose::Ping(barrier), reply) => self.handle_ping(&session, barrier, reply.err()),
             (Purpose::ResumeAndDetach, _) => {
                 self.outbox.tell("", "Target.detachFromTarget", json!({"sessionId": session.as_str()}));

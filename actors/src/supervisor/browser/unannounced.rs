@@ -15,6 +15,7 @@ use super::targets::{Capacity, Phase, Targets};
 use crate::TargetKind;
 use crate::cdp::CallError;
 use crate::coverage::Cause;
+use crate::ownership::Owner;
 use crate::supervisor::MAX_TARGETS;
 
 /// The browser's answer to a target id that it no longer knows.
@@ -31,13 +32,15 @@ pub enum UnannouncedWorker {
 impl Targets {
     pub(super) fn attach_if_unannounced(&mut self, listed: &Description<'_>, now: Instant) {
         let Some(kind @ (TargetKind::ServiceWorker | TargetKind::SharedWorker)) = listed.kind else { return };
-        if self.phase != Phase::Attached
-            || !self.source.scope().owns_url(listed.url)
-            || self.session_of(listed.id).is_some()
-        {
+        if self.phase != Phase::Attached || self.session_of(listed.id).is_some() {
             return;
         }
-        self.outbox.gap(Cause::RanEarly, kind, listed.context, now);
+        let cause = match (self.source.scope().owns_url(listed.url), self.framed_sites.owner_of_worker(listed.url)) {
+            (true, _) | (_, Owner::Ours) => Cause::RanEarly,
+            (_, Owner::Unknown) => Cause::UnknownOwner,
+            (_, Owner::Other) => return,
+        };
+        self.outbox.gap(cause, kind, listed.context, now);
         match self.unannounced.get(listed.id) {
             Some(UnannouncedWorker::Attaching(..)) => {}
             None if self.observed.len() + self.unannounced.len() >= MAX_TARGETS => self.capacity = Capacity::Exceeded,

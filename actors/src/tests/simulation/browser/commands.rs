@@ -78,6 +78,11 @@ impl Browser {
     fn execute_in_target(&mut self, id: TargetId, command: Command) {
         let target = &mut self.targets[id];
         let Some(session) = &mut target.session else { return };
+        // The browser's process answers this itself. A tab that is born at a web address is a driver's here.
+        if command.method == "Page.getNavigationHistory" {
+            let entry = json!({"url": target.url, "userTypedURL": target.url, "transitionType": "auto_toplevel"});
+            return self.reply(&command, Ok(json!({"entries": [entry]})));
+        }
         if matches!(target.life, Life::Silent | Life::Stopped) {
             return session.unanswered.push(command);
         }

@@ -8,7 +8,7 @@ use super::{Browser, UPTIME};
 use crate::tests::simulation::history::{Purpose, Sent};
 use crate::tests::simulation::script::Millis;
 
-pub const NO_ORIGIN: &str = "not an origin";
+pub use crate::ownership::NO_ORIGIN;
 
 impl Browser {
     /// A request of `by` to a URL of its own.
