@@ -88,6 +88,38 @@ fn two_sessions_see_neither_the_requests_nor_the_gaps_of_each_other() {
 }
 
 #[test]
+fn every_kind_of_target_counts_for_its_own_session_alone() {
+    let (mcp, server) = (Mcp::start("--capture-network"), Server::start());
+    let at = |path: &str| format!("shop.test/{path}");
+    let post = |kind: &str| format!("fetch('/from/{kind}', {{method: 'POST'}})");
+    let kinds = ["worker", "shared", "service", "popup", "frame"];
+    kinds[..3].iter().for_each(|kind| drop(server.script(&at(&format!("{kind}.js")), &post(kind))));
+    server.page(&at("popup"), &running(&post("popup")));
+    server.page("other.test/frame", &running(&post("frame")));
+    let frame = server.secure_url("other.test/frame");
+    let start = "self.kept = [new Worker('/worker.js'), new SharedWorker('/shared.js'), window.open('/popup')];
+        navigator.serviceWorker.register('/service.js'); document.querySelector('iframe').src = frame;
+        document.body.append('Started')";
+    let page =
+        format!("<iframe></iframe><button onclick=\"{start}\">Go</button><script>const frame = {frame:?}</script>");
+    server.page(&at(""), &page);
+    // A service worker needs a secure origin.
+    let [busy, idle] = [(); 2].map(|()| mcp.open(&server.secure_url(&at(""))));
+
+    let of_idle = idle.capture("flow", || {
+        busy.capture("flow", || {
+            busy.click("Go", "Started");
+            kinds.iter().for_each(|kind| drop(server.wait_for(&format!("/from/{kind}"))));
+        });
+    });
+    assert_eq!(of_idle["totalRequests"], 0, "{of_idle}");
+    let each_sent = kinds.map(|kind| format!("POST /from/{kind}"));
+    let verdict = busy.ok("tab_assert", json!({"id": "flow", "required_requests": each_sent}));
+    assert_eq!(verdict["outcome"], "passed", "{verdict}");
+    mcp.finish();
+}
+
+#[test]
 fn request_that_may_be_of_either_session_is_a_gap_and_is_never_shown() {
     let (mcp, server) = (Mcp::start("--capture-network"), Server::start());
     let [leaver, bystander] = [(); 2].map(|()| mcp.open(&server.page("shop.test/", LEAVING)));
