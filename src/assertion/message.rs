@@ -155,12 +155,11 @@ fn elements<'a>(record: &'a Record, summary: &Summary) -> Vec<Element<'a>> {
         further.insert(u64::MAX);
     }
     let further = further.split_off(&(types.len() as u64)).into_iter().map(|index| (Vec::new(), index));
-    types
-        .into_iter()
-        .zip(0..)
-        .chain(further)
-        .map(|(types, index)| Element { index, types, fields: fields.next() })
-        .collect()
+    // `collect` would make room for four, which adds up over many messages.
+    let mut elements = Vec::with_capacity(types.len() + further.len());
+    let all = types.into_iter().zip(0..).chain(further);
+    elements.extend(all.map(|(types, index)| Element { index, types, fields: fields.next() }));
+    elements
 }
 
 /// A canary is redacted whatever its shape, and how another host redacts is not known.
