@@ -8,6 +8,9 @@ use crate::support::recipe::{flow, shell};
 use crate::support::summaries::{plain_summary, request, with};
 use crate::support::{Finished, Sandbox, wait_until};
 
+/// The code of an unoptimized build takes this much more memory than that of the build that people run.
+const DEBUG_BUILD_MB: u64 = 20;
+
 /// Runs `line`, and holds the high-water mark of its resident memory, which Linux keeps, to `max_mb`.
 #[track_caller]
 fn run_within(sandbox: &Sandbox, line: &str, max_mb: u64) -> Finished {
@@ -20,7 +23,7 @@ fn run_within(sandbox: &Sandbox, line: &str, max_mb: u64) -> Finished {
     });
     let peak_mb = peak_kb * 1024 / 1_000_000;
     println!("{line}: {peak_mb} MB");
-    assert!((1..max_mb).contains(&peak_mb), "{line} took {peak_mb} MB");
+    assert!((1..max_mb + DEBUG_BUILD_MB).contains(&peak_mb), "{line} took {peak_mb} MB");
     running.finish()
 }
 
