@@ -69,7 +69,6 @@ impl Canaries {
         }
     }
 
-    #[cfg(feature = "recipes")]
     pub fn scrub_summary(&self, summary: &mut crate::Summary) {
         netproof_actors::hide_in_summary(summary, &self.scrubber);
     }

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
 
-use crate::support::{Sandbox, Server, assert_complete, fixture, listed, wait_until};
+use crate::support::{Running, Sandbox, Server, assert_complete, chromium, fixture, listed, wait_until};
 
 #[test]
 fn recorded_page_passes_its_assertion() {
@@ -80,4 +80,40 @@ fn browser_that_exits_or_never_listens() {
         assert!(matches!(failed.code, Some(2 | 3)), "{failed:?}");
         sandbox.assert_nothing_left();
     }
+}
+
+/// Writes a program that leaves its name in `launched`, and runs Chromium with `more` on its command line.
+fn wrapper(sandbox: &Sandbox, name: &str, more: &str) {
+    std::fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
+    let (path, browser) = (std::env::var("PATH").unwrap(), which::which(chromium()).unwrap());
+    sandbox.write(name, format!("#!/bin/sh\necho {name} >launched\nPATH='{path}' exec {browser:?} \"$@\" {more}\n"));
+    std::fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(0o700)).unwrap();
+}
+
+#[test]
+fn browser_is_reached_if_it_hides_its_profile_or_its_standard_error() {
+    let sandbox = Sandbox::new();
+    // Like a snap, the first keeps its profile where the launcher does not look.
+    for more in [r#"--user-data-dir="$TMPDIR/private""#, "2>/dev/null"] {
+        wrapper(&sandbox, "browser", more);
+        sandbox.run("devices --launch --browser ./browser").exits(0).says("about:blank");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn edge_is_found_and_else_the_newest_download_of_playwright() {
+    let sandbox = Sandbox::new();
+    let launched = || {
+        let mut command = sandbox.command("devices --launch");
+        command.env_remove("NETPROOF_BROWSER").env_remove("PLAYWRIGHT_BROWSERS_PATH");
+        command.env("PATH", sandbox.path("bin")).env("XDG_CACHE_HOME", sandbox.path("cache"));
+        Running::start(&mut command).finish().exits(0);
+        sandbox.read("launched")
+    };
+    wrapper(&sandbox, "cache/ms-playwright/chromium-999/chrome-linux/chrome", "");
+    wrapper(&sandbox, "cache/ms-playwright/chromium-1200/chrome-linux64/chrome", "");
+    assert_eq!(launched(), "cache/ms-playwright/chromium-1200/chrome-linux64/chrome\n");
+    wrapper(&sandbox, "bin/microsoft-edge", "");
+    assert_eq!(launched(), "bin/microsoft-edge\n");
 }

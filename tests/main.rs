@@ -31,6 +31,7 @@ mod filters;
 mod hangup;
 mod har;
 mod host;
+mod hosted_browser;
 mod journal;
 mod layers;
 mod log_disagrees;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::header_flags::HeaderFlags;
 use super::launch_flags::{LaunchFlags, Scope};
 use crate::Device;
 
@@ -35,9 +36,12 @@ pub struct DeviceFlags {
     #[arg(long, value_name = "DIR", group = "an_extension")]
     load_extension: Option<PathBuf>,
 
-    /// Attach to a running Chromium at this http:// or ws:// debugging URL, and leave it as it was found
+    /// Attach to a running Chromium at this http(s):// or ws(s):// debugging URL, and leave it as it was found
     #[arg(long, value_name = "URL", conflicts_with_all = ["launch", "browser", "browser_arg", "headed", "load_extension"])]
     cdp: Option<String>,
+
+    #[command(flatten)]
+    headers: HeaderFlags,
 
     /// Observe only this extension: its pages, service worker and offscreen document
     #[arg(long, value_name = "ID", group = "an_extension")]
@@ -82,6 +86,7 @@ impl DeviceFlags {
         let running = self.cdp.as_ref().map(Device::attach).or(self.metro.as_ref().map(Device::metro));
         let running = running.or(self.broker.as_ref().map(Device::broker));
         let mut device = self.launching.apply_to(running.unwrap_or_else(Device::launch));
+        device = self.headers.apply_to(device);
         device = self.device_name.iter().fold(device, Device::device_name);
         device = self.load_extension.iter().fold(device, Device::load_extension);
         device = (self.witness || self.no_witness).then_some(self.witness).into_iter().fold(device, Device::witness);

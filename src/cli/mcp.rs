@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::header_flags::HeaderFlags;
 use super::interrupts::Interrupts;
 use super::launch_flags::LaunchFlags;
 use super::{CliError, Exit};
@@ -46,9 +47,12 @@ struct BrowserFlags {
     #[command(flatten)]
     launching: LaunchFlags,
 
-    /// Attach to a running Chromium at this http:// or ws:// debugging URL, and leave its own tabs alone
+    /// Attach to a running Chromium at this http(s):// or ws(s):// debugging URL, and leave its own tabs alone
     #[arg(long, value_name = "URL", conflicts_with_all = ["browser", "browser_arg", "headed", "load_extension"])]
     cdp: Option<String>,
+
+    #[command(flatten)]
+    headers: HeaderFlags,
 
     /// With --cdp: check captures against the browser's network log, as is done for a launched browser
     #[arg(long, requires = "cdp")]
@@ -62,7 +66,7 @@ struct BrowserFlags {
 impl BrowserFlags {
     fn device(&self) -> Device {
         let device = match (&self.cdp, &self.load_extension) {
-            (Some(url), _) => Device::attach(url).witness(self.witness),
+            (Some(url), _) => self.headers.apply_to(Device::attach(url)).witness(self.witness),
             (None, Some(directory)) => Device::launch().load_extension(directory).whole_browser(true),
             (None, None) => Device::launch(),
         };

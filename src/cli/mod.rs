@@ -11,6 +11,7 @@ mod device_flags;
 mod devices;
 mod diff;
 mod exit;
+mod header_flags;
 mod interrupts;
 mod launch_flags;
 #[cfg(feature = "mcp")]

@@ -31,6 +31,7 @@ use crate::{Barrier, Feed};
 pub struct Device {
     kind: Kind,
     launch: LaunchOptions,
+    headers: Vec<(String, Header)>,
     extension_id: Option<String>,
     whole_browser: bool,
     witness: Option<bool>,
@@ -43,6 +44,11 @@ pub struct Device {
 pub(crate) enum Platform {
     Browser,
     Mobile,
+}
+
+enum Header {
+    Value(String),
+    Variable(String),
 }
 
 enum Kind {
@@ -60,11 +66,24 @@ impl Device {
         Self::of(Kind::Launch)
     }
 
-    /// A running Chromium, by the `http://` or `ws://` URL of its debugging port. It is left as it was found.
+    /// A running Chromium, by the `http://`, `https://`, `ws://` or `wss://` URL of its debugging port. It is left
+    /// as it was found.
     ///
     /// It need not be reachable yet: a window in which it never is ends as `unavailable`.
     pub fn attach(url: impl Into<String>) -> Self {
         Self::of(Kind::Attach(url.into()))
+    }
+
+    /// Sends this header when connecting to an [attached](Self::attach) browser, as a hosted one asks.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), Header::Value(value.into())));
+        self
+    }
+
+    /// Like [`Device::header`], with the value in an environment variable.
+    pub fn header_env(mut self, name: impl Into<String>, variable: impl Into<String>) -> Self {
+        self.headers.push((name.into(), Header::Variable(variable.into())));
+        self
     }
 
     /// A debug build of a React Native app, by the `http://` URL of its Metro server.
@@ -112,8 +131,8 @@ impl Device {
 
     /// The browser to launch: a path, or a name on `PATH`.
     ///
-    /// Without it the choice falls to `NETPROOF_BROWSER`, then the `browser` setting, then the first Chromium or
-    /// Chrome on `PATH`.
+    /// Without it the choice falls to `NETPROOF_BROWSER`, then the `browser` setting, then the first Chromium,
+    /// Chrome or Edge on `PATH`, and then the newest Chromium that Playwright has downloaded.
     pub fn browser(mut self, path: impl Into<PathBuf>) -> Self {
         self.launch.browser = Some(path.into());
         self
@@ -189,6 +208,7 @@ impl Device {
         Self {
             kind,
             launch: LaunchOptions::default(),
+            headers: Vec::new(),
             extension_id: None,
             whole_browser: false,
             witness: None,

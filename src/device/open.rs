@@ -6,7 +6,7 @@ use netproof_actors::cdp::Endpoint;
 use netproof_actors::{BrowserSource, DeviceChoice, ExtensionId, MetroDevice, MetroSource, Pipeline, Source};
 use tokio::net::UnixStream;
 
-use super::{Device, Kind, Platform};
+use super::{Device, Header, Kind, Platform};
 use crate::backend::Backend;
 use crate::broker_client::{BrokerClient, default_socket};
 use crate::launcher::{self, BrowserProcess, LaunchOptions, PendingInstall, Unpacked};
@@ -78,7 +78,12 @@ impl Device {
                 })
             }
             Kind::Attach(url) => {
-                let source = source(parse_cdp_url(&url)?, extension, false, self.witness == Some(true));
+                let source = source(
+                    self.headers.iter().try_fold(parse_cdp_url(&url)?, add_header)?,
+                    extension,
+                    false,
+                    self.witness == Some(true),
+                );
                 Ok(Opened { cdp_url: Some(url), ..Opened::local(source, settings) })
             }
             Kind::Metro(url) => open_metro(&url, self.choice, settings).await,
@@ -111,6 +116,9 @@ impl Device {
             }
             Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_) if self.intercept.is_some() => {
                 "intercept needs Device::launch or Device::attach"
+            }
+            Kind::Launch | Kind::Metro(_) | Kind::Broker(_) | Kind::Feed(_) if !self.headers.is_empty() => {
+                "header needs Device::attach"
             }
             Kind::Feed(_) if self.extension_id.is_some() => {
                 "a feed has no extension_id: feed only the targets that count"
@@ -176,8 +184,22 @@ async fn open_broker(
 
 /// The error does not quote the URL, because it can hold a token.
 fn parse_cdp_url(url: &str) -> Result<Endpoint, Error> {
-    let problem = "the CDP URL must start with http:// or ws://, as in http://127.0.0.1:9222";
+    let problem = "the CDP URL must start with http://, https://, ws:// or wss://, as in http://127.0.0.1:9222";
     Endpoint::parse(url).ok_or_else(|| Error::invalid_device(problem))
+}
+
+/// The errors quote nothing, because a token is easily given in the place of a name.
+fn add_header(endpoint: Endpoint, (name, header): &(String, Header)) -> Result<Endpoint, Error> {
+    let unset =
+        "a CDP header's variable is empty or not set. Give the variable's name, as in Authorization=BROWSER_AUTH";
+    let value = match header {
+        Header::Value(value) => value.clone(),
+        Header::Variable(variable) => {
+            std::env::var(variable).ok().filter(|value| !value.trim().is_empty()).ok_or(Error::invalid_device(unset))?
+        }
+    };
+    let invalid = "a CDP header needs a name such as Authorization, and a value of one line";
+    endpoint.with_header(name, &value).ok_or_else(|| Error::invalid_device(invalid))
 }
 
 pub(crate) fn parse_metro_url(url: &str) -> Result<Endpoint, Error> {

@@ -2,6 +2,7 @@
 
 mod extension;
 mod process;
+mod program;
 
 use std::ffi::OsString;
 use std::io;
@@ -16,17 +17,8 @@ use tokio::time::{Instant, timeout_at};
 use self::extension::Until;
 pub(crate) use self::extension::{PendingInstall, Unpacked};
 pub(crate) use self::process::BrowserProcess;
+use self::program::find_browser;
 
-const BROWSER_VARIABLE: &str = "NETPROOF_BROWSER";
-const USUAL_BROWSERS: [&str; 7] = [
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-];
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const NETWORK_PROCESS_WAIT: Duration = Duration::from_secs(5);
 /// Without it, an unpacked extension that calls `chrome.runtime.reload()` is turned off.
@@ -60,7 +52,7 @@ const QUIET_FLAGS: [&str; 15] = [
 pub enum LaunchError {
     /// No browser was named, and none is on `PATH`.
     #[error(
-        "no Chromium or Chrome is on PATH. Install one (apt install chromium), \
+        "no Chromium, Chrome or Edge is on PATH, and Playwright has downloaded none. Install one (apt install chromium), \
          or name yours with --browser or NETPROOF_BROWSER"
     )]
     NoBrowser,
@@ -155,19 +147,6 @@ pub(crate) async fn launch(
     Ok(Launched { browser, endpoint, cdp_url, extension, pending_install })
 }
 
-fn find_browser(options: &LaunchOptions, configured: Option<&Path>) -> Result<PathBuf, LaunchError> {
-    let from_environment = std::env::var_os(BROWSER_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let choices = [
-        (options.browser.clone(), "--browser"),
-        (from_environment, BROWSER_VARIABLE),
-        (configured.map(PathBuf::from), "the browser setting"),
-    ];
-    match choices.into_iter().find_map(|(path, named_by)| Some((path?, named_by))) {
-        Some((path, named_by)) => which::which(&path).map_err(|_| LaunchError::NotExecutable { path, named_by }),
-        None => USUAL_BROWSERS.iter().find_map(|name| which::which(name).ok()).ok_or(LaunchError::NoBrowser),
-    }
-}
-
 /// The user's arguments come last, because Chromium takes the last value of a repeated flag.
 fn arguments(options: &LaunchOptions) -> Vec<OsString> {
     let conditional = [
@@ -183,7 +162,8 @@ fn arguments(options: &LaunchOptions) -> Vec<OsString> {
 
 async fn wait_for_port(browser: &mut BrowserProcess) -> Result<(Endpoint, String), LaunchError> {
     loop {
-        if let Some(addresses) = read_active_port(browser.profile()) {
+        if let Some(addresses) = browser.announced_socket().or_else(|| socket_in(browser.profile())).and_then(addresses)
+        {
             return Ok(addresses);
         }
         if browser.has_exited() {
@@ -208,11 +188,16 @@ async fn wait_for_network_process(endpoint: &Endpoint) {
     link.close();
 }
 
-/// The file holds the port, then the socket's path. The path names this very browser, so a reconnect cannot reach
-/// another one that took over the port.
-fn read_active_port(profile: &Path) -> Option<(Endpoint, String)> {
+/// For a wrapper that hides the browser's standard error. The file holds the port, then the socket's path.
+fn socket_in(profile: &Path) -> Option<String> {
     let text = std::fs::read_to_string(profile.join("DevToolsActivePort")).ok()?;
     let (port, path) = text.split_once('\n')?;
-    let port: u16 = port.parse().ok()?;
-    Some((Endpoint::parse(&format!("ws://127.0.0.1:{port}{path}"))?, format!("http://127.0.0.1:{port}")))
+    Some(format!("ws://127.0.0.1:{port}{path}"))
+}
+
+/// The socket's path names this very browser, so a reconnect cannot reach another one that took over the port.
+fn addresses(socket: String) -> Option<(Endpoint, String)> {
+    let endpoint = Endpoint::parse(&socket)?;
+    let http = format!("http://{}", endpoint.authority());
+    Some((endpoint, http))
 }

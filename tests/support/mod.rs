@@ -13,6 +13,7 @@ mod browser;
 mod cdp;
 mod checks;
 pub mod frames;
+mod gateway;
 pub mod mcp;
 mod metro;
 mod phone;
@@ -37,6 +38,7 @@ pub use cdp::{Cdp, Tab};
 pub use checks::{
     assert_complete, assert_partial, assert_valid, body, listed, listed_if, outcome_of, record, verdict_on,
 };
+pub use gateway::Gateway;
 pub use metro::Metro;
 pub use phone::Phone;
 pub use proxy::Proxy;

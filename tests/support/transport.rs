@@ -32,8 +32,10 @@ type Served<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 trait Connection: AsyncRead + AsyncWrite + Unpin + Send + 'static {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send + 'static> Connection for T {}
 
-static TLS: LazyLock<ServerConfig> = LazyLock::new(|| {
-    let certificate = CertificateDer::from_pem_file(fixture("tls/certificate.pem")).unwrap();
+static TLS: LazyLock<ServerConfig> = LazyLock::new(|| tls_config("tls/certificate.pem"));
+
+pub fn tls_config(certificate: &str) -> ServerConfig {
+    let certificate = CertificateDer::from_pem_file(fixture(certificate)).unwrap();
     let key = PrivateKeyDer::from_pem_file(fixture("tls/key.pem")).unwrap();
     #[allow(deprecated, reason = "ring has no post-quantum algorithms, but it needs no more than a C compiler")]
     let builder = ServerConfig::builder_with_provider(ring::default_provider().into());
@@ -43,7 +45,7 @@ static TLS: LazyLock<ServerConfig> = LazyLock::new(|| {
         .with_no_client_auth()
         .with_single_cert(vec![certificate], key)
         .unwrap()
-});
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scheme {

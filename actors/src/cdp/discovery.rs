@@ -4,29 +4,54 @@ use std::fmt;
 use std::time::Duration;
 
 use serde_json::Value;
+use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
+use super::tls;
 use crate::DeviceError;
 
-const LISTING_TIMEOUT: Duration = Duration::from_secs(2);
+const VERSION_PATH: &str = "/json/version";
+const PLAIN_TIMEOUT: Duration = Duration::from_secs(2);
+/// A hosted browser is far away, and may only be started once it is asked for.
+const SECURE_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// An `http://` or `ws://` address. It is shown as host and port only, because the rest can hold a token.
+/// An HTTP or WebSocket address. It is shown as host and port only, because the rest can hold a token.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Endpoint(Url);
+pub struct Endpoint {
+    url: Url,
+    pub(super) headers: Box<HeaderMap>,
+}
 
 impl Endpoint {
-    /// `None` unless the text is an `http://` or `ws://` URL.
+    /// `None` unless the text is an `http://`, `https://`, `ws://` or `wss://` URL.
     pub fn parse(text: &str) -> Option<Self> {
-        Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "ws")).map(Self)
+        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"))?;
+        Some(Self { url, headers: Box::default() })
+    }
+
+    /// `None` unless both are valid in HTTP.
+    pub fn with_header(mut self, name: &str, value: &str) -> Option<Self> {
+        let mut value = HeaderValue::try_from(value.trim()).ok().filter(|value| !value.is_empty())?;
+        value.set_sensitive(true);
+        self.headers.try_append(HeaderName::try_from(name).ok()?, value).ok()?;
+        Some(self)
     }
 
     pub(crate) fn url(&self) -> &Url {
-        &self.0
+        &self.url
+    }
+
+    pub(super) fn is_secure(&self) -> bool {
+        matches!(self.url.scheme(), "https" | "wss")
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        if self.is_secure() { SECURE_TIMEOUT } else { PLAIN_TIMEOUT }
     }
 
     /// `host:port`.
     pub fn authority(&self) -> String {
-        format!("{}:{}", self.0.host_str().unwrap_or_default(), self.0.port_or_known_default().unwrap_or_default())
+        format!("{}:{}", self.url.host_str().unwrap_or_default(), self.url.port_or_known_default().unwrap_or_default())
     }
 
     /// What Metro wants as the `Origin` of a debugger.
@@ -39,30 +64,59 @@ impl Endpoint {
         let mut url = Url::parse(&format!("ws://{}", self.authority())).ok()?;
         url.set_path(path);
         url.set_query(query);
-        Some(Self(url))
+        Some(Self { url, headers: self.headers.clone() })
     }
 
     /// The browser-level WebSocket, which changes each time that a browser starts.
     pub(crate) async fn browser_socket(&self) -> Result<Self, DeviceError> {
-        if self.0.scheme() == "ws" {
+        if matches!(self.url.scheme(), "ws" | "wss") {
             return Ok(self.clone());
         }
-        let version = self.listing("/json/version").await?;
+        let version = self.listing(VERSION_PATH).await?;
         let socket = version["webSocketDebuggerUrl"].as_str().and_then(Self::parse);
-        socket.ok_or_else(|| self.unreachable("it is not a browser's debugging port"))
+        socket
+            .map(|socket| self.reaching(socket))
+            .ok_or_else(|| self.unreachable("it is not a browser's debugging port"))
+    }
+
+    /// The way to a socket that this endpoint's listing names. The headers go to no other server, and TLS is never left.
+    fn reaching(&self, named: Self) -> Self {
+        if !self.is_secure() || named.is_secure() {
+            let is_here = named.authority() == self.authority();
+            return Self { headers: if is_here { self.headers.clone() } else { named.headers }, url: named.url };
+        }
+        // A browser knows nothing of the proxy in front of it.
+        let mut url = self.url_of(named.url.path());
+        url.set_query(named.url.query().or(self.url.query()));
+        let _ = url.set_scheme("wss");
+        Self { url, headers: self.headers.clone() }
+    }
+
+    /// A hosted browser can be below a path of its own.
+    fn url_of(&self, path: &str) -> Url {
+        let base = if self.is_secure() { self.url.path().trim_end_matches('/') } else { "" };
+        let base = base.strip_suffix(VERSION_PATH).unwrap_or(base);
+        let mut url = self.url.clone();
+        url.set_path(&format!(
+            "{base}{}",
+            path.strip_prefix(base).filter(|rest| rest.starts_with('/')).unwrap_or(path)
+        ));
+        url
     }
 
     pub(crate) async fn listing(&self, path: &str) -> Result<Value, DeviceError> {
-        let mut url = self.0.clone();
-        url.set_path(path);
+        let (url, this) = (self.url_of(path), self.clone());
         let get = move || {
             let config =
-                ureq::Agent::config_builder().timeout_global(Some(LISTING_TIMEOUT)).proxy(None).max_redirects(0);
-            config.build().new_agent().get(url.as_str()).call()?.body_mut().read_to_string()
+                ureq::Agent::config_builder().timeout_global(Some(this.timeout())).proxy(None).max_redirects(0);
+            let config = if this.is_secure() { config.tls_config(tls::for_listing()) } else { config };
+            let request = config.build().new_agent().get(url.as_str());
+            let request = this.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+            request.call()?.body_mut().read_to_string()
         };
         match tokio::task::spawn_blocking(get).await {
             Ok(Ok(text)) => super::parse(&text).ok_or_else(|| self.unreachable(format!("{path} is not JSON"))),
-            Ok(Err(ureq::Error::Io(error))) => Err(self.unreachable(error.kind())),
+            Ok(Err(ureq::Error::Io(error))) => Err(self.unreachable(tls::cause_of(&error))),
             Ok(Err(ureq::Error::StatusCode(status))) => Err(self.unreachable(format!("{path} answered {status}"))),
             _ => Err(self.unreachable(format!("{path} gave no answer"))),
         }
@@ -76,5 +130,26 @@ impl Endpoint {
 impl fmt::Debug for Endpoint {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.authority())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn named_socket_gets_the_headers_only_on_the_same_server_and_never_without_tls() {
+        for (given, named, reached, has_header) in [
+            ("http://a.test:1", "ws://a.test:1/b", "ws://a.test:1/b", true),
+            ("http://a.test:1", "ws://other.test:1/b", "ws://other.test:1/b", false),
+            ("https://a.test", "wss://a.test/b", "wss://a.test/b", true),
+            ("https://a.test", "wss://other.test/b", "wss://other.test/b", false),
+            ("https://a.test/s/1/?key=k", "ws://127.0.0.1:9222/b", "wss://a.test/s/1/b?key=k", true),
+            ("https://a.test/s/json/version", "ws://a.test/s/b", "wss://a.test/s/b", true),
+        ] {
+            let endpoint = Endpoint::parse(given).unwrap().with_header("x-key", "k").unwrap();
+            let socket = endpoint.reaching(Endpoint::parse(named).unwrap());
+            assert_eq!((socket.url.as_str(), socket.headers.contains_key("x-key")), (reached, has_header));
+        }
     }
 }

@@ -15,6 +15,7 @@ mod product;
 mod request_key;
 pub(crate) mod socket;
 pub(crate) mod socket_message;
+mod tls;
 
 pub use discovery::Endpoint;
 pub use dispatch::Taps;

@@ -1,7 +1,5 @@
 //! The WebSocket: one task that writes commands and hands frames to a dispatcher.
 
-use std::time::Duration;
-
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use tokio::net::TcpStream;
@@ -12,13 +10,12 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 
 use super::dispatch::Dispatcher;
-use super::{Endpoint, Envelope, Link};
+use super::{Endpoint, Envelope, Link, tls};
 use crate::DeviceError;
 
 /// A larger frame ends the connection. Form posts and `data:` URLs come whole, whatever `maxPostDataSize` says.
 const MAX_FRAME_BYTES: usize = 128 << 20;
 const READ_BUFFER_BYTES: usize = 64 << 10;
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[cfg(not(test))]
 type Transport = WebSocket;
@@ -53,6 +50,7 @@ impl Socket {
             return Ok(Self::over(Transport::Right(connection)));
         }
         let mut request = endpoint.url().as_str().into_client_request().map_err(|_| endpoint.unreachable("bad URL"))?;
+        request.headers_mut().extend(*endpoint.headers.clone());
         if let Some(origin) = origin.and_then(|origin| origin.parse().ok()) {
             request.headers_mut().insert("Origin", origin);
         }
@@ -60,15 +58,17 @@ impl Socket {
             .read_buffer_size(READ_BUFFER_BYTES)
             .max_frame_size(Some(MAX_FRAME_BYTES))
             .max_message_size(Some(MAX_FRAME_BYTES));
-        let handshake = tokio_tungstenite::connect_async_with_config(request, Some(config), true);
+        let connector =
+            endpoint.is_secure().then(tls::for_socket).transpose().map_err(|error| endpoint.unreachable(error))?;
+        let handshake = tokio_tungstenite::connect_async_tls_with_config(request, Some(config), true, connector);
         // The library's own messages can quote the URL, so only their kind is passed on.
-        let cause = match tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await {
+        let cause = match tokio::time::timeout(endpoint.timeout(), handshake).await {
             Ok(Ok((stream, _))) => {
                 #[cfg(test)]
                 let stream = Transport::Left(stream);
                 return Ok(Self::over(stream));
             }
-            Ok(Err(Error::Io(error))) => error.kind().to_string(),
+            Ok(Err(Error::Io(error))) => tls::cause_of(&error),
             Ok(Err(Error::Http(response))) => format!("it answered {}", response.status()),
             Ok(Err(_)) => "it does not speak WebSocket".into(),
             Err(_) => "it did not answer".into(),
