@@ -22,6 +22,7 @@ mod cli_launch;
 mod cli_record;
 mod edges;
 mod embedding;
+mod example_wallet;
 mod extension;
 mod extension_launch;
 mod extension_tabs;

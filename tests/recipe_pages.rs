@@ -239,3 +239,19 @@ fn action_popup_opens_even_from_a_window_with_no_toolbar() {
     assert_eq!(evidence.node("again")["output"]["title"], "Popup");
     assert_complete(&evidence.network(RUN_SUMMARY));
 }
+
+#[test]
+fn relative_url_on_a_dapp_is_told_from_a_page_of_the_extension() {
+    let (server, sandbox) = (Server::start(), Sandbox::new());
+    write_extension(&sandbox, &server);
+    let recipe = flow(json!({
+        "dapp": go(&server.url("app.test/index.html")),
+        "swap": go("/swap.html"),
+        "hash": go("#top"),
+        "at-dapp": evaluate("location.href"),
+        "popup": go("popup.html"),
+        "shown": wait_for(json!({"text": "Ask"})),
+    }));
+    sandbox.run_recipe(&recipe, "--launch --load-extension wallet --scope browser").exits(0);
+    assert_eq!(*value(&sandbox.evidence(), "at-dapp"), server.url("app.test/swap.html#top"));
+}

@@ -1,8 +1,7 @@
-//! The shop's API on loopback. Its log is the truth that each summary is compared with.
+//! The shop's API and the wallet's chain on loopback. Its log is the truth that each summary is compared with.
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
@@ -11,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::net::TcpListener;
 
-type Log = Arc<Mutex<Vec<String>>>;
+pub type Log = Arc<Mutex<Vec<String>>>;
 
 pub struct Api {
     pub url: String,
@@ -22,13 +21,13 @@ impl Api {
     pub async fn start() -> std::io::Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let api = Self { url: format!("http://{}", listener.local_addr()?), log: Log::default() };
-        let routes =
-            Router::new().route("/api", post(answer)).route("/pixel.svg", get(pixel)).with_state(api.log.clone());
+        let routes = crate::chain::start(&api.url, api.log.clone()).await?;
+        let routes = routes.route("/api", post(answer)).route("/pixel.svg", get(pixel)).with_state(api.log.clone());
         tokio::spawn(axum::serve(listener, routes).into_future());
         Ok(api)
     }
 
-    /// The type of each request, or `pixel`, received since the last call.
+    /// The type of each message, or else its file name, received since the last call.
     pub fn take_log(&self) -> Vec<String> {
         std::mem::take(&mut self.log.lock())
     }
@@ -47,6 +46,6 @@ async fn answer(State(log): State<Log>, body: String) -> Result<&'static str, St
 }
 
 async fn pixel(State(log): State<Log>) -> impl IntoResponse {
-    log.lock().push("pixel".into());
+    log.lock().push("pixel.svg".into());
     ([("content-type", "image/svg+xml")], r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>"#)
 }

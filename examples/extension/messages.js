@@ -1,11 +1,19 @@
-// How the popup, the service worker and the offscreen document ask each other for work.
+// How the parts of the extension ask each other for work.
 
-/** @typedef {{task: "add_to_cart" | "checkout" | "read_receipt", api: string, item?: string}} Message */
+/**
+ * What comes with each task.
+ * @typedef {object} Tasks
+ * @property {{api: string, item: string}} add_to_cart
+ * @property {{api: string}} checkout
+ * @property {{api: string}} read_receipt
+ * @property {{payment: import("./wallet.js").Payment}} pay
+ */
 /** @typedef {{text: string} | {error: string}} Reply */
 
 /**
- * @param {Message} message
- * @returns {Promise<string>} A line for the shopper.
+ * @template {keyof Tasks} Task
+ * @param {{task: Task} & Tasks[Task]} message
+ * @returns {Promise<string>} A line for the user.
  */
 export async function ask(message) {
   /** @type {Reply} */
@@ -15,11 +23,12 @@ export async function ask(message) {
 }
 
 /**
- * @param {Message["task"]} task
- * @param {(message: Message) => Promise<string>} work
+ * @template {keyof Tasks} Task
+ * @param {Task} task
+ * @param {(message: Tasks[Task]) => Promise<string>} work
  */
 export function answer(task, work) {
-  chrome.runtime.onMessage.addListener((/** @type {Message} */ message, _sender, reply) => {
+  chrome.runtime.onMessage.addListener((message, _sender, reply) => {
     if (message.task !== task) return false;
     work(message).then(
       (text) => reply({ text }),

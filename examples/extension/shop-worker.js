@@ -1,5 +1,6 @@
 import { post } from "./api.js";
 import { answer, ask } from "./messages.js";
+import "./wallet.js";
 
 answer("add_to_cart", async ({ api, item }) => {
   await post(api, { type: "add_to_cart", item });

@@ -23,18 +23,22 @@ pub(crate) struct Page {
     pub(super) own: Option<Arc<Tab>>,
     /// `chrome-extension://ID/`, if the device is an extension.
     pub(super) extension_root: Option<String>,
+    /// How the relative URLs begin that, on a web page, are not the extension's.
+    site_starts: &'static [char],
 }
 
 impl Page {
     /// A blank tab of the driver's own.
     pub async fn open(observer: &Observer) -> Result<Self, DriverError> {
         let tab = Driver::connect(observer).await?.open_tab().await?;
-        Ok(Self::on(tab, true, observer.extension_root()))
+        Ok(Self::on(tab, true, observer))
     }
 
-    fn on(tab: Tab, opened_here: bool, extension_root: Option<String>) -> Self {
+    fn on(tab: Tab, opened_here: bool, observer: &Observer) -> Self {
         let first = Arc::new(FramedTab::new(tab));
-        Self { own: opened_here.then(|| first.top.clone()), first, later: Vec::new(), extension_root }
+        let (own, extension_root) = (opened_here.then(|| first.top.clone()), observer.extension_root());
+        let site_starts: &[char] = if observer.is_only_extension() { &['#'] } else { &['#', '/', '?', '.'] };
+        Self { first, later: Vec::new(), own, extension_root, site_starts }
     }
 
     /// An owned page that is already open, or else a new tab.
@@ -50,7 +54,7 @@ impl Page {
             Some(target) => Tab::attach(driver, target).await?,
             None => driver.open_tab().await?,
         };
-        Ok(Self::on(tab, opened_here, extension_root))
+        Ok(Self::on(tab, opened_here, observer))
     }
 
     /// Closes the tab if the driver opened it. That is a gap in any window that is still open, so end those first.
@@ -70,11 +74,13 @@ impl Page {
             let whole = match Url::parse(url) {
                 Err(ParseError::RelativeUrlWithoutBase) => {
                     let here = deadline.retry(|| tab.top.status()).await?.url;
-                    let root = self.extension_root.as_ref().filter(|root| !here.starts_with(*root));
-                    match url.starts_with('#') {
-                        true if root.is_some() && !here.starts_with("http") => return Err(DriverError::NoBaseUrl),
-                        true => return set_hash(&tab.top, url, deadline).await,
-                        false => Url::parse(root.unwrap_or(&here)).and_then(|base| base.join(url)),
+                    // On a dapp, `popup.html` is still the extension's page, and `/swap` is the dapp's.
+                    let is_of_site = here.starts_with("http") && url.starts_with(self.site_starts);
+                    let root = self.extension_root.as_ref().filter(|root| !here.starts_with(*root) && !is_of_site);
+                    match (url.starts_with('#'), root) {
+                        (true, None) => return set_hash(&tab.top, url, deadline).await,
+                        (true, Some(_)) => return Err(DriverError::NoBaseUrl),
+                        (false, _) => Url::parse(root.unwrap_or(&here)).and_then(|base| base.join(url)),
                     }
                 }
                 parsed => parsed,
