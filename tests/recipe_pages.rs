@@ -254,4 +254,9 @@ fn relative_url_on_a_dapp_is_told_from_a_page_of_the_extension() {
     }));
     sandbox.run_recipe(&recipe, "--launch --load-extension wallet --scope browser").exits(0);
     assert_eq!(*value(&sandbox.evidence(), "at-dapp"), server.url("app.test/swap.html#top"));
+
+    let sandbox = Sandbox::new();
+    write_extension(&sandbox, &server);
+    let failed = sandbox.run_recipe(&flow(json!({"lost": go("missing.html")})), "--launch --load-extension wallet");
+    failed.exits(1).says("for chrome-extension://").says("/missing.html");
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use netproof_actors::redact::redact_url;
 use serde_json::{Value, json};
 use url::{ParseError, Position, Url};
 
@@ -89,7 +90,13 @@ impl Page {
                 ParseError::RelativeUrlWithCannotBeABaseBase => DriverError::NoBaseUrl,
                 _ => DriverError::InvalidUrl(error),
             })?;
-            tab.top.navigate(whole.as_str(), timeout).await
+            // A relative URL does not say where it led.
+            tab.top.navigate(whole.as_str(), timeout).await.map_err(|error| match error {
+                DriverError::Navigation(code) => {
+                    DriverError::Navigation(format!("{code} for {}", redact_url(whole.as_str())))
+                }
+                error => error,
+            })
         })
         .await
     }
