@@ -36,6 +36,7 @@ pub async fn start(origin: &str, log: Log) -> std::io::Result<Router<Log>> {
 
 async fn serve_socket(stream: TcpStream, log: Log) -> tungstenite::Result<()> {
     let (replies, calls) = tokio_tungstenite::accept_async(stream).await?.split();
+    log.lock().push("socket".into());
     let calls = calls.try_filter(|call| future::ready(call.is_text()));
     calls.map_ok(|call| Message::text(answer(&call.to_string(), &log))).forward(replies).await
 }
