@@ -1,8 +1,10 @@
 //! What a window is asked to record.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::canary::{Named, Scrubber, Secret};
@@ -11,37 +13,55 @@ use crate::restriction::{Restriction, SharedRestriction};
 use crate::summary::DEFAULT_TYPE_FIELD;
 
 /// What a window records. It reads from and writes to JSON under the names of its methods.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "Window", description = "What a window records.")]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct WindowSpec {
+    /// Its name: up to 100 letters, digits, `.`, `_` or `-`.
     pub(crate) id: String,
+    /// Keeps a request if its full URL contains one of these.
     #[serde(default, alias = "urlIncludes")]
     pub(crate) url_includes: Vec<String>,
+    /// Leaves a request out if its full URL contains one of these.
     #[serde(default, alias = "urlExcludes")]
     pub(crate) url_excludes: Vec<String>,
+    /// Keeps only these methods.
     #[serde(default)]
     pub(crate) methods: Vec<String>,
+    /// The paths of the body fields to keep, such as `type` or `order.item`.
     #[serde(default, alias = "bodyJsonFields")]
     pub(crate) body_json_fields: Vec<String>,
+    /// Which of those fields names a request's type. The default is `type`.
     #[serde(default, alias = "typeField")]
     pub(crate) type_field: Option<String>,
     // An older broker refuses keys that it does not know, so these are written only if they are used.
+    /// More paths whose values are types, such as `events.*.name` or `?en`.
     #[serde(default, alias = "typeFields", skip_serializing_if = "Vec::is_empty")]
     pub(crate) type_fields: Vec<String>,
+    /// The protocols whose types to read, or `auto` for all.
     #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("type" = ["array", "string"]))]
     pub(crate) protocols: Vec<String>,
+    /// Names, and values to look for in all that is sent.
     #[serde(default, skip_serializing_if = "Named::is_empty")]
+    #[schemars(with = "BTreeMap<String, String>")]
     pub(crate) canaries: Named,
+    /// Names, and the environment variables that hold such values.
     #[serde(default, alias = "canariesEnv", skip_serializing_if = "Named::is_empty")]
+    #[schemars(with = "BTreeMap<String, String>")]
     pub(crate) canaries_env: Named,
     /// Values that are hidden like canaries, and not looked for.
     #[serde(default, alias = "hiddenCanaries", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<String>")]
     pub(crate) hidden_canaries: Vec<Secret>,
+    /// The cap on records.
     #[serde(default, alias = "maxRequests")]
     pub(crate) max_requests: Option<u64>,
+    /// When the window closes itself.
     #[serde(default, alias = "maxDurationMs")]
     pub(crate) max_duration_ms: Option<u64>,
+    /// Makes no claim about what a document sends while it navigates away.
     #[serde(default, alias = "ignoreUnload")]
     pub(crate) ignore_unload: bool,
     /// The window over a whole run has a timeline, and a body that it cannot read is counted but is no gap.

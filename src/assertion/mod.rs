@@ -56,43 +56,65 @@ pub(crate) use self::{
 /// # Ok::<(), netproof::AssertionError>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(title = "Checks", description = "What a summary must show."))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 #[must_use]
 pub struct Assertion {
+    /// Refuses a summary of any other window.
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<String>,
+    /// The summary has this status. Every absence check needs `complete` here.
     #[serde(alias = "requiredStatus", skip_serializing_if = "Option::is_none")]
     required_status: Option<Status>,
+    /// There are at least this many calls.
     #[serde(alias = "requiredMinRequests", skip_serializing_if = "Option::is_none")]
     required_min_requests: Option<u64>,
+    /// There are at most this many calls.
     #[serde(alias = "requiredMaxRequests", skip_serializing_if = "Option::is_none")]
     required_max_requests: Option<u64>,
+    /// Each of these types was sent.
     #[serde(alias = "requiredTypes", skip_serializing_if = "Vec::is_empty")]
     required_types: Vec<String>,
+    /// None of these types was sent.
     #[serde(alias = "forbiddenTypes", skip_serializing_if = "Vec::is_empty")]
     forbidden_types: Vec<String>,
+    /// Requests and sockets went only to these hosts, such as `shop.test` or `*.shop.test`.
     #[serde(alias = "allowedHosts", skip_serializing_if = "Option::is_none")]
     allowed_hosts: Option<Vec<String>>,
+    /// Nothing went to these hosts.
     #[serde(alias = "forbiddenHosts", skip_serializing_if = "Vec::is_empty")]
     forbidden_hosts: Vec<String>,
+    /// No request ended with one of these: a code, a class such as `5xx`, or `failed`.
     #[serde(alias = "forbiddenStatuses", skip_serializing_if = "Vec::is_empty")]
     #[serde(deserialize_with = "statuses::numbers_or_strings")]
+    #[cfg_attr(feature = "cli", schemars(extend("items" = {"type": ["integer", "string"]})))]
     forbidden_statuses: Vec<String>,
+    /// No type was sent more often than this.
     #[serde(alias = "maxPerType", skip_serializing_if = "Option::is_none")]
     max_per_type: Option<MaxCount>,
+    /// No path was requested more often than this.
     #[serde(alias = "maxPerPath", skip_serializing_if = "Option::is_none")]
     max_per_path: Option<MaxCount>,
+    /// Nothing matches any of these patterns, such as `POST /orders` or `canary=email host!=shop.test`.
     #[serde(alias = "forbiddenRequests", skip_serializing_if = "Vec::is_empty")]
     forbidden_requests: Vec<String>,
+    /// Something matches each of these patterns.
     #[serde(alias = "requiredRequests", skip_serializing_if = "Vec::is_empty")]
     required_requests: Vec<String>,
+    /// Each pattern matches that often: a number, or a range such as `1..3`.
     #[serde(with = "requests::as_object", skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "std::collections::BTreeMap<String, String>"))]
+    #[cfg_attr(feature = "cli", schemars(extend("additionalProperties" = {"type": ["integer", "string"]})))]
     counts: Vec<(String, String)>,
+    /// Each of these patterns is seen, and first seen after the one before.
     #[serde(alias = "requiredOrder", skip_serializing_if = "Vec::is_empty")]
     required_order: Vec<String>,
+    /// No check. What surely matches one of these patterns is left out of every check.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     ignore: Vec<String>,
+    /// Nothing is new against this baseline: the path of its file, or its JSON.
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline: Option<baseline::Source>,
 }

@@ -17,6 +17,7 @@ use crate::text::{counted, listed};
 
 /// The most requests that a type or a path may have. It converts from `1`, or from `[("order", 1)]`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a whole number, or an object of names and whole numbers")]
 #[non_exhaustive]
 pub enum MaxCount {

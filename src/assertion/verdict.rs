@@ -18,6 +18,7 @@ const MAX_PRINTED_ADDITIONS: usize = 50;
 
 /// What the evidence says about a check. The order is one of rank: the greatest outcome decides an assertion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -31,6 +32,7 @@ pub enum Outcome {
 
 /// The result of every check of an assertion. `Display` gives the report that `netproof assert` prints.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[must_use = "a check that does not hold is no error: look at `outcome`"]
@@ -58,6 +60,7 @@ pub struct Verdict {
 
 /// The result of one check.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Check {
@@ -91,6 +94,7 @@ pub struct Check {
 
 /// Something that a summary has and its baseline does not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Addition {
@@ -108,6 +112,7 @@ pub struct Addition {
 
 /// The kinds of [`Addition`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AdditionKind {

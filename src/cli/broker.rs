@@ -30,6 +30,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     console_log: Option<PathBuf>,
 
+    /// Also stop when standard input closes, so that the broker ends even if the program that started it is killed
+    #[arg(long)]
+    until_stdin_closes: bool,
+
     #[command(flatten)]
     device: DeviceFlags,
 }
@@ -39,6 +43,9 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
         return Err(CliError::new(Exit::Invalid, "a broker cannot use another one. Say where to listen with --socket"));
     }
     let mut interrupts = Interrupts::catch()?;
+    if args.until_stdin_closes {
+        interrupts.include_end_of_stdin()?;
+    }
     let temporary;
     let socket = match (args.socket, &args.device.metro) {
         (Some(socket), _) => socket,

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use rustix::process::{self, getpid, kill_process};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 /// The reason in the summaries of a device that a signal kept from opening.
@@ -19,6 +20,15 @@ impl Interrupts {
     pub fn catch() -> io::Result<Self> {
         let hangup = (!is_hangup_ignored()).then(|| signal(SignalKind::hangup())).transpose()?;
         Ok(Self { hangup, interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
+    }
+
+    /// From here on the end of standard input counts as a SIGTERM.
+    pub fn include_end_of_stdin(&self) -> io::Result<()> {
+        let wait = || {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            kill_process(getpid(), process::Signal::TERM)
+        };
+        std::thread::Builder::new().name("netproof-stdin".into()).spawn(wait).map(drop)
     }
 
     /// The result of `work`, or `None` if a signal came first. Then `work` is dropped.

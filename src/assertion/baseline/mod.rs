@@ -25,10 +25,12 @@ pub(crate) use self::file::Baseline;
 
 /// The value of an assertion's `baseline`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(untagged)]
 pub(super) enum Source {
     File(PathBuf),
     /// What a file would hold, for a client of the broker.
+    #[cfg_attr(feature = "cli", schemars(extend("type" = ["object", "array"])))]
     Inline(Value),
 }
 
