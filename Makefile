@@ -11,7 +11,7 @@ METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
 SDKS_INSTALLED := tests/sdks/node_modules/.package-lock.json
 VITE_INSTALLED := tests/vite/node_modules/.package-lock.json
 SHOP_BUILT := tests/sdks/dist/built
-PLAYWRIGHT_INSTALLED := examples/node/node_modules/.package-lock.json
+PLAYWRIGHT_INSTALLED := packages/node/node_modules/.package-lock.json
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
 REAL_APPS := $(abspath $(or $(CARGO_TARGET_DIR),target))/real-apps
 
@@ -32,9 +32,9 @@ help:
 demo: rust chromium
 	cargo run --locked --example demo
 
-test: rust chromium $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SHOP_BUILT) $(VITE_INSTALLED)
+test: rust chromium $(JS_INSTALLED) $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SHOP_BUILT) $(VITE_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
-	PATH="$(DEBUG_BIN):$$PATH" npm test --prefix examples/node -- --workers=$(TEST_THREADS)
+	NETPROOF_BINARY="$(DEBUG_BIN)/netproof" npm test --prefix packages/node -- --workers=$(TEST_THREADS)
 
 $(SHOP_BUILT): $(SDKS_INSTALLED) $(wildcard tests/sdks/shop/*.js tests/sdks/shop/sdks/*.js)
 	npm run build --prefix tests/sdks
@@ -71,9 +71,11 @@ lint-rust: rust
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 
 lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED) $(VITE_INSTALLED)
-	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples src tests/sdks/shop tests/sdks/*.js tests/vite/app
+	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples packages/node src tests/sdks/shop tests/sdks/*.js tests/vite/app
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
-	$(JS_BIN)/tsc --project examples/node
+	$(JS_BIN)/tsc --project packages/node
+	$(JS_BIN)/tsc --project packages/node/tsconfig.example.json
+	node packages/node/write-types.mjs --check
 	$(JS_BIN)/tsc --project tests/sdks
 	$(JS_BIN)/tsc --project tests/vite
 

@@ -45,7 +45,7 @@ export async function startShop(bugs) {
   server.on("request", async (request, response) => {
     const { hostname, pathname } = new URL(`http://${request.headers.host}${request.url}`);
     const body = await text(request);
-    log.push(logLine(request.method, hostname, pathname, body && JSON.parse(body).type));
+    log.push(`${request.method} ${hostname}${pathname} ${body && JSON.parse(body).type}`.trim());
     // The inline icon spares a request for /favicon.ico, which could fall on either side of a window's edge.
     response.setHeader("content-type", "text/html");
     response.end(pathname in html ? `<!doctype html><link rel="icon" href="data:,">${html[pathname]}` : "");
@@ -60,12 +60,3 @@ export async function startShop(bugs) {
     },
   };
 }
-
-/**
- * A summary's records, as the shop would have logged them.
- * @param {import("../client.js").Summary} summary
- */
-export const asLog = (summary) => summary.requests.map(({ method, host, path, body }) => logLine(method, host, path, body?.type));
-
-/** @type {(method: string | undefined, host: string, path: string, type: unknown) => string} */
-const logLine = (method, host, path, type) => `${method} ${host}${path} ${type ?? ""}`.trim();

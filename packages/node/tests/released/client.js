@@ -11,10 +11,6 @@ import { connect } from "node:net";
  * @property {string[]} [methods]
  * @property {string[]} [bodyJsonFields]
  * @property {string} [typeField]
- * @property {string[]} [typeFields]
- * @property {"auto" | string[]} [protocols]
- * @property {Record<string, string>} [canaries] Names and values to look for in all that is sent.
- * @property {Record<string, string>} [canariesEnv] Names, and the broker's environment variables that hold the values.
  * @property {number} [maxRequests]
  * @property {number} [maxDurationMs]
  * @property {boolean} [ignoreUnload]
@@ -28,10 +24,6 @@ import { connect } from "node:net";
  * @property {string} path
  * @property {number | null} [status]
  * @property {Record<string, string | number | boolean | null>} [body]
- * @property {string[]} [types]
- * @property {{name: string, in: string, as: string, element?: number}[]} [canaries] Those it holds, where and how.
- * @property {{url?: string, headers?: string, body?: string}} [unread] Why each of these parts was not read.
- * @property {number} [count] How many equal socket messages in a row it stands for.
  * @property {"witness"} [source]
  */
 
@@ -41,7 +33,6 @@ import { connect } from "node:net";
  * @property {string} id
  * @property {"complete" | "partial" | "unavailable"} status
  * @property {RequestRecord[]} requests
- * @property {RequestRecord[]} [messages] What was sent on WebSockets, with the method `WS`.
  * @property {number} totalRequests
  * @property {Record<string, number>} requestsByHost
  * @property {Record<string, number>} requestsByType

@@ -1,0 +1,58 @@
+// A `netproof broker` that belongs to this process.
+"use strict";
+
+const { spawn } = require("node:child_process");
+const { once } = require("node:events");
+const { binaryPath, cannotRun, stopped } = require("./binary.js");
+const { connectToBroker, onLines } = require("./connection.js");
+const { NetproofError } = require("./error.js");
+const { recorder } = require("./record.js");
+
+const KEPT_STDERR_CHARS = 4096;
+const STOP_TIMEOUT_MS = 20_000;
+
+/** @type {typeof import("netproof").startBroker} */
+async function startBroker({ binary = binaryPath(), args = [] } = {}) {
+  // Only this process holds the pipe, so the broker and its browser end with it, even after a SIGKILL.
+  const child = spawn(binary, ["broker", "--until-stdin-closes", ...args], { stdio: "pipe" });
+  await once(child, "spawn").catch((error) => Promise.reject(cannotRun(binary, error)));
+
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text) => (stderr = (stderr + text).slice(-KEPT_STDERR_CHARS)));
+  const exited = once(child, "close").then(([code, signal]) => stopped("netproof broker", code ?? signal, stderr));
+  const close = async () => {
+    child.stdin.destroy();
+    const timer = setTimeout(() => child.kill("SIGKILL"), STOP_TIMEOUT_MS);
+    await exited;
+    clearTimeout(timer);
+  };
+  const explainLoss = async (/** @type {string} */ cause) => {
+    await close();
+    const crash = child.exitCode === 0 ? "" : `. ${(await exited).message}`;
+    return new NetproofError("stopped", `${cause}, and its open windows are lost${crash}`);
+  };
+
+  try {
+    const socketPath = await new Promise((resolve, reject) => {
+      onLines(child.stdout, (line) => resolve(line.replace(/^listening on | cdpUrl=\S+$/g, "")));
+      exited.then(reject);
+    });
+    const control = connectToBroker(socketPath, explainLoss);
+    const { cdpUrl } = await control("describe", {});
+    let windows = 0;
+    /** @type {import("netproof").Broker["start"]} */
+    const start = (params = {}) => control("capture-start", { ...params, id: params.id ?? `window-${++windows}` });
+    /** @type {import("netproof").Broker["end"]} */
+    const end = (id) => control("capture-end", { id });
+    const record = recorder(async (params) => {
+      const { id } = await start(params);
+      return () => end(id);
+    });
+    return { cdpUrl, start, end, record, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+module.exports = { startBroker };

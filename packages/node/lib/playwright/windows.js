@@ -1,0 +1,94 @@
+// The windows of one test.
+"use strict";
+
+const { writeFile } = require("node:fs/promises");
+
+/** @import { BrowserContext, Page, Request, TestInfo } from "@playwright/test" */
+/** @import { Summary, WindowParams } from "netproof" */
+
+const NO_PAGE =
+  "this test had no page loaded in the observed browser during the window. Load the app in the `page` fixture, or in " +
+  "a page that the test opens from `context` or `browser`. For a page from beforeAll, call netproof.usePage(page) first";
+
+class TestWindows {
+  #worker;
+  #testInfo;
+  #earlierPages;
+  #count = 0;
+  /** @type {Set<() => Promise<Summary>>} */
+  #open = new Set();
+
+  /**
+   * Make it before anything of the test runs.
+   * @param {import("./worker.js")} worker
+   * @param {TestInfo} testInfo
+   */
+  constructor(worker, testInfo) {
+    this.#worker = worker;
+    this.#testInfo = testInfo;
+    this.#earlierPages = new Set(worker.pages());
+  }
+
+  /** @param {Page} page */
+  usePage(page) {
+    this.#earlierPages.delete(page);
+  }
+
+  /**
+   * Starts a window, and gives what ends it and attaches its summary.
+   * @param {WindowParams} params
+   */
+  async open(params) {
+    const { broker, browser } = await this.#worker.observed();
+    const number = ++this.#count;
+    const { id } = await broker.start({ ...params, id: params.id ?? `window-${number}` });
+    const hadPage = this.#watchPages(browser);
+
+    const end = async () => {
+      this.#open.delete(end);
+      const wasUsed = hadPage();
+      const summary = await broker.end(id);
+      // The broker outlives tests, so it cannot tell that the pages which it saw were those of an earlier one.
+      if (!wasUsed) Object.assign(summary, { status: "unavailable", unavailableReasons: [NO_PAGE] });
+      const name = `netproof-${number}-${id}.json`;
+      const path = this.#testInfo.outputPath(name);
+      await writeFile(path, JSON.stringify(summary, null, 2), { mode: 0o600 });
+      this.#testInfo.attachments.push({ name, path, contentType: "application/json" });
+      return summary;
+    };
+    this.#open.add(end);
+    return end;
+  }
+
+  /** A flow that is still running would otherwise keep its id from the next test. */
+  async endAll() {
+    await Promise.allSettled([...this.#open].map((end) => end()));
+  }
+
+  /**
+   * Gives what stops watching, and says whether a page of this test held a document or made a request.
+   * @param {import("@playwright/test").Browser} browser
+   */
+  #watchPages(browser) {
+    const isOwn = (/** @type {Page} */ page) => !this.#earlierPages.has(page);
+    const hasLoadedPage = () => this.#worker.pages().some((page) => isOwn(page) && page.url() !== "about:blank" && page.url() !== "");
+    let wasUsed = hasLoadedPage();
+    const onRequest = (/** @type {Request} */ request) => {
+      try {
+        wasUsed ||= isOwn(request.frame().page());
+      } catch {
+        // A service worker's request has no frame, nor has the first one of a popup.
+      }
+    };
+    const watch = (/** @type {BrowserContext} */ context) => context.on("request", onRequest);
+    browser.contexts().forEach(watch);
+    browser.on("context", watch);
+    return () => {
+      browser.off("context", watch);
+      browser.contexts().forEach((context) => context.off("request", onRequest));
+      return wasUsed || hasLoadedPage();
+    };
+  }
+}
+
+module.exports = TestWindows;

@@ -1,0 +1,45 @@
+import type { Checks, Summary, Verdict, WindowParams } from "./generated.js";
+
+export type * from "./generated.js";
+
+export interface Recorder {
+  /** Runs `flow` inside a window, and gives its summary. End the flow by waiting for the app to finish. */
+  record(params: WindowParams, flow: () => unknown): Promise<Summary>;
+  /** The same, for a window that lists every request and reads no content. */
+  record(flow: () => unknown): Promise<Summary>;
+}
+
+export interface Broker extends Recorder {
+  /** Where to connect to the browser. A mobile device has none. */
+  readonly cdpUrl: string | null;
+  /** Starts a window. Await it before you act. */
+  start(params?: WindowParams): Promise<{ id: string; status: "started" }>;
+  end(id: string): Promise<Summary>;
+  /** Stops the broker, and a browser that it launched. Open windows are lost. */
+  close(): Promise<void>;
+}
+
+export interface BrokerOptions {
+  /** Flags for `netproof broker`. With none it launches a Chromium. */
+  args?: string[];
+  /** The program to run, in place of {@link binaryPath}. */
+  binary?: string;
+}
+
+/** Starts a broker, which ends with this process at the latest. */
+export function startBroker(options?: BrokerOptions): Promise<Broker>;
+
+/** Throws netproof's report unless every check passes. `requiredStatus` is `complete` unless you give another. */
+export function assertPasses(summary: Summary, checks: Checks): void;
+
+/** The result of each of the same checks, as data. Only the `outcome` `passed` is a proof. */
+export function verdictOf(summary: Summary, checks: Checks): Verdict;
+
+/** The netproof program: `NETPROOF_BINARY`, or else the one in this platform's package. */
+export function binaryPath(): string;
+
+export class NetproofError extends Error {
+  constructor(code: string, message: string);
+  /** `failed`, `unproven`, `invalid`, `no_binary`, `unsupported_platform`, or a code of the broker, such as `stopped`. */
+  readonly code: string;
+}

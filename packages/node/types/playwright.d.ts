@@ -1,0 +1,58 @@
+import type {
+  Expect,
+  ExpectMatcherState,
+  MatcherReturnType,
+  Page,
+  PlaywrightTestArgs,
+  PlaywrightTestOptions,
+  PlaywrightWorkerArgs,
+  PlaywrightWorkerOptions,
+  TestType,
+} from "@playwright/test";
+import type { Broker, Checks, Recorder, Summary, WindowParams } from "./index.js";
+
+export type * from "./generated.js";
+
+/** Each summary is attached to the test, even if its flow throws. */
+export interface Netproof extends Recorder {
+  /** Counts a page that was opened before this test, as in `beforeAll`, as one of its own. */
+  usePage(page: Page): void;
+}
+
+export interface BaselineOptions {
+  /** One baseline for all tests, from the folder of Playwright's config. Without it each test has its own. */
+  file?: string;
+  /** What the window over each test reads, such as `{ protocols: "auto" }`. */
+  window?: WindowParams;
+  /** More checks for each test, or patterns to `ignore`. */
+  checks?: Omit<Checks, "baseline">;
+  /** Whether an update also writes how often each endpoint may be called. */
+  counts?: boolean;
+}
+
+export interface NetproofOptions {
+  /** Records every test and checks it against a baseline, which `--update-snapshots` renews. A string is its `file`. */
+  netproofBaseline: boolean | string | BaselineOptions;
+}
+
+export interface NetproofFixtures {
+  netproof: Netproof;
+}
+
+export interface NetproofWorkerFixtures {
+  /** The broker that observes this worker's browser. */
+  broker: Broker;
+}
+
+export const test: TestType<
+  PlaywrightTestArgs & PlaywrightTestOptions & NetproofFixtures & NetproofOptions,
+  PlaywrightWorkerArgs & PlaywrightWorkerOptions & NetproofWorkerFixtures
+>;
+
+export const expect: Expect<{
+  /**
+   * Passes if the summary is complete and shows every check. With `.not`, it passes if the summary contradicts one.
+   * An unproven verdict fails both.
+   */
+  toPassChecks(this: ExpectMatcherState, summary: Summary, checks: Checks): Promise<MatcherReturnType>;
+}>;
