@@ -54,3 +54,16 @@ test("each test can have a file of its own, and one with no page gets none", asy
   expect(hosts()).toEqual([["shop.test"], ["shop.test"]]);
   expect(await project.test([], LEAK)).toEqual({ cart: "passed", pay: expect.stringContaining("new host tracker.test"), "no page": expect.stringContaining("no baseline at") });
 });
+
+test("what a page sends as the test ends is read", async ({ project, shop }) => {
+  project.configure({ netproofBaseline: { file: "baseline.json", window: { protocols: "auto" } } });
+  project.write("shop.spec.mjs", `import { test } from "netproof/playwright";
+    test("leaves", async ({ page }) => {
+      await page.goto(process.env.SHOP + "/pay");
+      await page.evaluate(() => addEventListener("pagehide", () => navigator.sendBeacon("/left", '{"type": "left"}')));
+    });`);
+  expect(await project.test(["--update-snapshots"])).toEqual({ leaves: "passed" });
+  const { endpoints } = JSON.parse(readFileSync(join(project.folder, "baseline.json"), "utf8")).hosts["shop.test"];
+  expect(endpoints).toEqual({ "GET /pay": {}, "POST /left": { types: ["left"] } });
+  expect(shop.log).toContain("POST shop.test/left left");
+});

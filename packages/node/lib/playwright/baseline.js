@@ -10,13 +10,14 @@ const { run } = require("../command.js");
 const { NetproofError } = require("../error.js");
 const { attachReport } = require("./matcher.js");
 
-/** @import { TestInfo } from "@playwright/test" */
+/** @import { BrowserContext, TestInfo } from "@playwright/test" */
 /** @import { Summary } from "netproof" */
 /** @import { BaselineOptions } from "netproof/playwright" */
 
 /** The widest that netproof allows, since the window lasts for a whole test. */
 const WINDOW = { id: "whole-test", maxRequests: 10_000, maxDurationMs: 3_600_000 };
 const OPTIONS = ["file", "window", "checks", "counts"];
+const LEAVE_TIMEOUT_MS = 5_000;
 const LOCK_TIMEOUT_MS = 30_000;
 const LOCK_POLL_MS = 25;
 const HOW_TO_UPDATE = "run `npx playwright test --update-snapshots`, then review and commit";
@@ -37,6 +38,15 @@ async function recordForBaseline(option, windows, testInfo) {
     // A test that stopped early has failed or was skipped, and its traffic is no norm.
     if (testInfo.status === "passed") await check(summary, options, testInfo);
   };
+}
+
+/**
+ * A page goes on sending while its context closes, and those bodies cannot be read. If one does not leave, the verdict
+ * says what was missed.
+ * @param {BrowserContext} context
+ */
+async function leavePages(context) {
+  await Promise.allSettled(context.pages().map((page) => page.goto("about:blank", { timeout: LEAVE_TIMEOUT_MS })));
 }
 
 /**
@@ -114,4 +124,4 @@ function isNewFolder(path) {
   }
 }
 
-module.exports = { recordForBaseline };
+module.exports = { leavePages, recordForBaseline };

@@ -3,7 +3,7 @@
 
 const playwrightTest = require("@playwright/test");
 const { recorder } = require("../record.js");
-const { recordForBaseline } = require("./baseline.js");
+const { leavePages, recordForBaseline } = require("./baseline.js");
 const { toPassChecks } = require("./matcher.js");
 const TestWindows = require("./windows.js");
 const WorkerBrowser = require("./worker.js");
@@ -48,6 +48,11 @@ const fixtures = {
     },
     { auto: true, title: "netproof windows", timeout },
   ],
+
+  context: async ({ context, netproofBaseline }, use, testInfo) => {
+    await use(context);
+    if (netproofBaseline && testInfo.status === "passed") await leavePages(context);
+  },
 
   // Playwright may be told to reuse one page for all tests.
   page: ({ page, _netproofWindows }, use) => {
