@@ -14,12 +14,15 @@ SHOP_BUILT := tests/sdks/dist/built
 PLAYWRIGHT_INSTALLED := packages/node/node_modules/.package-lock.json
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
 REAL_APPS := $(abspath $(or $(CARGO_TARGET_DIR),target))/real-apps
+REACT_NATIVE := $(abspath $(or $(CARGO_TARGET_DIR),target))/react-native
 
-.PHONY: help demo test check-install soak faults real-apps lint lint-rust lint-js bench load overhead rust chromium
+.PHONY: help demo test test-react-native faults-react-native react-native check-install soak faults real-apps lint lint-rust lint-js bench load overhead rust chromium
 
 help:
 	@echo 'make demo      prove an absence, catch a request and refuse a proof, in a real Chromium'
 	@echo 'make test      run every test (TEST_THREADS=$(TEST_THREADS))'
+	@echo 'make test-react-native    run the mobile tests on the real inspector of React Native, and on Expo (needs micromamba)'
+	@echo 'make faults-react-native  run the fault campaign on that inspector (WINDOWS=1000 SEED=1)'
 	@echo 'make soak      run the simulation and the property tests at length (WINDOWS=100000 SEED=1 PROPTEST_CASES=$(PROPTEST_CASES))'
 	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=2000 SEED=1)'
 	@echo 'make real-apps record three real web apps behind a logging proxy, and compare (needs Python 3.11)'
@@ -39,6 +42,15 @@ test: rust chromium $(JS_INSTALLED) $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWR
 $(SHOP_BUILT): $(SDKS_INSTALLED) $(wildcard tests/sdks/shop/*.js tests/sdks/shop/sdks/*.js)
 	npm run build --prefix tests/sdks
 	touch $@
+
+test-react-native: rust chromium react-native
+	REACT_NATIVE="$(REACT_NATIVE)" cargo test --locked --workspace --test netproof react_native:: -- --ignored --test-threads=$(TEST_THREADS)
+
+faults-react-native: rust react-native
+	REACT_NATIVE="$(REACT_NATIVE)" WINDOWS=$(or $(WINDOWS),1000) cargo test --locked --workspace --test netproof react_native::campaign -- --ignored --nocapture
+
+react-native: $(METRO_INSTALLED)
+	$(MAKE) --directory tests/react_native/app --file build.mk OUT="$(REACT_NATIVE)"
 
 check-install: rust chromium
 	.ci/check-install
@@ -71,7 +83,7 @@ lint-rust: rust
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 
 lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED) $(VITE_INSTALLED)
-	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern examples packages/node src tests/sdks/shop tests/sdks/*.js tests/vite/app
+	$(JS_BIN)/eslint --config $(JS_TOOLS)/eslint.config.js --max-warnings 0 --no-error-on-unmatched-pattern actors/src examples packages/node src tests/metro/*.js tests/sdks/shop tests/sdks/*.js tests/vite/app
 	$(JS_BIN)/tsc --project $(JS_TOOLS)
 	$(JS_BIN)/tsc --project packages/node
 	$(JS_BIN)/tsc --project packages/node/tsconfig.example.json

@@ -50,6 +50,7 @@ mod mobile_cli;
 mod mobile_evaluate;
 mod new_targets;
 mod pattern_verdicts;
+mod react_native;
 mod real_apps;
 mod recipe_copies;
 mod recipe_core;

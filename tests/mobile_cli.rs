@@ -11,37 +11,26 @@ fn through(broker: &Broker) -> String {
     format!("--broker {}", broker.socket.display())
 }
 
-#[track_caller]
-fn assert_records(phone: &Phone, sandbox: &Sandbox, flags: &str) {
-    let mut recording = sandbox.spawn(&format!("record {flags} --out s.json"));
-    recording.wait_for_line("recording");
-    phone.fetch("api.test/info");
-    recording.interrupt().exits(0).says("complete");
-    phone.assert_exact(&sandbox.summary("s.json"), 1);
-}
-
-#[test]
-fn record_works_directly_and_through_a_broker() {
-    let phone = Phone::new();
-    assert_records(&phone, &Sandbox::new(), &format!("--metro {}", phone.metro.url()));
-    let broker = Broker::on(&phone.metro);
-    assert_records(&phone, &Sandbox::new(), &through(&broker));
-    assert_eq!(phone.app.debuggers_so_far(), 2);
-}
-
 #[test]
 fn metro_flag_uses_the_default_broker_while_it_lives() {
-    let (phone, sandbox) = (Phone::new(), Sandbox::new());
-    let flags = format!("--metro {}", phone.metro.url());
+    let (metro, sandbox) = (Metro::start(), Sandbox::new());
+    let (device, flags) = (Scripted::start(&metro, "Pixel"), format!("--metro {}", metro.url()));
+    let assert_records = || {
+        let mut recording = sandbox.spawn(&format!("record {flags} --out s.json"));
+        recording.wait_for_line("recording");
+        device.get("/info");
+        recording.interrupt().exits(0).says("complete");
+        assert_eq!(listed(&sandbox.summary("s.json")), ["GET api.test/info"]);
+    };
     let mut broker = sandbox.spawn(&format!("broker {flags}"));
     assert!(broker.comes_to_listen());
-    wait_until("the broker to attach", || phone.app.debuggers_so_far() == 1);
-    assert_records(&phone, &sandbox, &flags);
-    assert_eq!(phone.app.debuggers_so_far(), 1, "the broker was evicted");
+    wait_until("the broker to attach", || device.app.debuggers_so_far() == 1);
+    assert_records();
+    assert_eq!(device.app.debuggers_so_far(), 1, "the broker was evicted");
 
     broker.signal(Signal::KILL);
     broker.finish();
-    assert_records(&phone, &sandbox, &flags);
+    assert_records();
 }
 
 #[test]

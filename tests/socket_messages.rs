@@ -4,9 +4,7 @@ use netproof::{Assertion, Device, Outcome, Record, Settings, Status, Summary, Wi
 use serde_json::{Value, json};
 
 use crate::support::frames::{event, fed_observer, post};
-use crate::support::{
-    Browser, Phone, Rig, Server, Tab, assert_complete, capture, listed, observe, verdict_on, wait_until, window,
-};
+use crate::support::{Browser, Rig, Server, Tab, assert_complete, capture, listed, verdict_on, wait_until, window};
 
 const FORBIDDEN: &str = "eth_sendRawTransaction";
 const SEND_ON_PAGEHIDE: &str =
@@ -166,17 +164,6 @@ fn without_the_witness_an_unload_with_an_open_socket_is_unread() {
     assert!(leave(by_method(), false).messages.is_empty());
     assert_eq!(methods(&leave(by_method(), true)), ["unread"]);
     assert!(leave(by_method().ignore_unload(true), true).messages.is_empty());
-}
-
-#[test]
-fn react_native_messages_are_read() {
-    let phone = Phone::new();
-    let summary = capture(&observe(Device::metro(phone.metro.url())), by_method(), || {
-        open_socket(&phone.tab, &phone.server.socket_url("rpc.test/v1"));
-        send(&phone.tab, &call(FORBIDDEN));
-    });
-    assert_eq!(methods(&summary), received_methods(&phone.server));
-    assert_eq!(outcome(&summary), Outcome::Failed);
 }
 
 fn created(id: &str, url: &str) -> String {

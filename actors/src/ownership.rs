@@ -43,6 +43,9 @@ pub enum Initiator {
     Extension,
     ContentScript,
     Page,
+    App,
+    /// React Native, in a call to its own development server.
+    Metro,
 }
 
 impl Initiator {
@@ -52,6 +55,8 @@ impl Initiator {
             Self::Extension => "extension",
             Self::ContentScript => "content_script",
             Self::Page => "page",
+            Self::App => "app",
+            Self::Metro => "metro",
         }
     }
 }

@@ -39,7 +39,7 @@ pub const RESOURCE_TYPES: &[&str] = &[
 pub const TARGETS: &[&str] =
     &["page", "frame", "worker", "shared_worker", "service_worker", "offscreen", "app", "other"];
 /// The values of a record's `initiator`.
-pub const INITIATORS: &[&str] = &["extension", "content_script", "page"];
+pub const INITIATORS: &[&str] = &["extension", "content_script", "page", "app", "metro"];
 /// Why a socket message is unread that may never have been sent. Its record stands for any number of them.
 pub const SOCKET_OPEN_AT_UNLOAD: &str = "what an unloading page may have sent on its open socket";
 
@@ -186,7 +186,8 @@ pub struct Record {
     /// Which of the window's targets made it, counted from 1. It tells two tabs or two workers apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target_number: Option<u32>,
-    /// Whose code made the request: `extension`, `content_script` or `page`. Absent if that is not known.
+    /// Whose code made the request: `extension`, `content_script` or `page`. On React Native it is `app`, or `metro` for
+    /// a call to the development server. Absent if that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initiator: Option<String>,
     /// What the browser used the request for, such as `fetch` or `document`.

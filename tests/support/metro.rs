@@ -4,7 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
-use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite;
+use tungstenite::client::IntoClientRequest;
+use tungstenite::handshake::client::Request;
 
 use super::{App, Cdp, wait_for};
 
@@ -13,24 +15,20 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/metro/serve.js"
 pub struct Metro {
     pub port: u16,
     child: Child,
+    command: Command,
 }
 
 impl Metro {
     pub fn start() -> Self {
-        Self::serve(&["0"])
+        Self::with(&[], &[])
     }
 
-    /// With the socket on which Expo's CLI takes in Network events.
-    pub fn with_expo_relay() -> Self {
-        Self::serve(&["0", "--expo-relay"])
-    }
-
-    fn serve(args: &[&str]) -> Self {
-        let child = Command::new("node").arg(SCRIPT).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut child = child.expect("the mobile tests need Node.js 20 or later");
-        let mut line = String::new();
-        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        Self { port: line.trim().parse().expect("Metro did not start: `make test` installs it"), child }
+    /// With options of `serve.js`, and environment variables.
+    pub fn with(options: &[&str], env: &[(&str, &str)]) -> Self {
+        let mut command = Command::new("node");
+        command.arg(SCRIPT).args(options).envs(env.iter().copied()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let (child, port) = serve(&mut command, 0);
+        Self { port, child, command }
     }
 
     /// What `Device::metro` and `--metro` take.
@@ -46,18 +44,40 @@ impl Metro {
     /// A new process on the same port. Apps must connect to it again.
     pub fn restart(&mut self) {
         self.stop();
-        *self = Self::serve(&[&self.port.to_string()]);
+        (self.child, _) = serve(&mut self.command, self.port);
     }
 
     /// Another debugger on `app`, as React Native DevTools is. It has been answered once.
     pub fn devtools(&self, app: &App) -> Cdp {
-        let socket = wait_for("Metro to list the app", || listed_socket(self.port, &app.id));
-        let mut request = socket.into_client_request().unwrap();
-        request.headers_mut().insert("Origin", self.url().parse().unwrap());
-        let devtools = Cdp::open_socket(request);
+        self.devtools_on(&app.id)
+    }
+
+    pub fn devtools_on(&self, device_id: &str) -> Cdp {
+        let devtools = Cdp::open_socket(self.debugger_request(device_id));
         devtools.call("Runtime.enable", serde_json::json!({}));
         devtools
     }
+
+    /// Another debugger comes, and goes once it has been answered or evicted in turn.
+    pub fn evict_from(&self, device_id: &str) {
+        let (mut socket, _) = tungstenite::connect(self.debugger_request(device_id)).unwrap();
+        let _ = socket.send(r#"{"id": 1, "method": "Runtime.enable"}"#.into()).and_then(|()| socket.read());
+    }
+
+    fn debugger_request(&self, device_id: &str) -> Request {
+        let socket = wait_for("Metro to list the app", || listed_socket(self.port, device_id));
+        let mut request = socket.into_client_request().unwrap();
+        request.headers_mut().insert("Origin", self.url().parse().unwrap());
+        request
+    }
+}
+
+/// The last `--port` counts.
+fn serve(command: &mut Command, port: u16) -> (Child, u16) {
+    let mut child = command.arg(format!("--port={port}")).spawn().expect("the mobile tests need Node.js 20 or later");
+    let mut line = String::new();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+    (child, line.trim().parse().expect("Metro did not start: `make test` installs it"))
 }
 
 impl Drop for Metro {

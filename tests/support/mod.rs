@@ -39,7 +39,7 @@ pub use checks::{
     assert_complete, assert_partial, assert_valid, body, listed, listed_if, outcome_of, record, verdict_on,
 };
 pub use gateway::Gateway;
-pub use metro::Metro;
+pub use metro::{Metro, listed_socket};
 pub use phone::Phone;
 pub use proxy::Proxy;
 pub use rig::{Rig, capture, observe, window};
@@ -51,7 +51,7 @@ use tokio::runtime::{Builder, Runtime};
 pub use wait::{PATIENCE, wait_for, wait_until};
 
 /// Runs the servers and proxies, so that a test which blocks never stalls them.
-static BACKGROUND: LazyLock<Runtime> =
+pub static BACKGROUND: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap());
 
 /// A path under tests/fixtures.

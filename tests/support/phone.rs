@@ -43,15 +43,14 @@ pub struct Phone {
 
 impl Phone {
     pub fn new() -> Self {
-        let (metro, browser, server) = (Metro::start(), Browser::start(), Server::start());
+        Self::behind(Metro::start())
+    }
+
+    pub fn behind(metro: Metro) -> Self {
+        let (browser, server) = (Browser::start(), Server::start());
         let (app, tab) = relayed(&metro, &browser, &server, "Pixel");
         server.clear_log();
         Self { app, metro, tab, browser, server }
-    }
-
-    /// One more device on the same Metro.
-    pub fn add_device(&self, name: &str) -> (App, Tab) {
-        relayed(&self.metro, &self.browser, &self.server, name)
     }
 
     /// Has the app fetch a place such as `api.test/info`.

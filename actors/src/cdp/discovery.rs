@@ -51,12 +51,23 @@ impl Endpoint {
 
     /// `host:port`.
     pub fn authority(&self) -> String {
-        format!("{}:{}", self.url.host_str().unwrap_or_default(), self.url.port_or_known_default().unwrap_or_default())
+        format!("{}:{}", self.url.host_str().unwrap_or_default(), self.port())
     }
 
-    /// What Metro wants as the `Origin` of a debugger.
+    pub(crate) fn port(&self) -> u16 {
+        self.url.port_or_known_default().unwrap_or_default()
+    }
+
+    pub(crate) fn is_loopback(&self) -> bool {
+        matches!(self.url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+    }
+
+    /// What Metro wants as the `Origin` of a debugger. Of the names for loopback, every version takes only this one.
     pub(crate) fn origin(&self) -> String {
-        format!("http://{}", self.authority())
+        match self.is_loopback() {
+            true => format!("http://127.0.0.1:{}", self.port()),
+            false => format!("http://{}", self.authority()),
+        }
     }
 
     /// A WebSocket on the same server.

@@ -22,6 +22,11 @@ pub enum Cause {
     UnknownSession,
     SourcesDisagree,
     ExpoRelay,
+    ExpoFetch,
+    UnknownFetch,
+    NoRuntime,
+    RedirectedElsewhere,
+    TooManyUnanswered,
     QueueFull,
     TooManyTargets,
     ActorPanicked,
@@ -50,9 +55,12 @@ impl Cause {
             | Self::UnknownSession
             | Self::SourcesDisagree
             | Self::ExpoRelay
+            | Self::TooManyUnanswered
             | Self::QueueFull
             | Self::TooManyTargets
             | Self::ActorPanicked => GapReason::EventsLost,
+            Self::NoRuntime => GapReason::TargetLost,
+            Self::ExpoFetch | Self::UnknownFetch | Self::RedirectedElsewhere => GapReason::UnreportedRequest,
             Self::MaxRequests => GapReason::MaxRequests,
             Self::MaxBytes => GapReason::MaxBytes,
             Self::MaxDuration => GapReason::MaxDuration,
@@ -86,10 +94,20 @@ impl Cause {
             Self::Stopped => ("the {} stopped", "start the window after any stop or reload"),
             Self::Rotated => ("the {} restarted, reloaded or reconnected", "start the window after that"),
             Self::Evicted => ("another debugger took the {}'s one connection", "close React Native DevTools"),
-            Self::ExpoRelay => (
-                "Expo relays the requests of all devices to every debugger, in no set order",
-                "start Expo with EXPO_UNSTABLE_CORE_NETWORK_INSPECTOR=1",
+            Self::ExpoRelay => {
+                ("a request came in the form of Expo's relay, and may be another device's", "please report it")
+            }
+            Self::ExpoFetch => (
+                "the {} uses expo/fetch, whose requests are not reported before Expo SDK 59",
+                "start Expo with EXPO_PUBLIC_USE_RN_FETCH=1, reload, and import nothing from expo/fetch",
             ),
+            Self::UnknownFetch => ("the {} did not show whether its fetch is reported", "use React Native's own fetch"),
+            Self::NoRuntime => ("the {} had no JavaScript runtime that answers", "let it load first, with Hermes"),
+            Self::RedirectedElsewhere => (
+                "a request was redirected to another host, and React Native does not report what that host got",
+                "have the app use the final address",
+            ),
+            Self::TooManyUnanswered => ("the {} had too many unanswered requests to follow", RERUN),
             Self::ReportedLost => ("the host reported that it lost the {}", RERUN),
             Self::NoAnswer => ("the {} did not answer in time", "dismiss any dialog first, or raise edge_timeout_ms"),
             Self::NoBarrier => ("the feed has no barrier, so events may be on their way", "give the feed a barrier"),

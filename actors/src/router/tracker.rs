@@ -12,6 +12,7 @@ use crate::message::{Answerer, Failure, RawRequest, RequestReader, Unreadable, W
 use crate::netlog::{
     Candidates, InterceptedBodies, InterceptedBody, InterceptedCredentials, ReportedRequests, Segment,
 };
+use crate::ownership::Initiator;
 use crate::session::{Event, Profile, Request, Response};
 use crate::window::Delivery;
 
@@ -125,7 +126,9 @@ impl RequestTracker {
                 return;
             }
             if let Some(response) = request.redirected_by {
-                (first_hop, duplicated, initiator) = (known.first_hop, known.duplicated, known.initiator);
+                (first_hop, duplicated) = (known.first_hop, known.duplicated);
+                // A call to Metro that is sent elsewhere is no longer one.
+                initiator = if known.initiator == Some(Initiator::Metro) { initiator } else { known.initiator };
                 let went_out = response.answerer == Answerer::Network && !known.is_from_memory;
                 sent_headers = known.sent_headers.saturating_sub(went_out.into());
                 self.handle_response(key, response, at);

@@ -5,6 +5,7 @@
 
 use foldhash::HashMap;
 
+use super::ReactNative;
 use crate::cdp::json::{JsonReader, Read};
 use crate::cdp::{hash, parse};
 use crate::ownership::{ExtensionId, Initiator};
@@ -19,6 +20,8 @@ pub enum Code {
     AllOf(Initiator),
     /// A web page's own, and the content scripts of this extension.
     PageAnd(ExtensionId),
+    /// An app's own, and what React Native runs to talk to Metro.
+    OfApp(ReactNative),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,9 +62,16 @@ impl Scripts {
 
     /// `initiator` is the source text of that member of a request's event.
     #[inline]
-    pub fn initiator_of(&self, initiator: &str, resource_type: Option<&str>, code: &Code) -> Option<Initiator> {
+    pub fn initiator_of(
+        &self,
+        url: &str,
+        initiator: &str,
+        resource_type: Option<&str>,
+        code: &Code,
+    ) -> Option<Initiator> {
         match code {
             Code::Unknown => None,
+            Code::OfApp(app) => Some(app.initiator_of(url)),
             // A driver or the user can send an extension's tab elsewhere.
             Code::AllOf(_) if resource_type == Some("document") && member(initiator, "stack").is_none() => None,
             Code::AllOf(owner) => Some(*owner),

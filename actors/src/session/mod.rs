@@ -5,12 +5,14 @@ mod event;
 mod initiators;
 mod payload;
 mod reader;
+mod redirects;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use actix::{Actor, Context, Handler, Message, Recipient};
 
+pub use dialect::ReactNative;
 pub use event::{Event, Events, Request, Response, SocketSent};
 pub use initiators::Code;
 pub use payload::{Payload, PayloadsWanted};

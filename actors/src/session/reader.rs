@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::dialect::{self, Dialect};
+use super::dialect::{self, Dialect, Source};
 use super::initiators::Scripts;
+use super::redirects::UnreportedRedirects;
 use super::{Event, Payload, PayloadsWanted, Profile, Request, Response, SocketSent};
 use crate::cdp::json::{Malformed, Read, Text};
 use crate::cdp::network::{Params, RequestParams, ResponseParams, Topic, entry_bytes, sent_body_size, sent_headers};
@@ -20,13 +21,15 @@ pub struct EventReader {
     /// What the frames read so far say to the target's journal, if it has one.
     pub notes: Vec<Note>,
     scripts: Scripts,
+    redirects: UnreportedRedirects,
     max_body_bytes: usize,
     payloads_wanted: PayloadsWanted,
 }
 
 impl EventReader {
     pub fn new(profile: Arc<Profile>, max_body_bytes: usize, payloads_wanted: PayloadsWanted) -> Self {
-        Self { profile, notes: Vec::new(), scripts: Scripts::default(), max_body_bytes, payloads_wanted }
+        let (notes, scripts, redirects) = Default::default();
+        Self { profile, notes, scripts, redirects, max_body_bytes, payloads_wanted }
     }
 
     pub fn read(&mut self, frames: &Frames) -> Vec<Event> {
@@ -39,8 +42,8 @@ impl EventReader {
         events
     }
 
-    fn dialect(&self) -> &'static dyn Dialect {
-        dialect::of(self.profile.kind)
+    fn dialect(&self) -> &dyn Dialect {
+        dialect::of(&self.profile)
     }
 
     fn read_one(&mut self, topic: Topic, frame: &str, at: Instant, events: &mut Vec<Event>) -> Read<()> {
@@ -57,8 +60,16 @@ impl EventReader {
             Topic::Request => {
                 let method = params.request.method.ok_or(Malformed)?.decode();
                 let kind = resource_type(&params.resource_type.decode());
-                events.extend(self.dialect().gap_shown_by(&params).map(Event::Gap));
-                events.extend(self.request(&params, &method, kind)?.map(|request| Event::Request(key, request)));
+                match self.dialect().source_of(&params) {
+                    Source::Device => {}
+                    Source::Relay => return Ok(()),
+                    Source::Unknown => events.push(Event::Gap(Cause::ExpoRelay)),
+                }
+                let Some(request) = self.request(&params, &method, kind)? else { return Ok(()) };
+                if self.dialect().hides_redirects() {
+                    events.extend(self.redirects.handle_request(key, &request));
+                }
+                events.push(Event::Request(key, request));
             }
             Topic::SocketCreated => {
                 events
@@ -66,6 +77,10 @@ impl EventReader {
             }
             Topic::Response => {
                 let response = params.response.as_ref().ok_or(Malformed)?;
+                if self.dialect().hides_redirects() {
+                    let (last, needs_headers) = (self.response(&params, response), self.payloads_wanted.with_headers());
+                    events.extend(self.redirects.handle_response(key, &response.url.decode(), last, needs_headers));
+                }
                 let if_unseen = self.meaning_if_unseen(&params, response, at);
                 let script_url =
                     self.dialect().is_worker_script(&params, response).then(|| hash(&response.url.decode()));
@@ -84,15 +99,20 @@ impl EventReader {
             }
             Topic::ServedFromMemory => events.push(Event::ServedFromMemory(key)),
             Topic::Finished => events.push(Event::Finished(key, params.wire_bytes)),
-            Topic::Failed | Topic::SocketError => events
-                .push(Event::Failed(key, Failure::new(&params.error_text.decode(), self.dialect().blocked(&params)))),
+            Topic::Failed | Topic::SocketError => {
+                self.redirects.handle_failure(key);
+                let failure = Failure::new(&params.error_text.decode(), self.dialect().blocked(&params));
+                events.push(Event::Failed(key, failure));
+            }
             Topic::SocketSent => {
                 let payload = self.payloads_wanted.get().then(|| Payload::of(frame, self.max_body_bytes));
                 events.push(Event::SocketSent(SocketSent { key, made: params.timestamp, payload }));
             }
             Topic::SocketClosed => events.push(Event::SocketClosed(key)),
-            Topic::SentHeaders => events.push(Event::HeadersSent(key, sent_body_size(frame))),
-            Topic::SocketHeaders | Topic::Data | Topic::Script => {}
+            Topic::SentHeaders if self.dialect().reports_headers_once_sent() => {
+                events.push(Event::HeadersSent(key, sent_body_size(frame)))
+            }
+            Topic::SentHeaders | Topic::SocketHeaders | Topic::Data | Topic::Script => {}
         }
         if matches!(topic, Topic::SentHeaders | Topic::SocketHeaders) && self.payloads_wanted.with_headers() {
             let headers = sent_headers(frame);
@@ -107,6 +127,7 @@ impl EventReader {
         let url = params.url.ok_or(Malformed)?.decode();
         Ok(is_network_url(&url).then(|| Request {
             method: method.into(),
+            initiator: self.scripts.initiator_of(&url, params.initiator, kind, &self.profile.code),
             url: url.into_owned(),
             body: self.body(params, method),
             headers: Some(params.request.headers)
@@ -115,7 +136,6 @@ impl EventReader {
             redirect_has_headers: params.redirect_has_extra_info,
             resource_type: kind,
             page_host: raw_host(&params.document_url.decode()).into(),
-            initiator: self.scripts.initiator_of(params.initiator, kind, &self.profile.code),
             redirected_by: params.response.as_ref().map(|response| self.response(params, response)),
             wall_time: params.wall_time,
             made: self.dialect().made_at(params),

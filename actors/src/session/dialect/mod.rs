@@ -3,17 +3,35 @@
 mod chromium;
 mod react_native;
 
-use super::Profile;
+pub use react_native::ReactNative;
+
+use super::{Code, Profile};
 use crate::cdp::network::{Params, RequestParams, ResponseParams};
-use crate::coverage::Cause;
 use crate::message::Answerer;
 use crate::target_kind::TargetKind;
 
+/// Where the event of a request came from.
+#[derive(PartialEq)]
+pub enum Source {
+    Device,
+    /// Expo's relay, whose events repeat the device's or are outside the claim.
+    Relay,
+    Unknown,
+}
+
 /// Each answer has a default, which is that of a device with no such habit.
 pub trait Dialect {
-    /// The gap that the event of a request shows.
-    fn gap_shown_by(&self, _request: &Params<'_>) -> Option<Cause> {
-        None
+    fn source_of(&self, _request: &Params<'_>) -> Source {
+        Source::Device
+    }
+
+    fn hides_redirects(&self) -> bool {
+        false
+    }
+
+    /// Whether the event for a request's headers shows that it went out.
+    fn reports_headers_once_sent(&self) -> bool {
+        true
     }
 
     /// Whether the request may have a body other than the one that its event gives.
@@ -51,9 +69,10 @@ pub trait Dialect {
     }
 }
 
-pub fn of(kind: TargetKind) -> &'static dyn Dialect {
-    match kind {
-        TargetKind::App => &react_native::ReactNative,
+pub fn of(profile: &Profile) -> &dyn Dialect {
+    match (&profile.code, profile.kind) {
+        (Code::OfApp(app), _) => app,
+        (_, TargetKind::App) => &react_native::UNKNOWN_APP,
         _ => &chromium::Chromium,
     }
 }

@@ -5,14 +5,19 @@ use std::sync::Arc;
 use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
 use serde_json::json;
 
-use super::session::{Session, has_expo_relay};
-use super::{DeviceChoice, EVICTED, EVICTION_CODE, MetroDevice, MetroSource, MetroSupervisor, Report, State, barrier};
+use super::session::Session;
+use super::{
+    DeviceChoice, EVICTED, EVICTION_CODE, MetroDevice, MetroSource, MetroSupervisor, Report, State, barrier, expo,
+};
 use crate::cdp::CallError;
 use crate::cdp::socket::{Ending, Socket};
+use crate::session::ReactNative;
 use crate::supervisor::{Backoff, read_until_ended};
 use crate::{DeviceError, clock};
 
-const RELOAD_EVENTS: &[&str] = &["Runtime.executionContextsCleared", "Runtime.executionContextDestroyed"];
+pub const RUNTIME_GONE: &str = "Runtime.executionContextDestroyed";
+pub const RELOADED: &str = "Runtime.executionContextsCleared";
+pub const DESCRIBED: &str = "ReactNativeApplication.metadataUpdated";
 
 impl MetroSupervisor {
     pub(super) fn attach(&mut self, context: &mut Context<Self>) {
@@ -21,10 +26,10 @@ impl MetroSupervisor {
         }
         let (MetroSource { endpoint, choice }, timeout) = (self.source.clone(), self.outputs.limits.edge_timeout);
         let supervisor = context.address();
-        let dispatcher = self.outputs.dispatcher(supervisor.clone().recipient(), RELOAD_EVENTS);
+        let dispatcher = self.outputs.dispatcher(supervisor.clone().recipient(), &[RUNTIME_GONE, RELOADED, DESCRIBED]);
         let attaching = async move {
             let device = choice.among(MetroDevice::list(&endpoint).await?)?;
-            let is_relayed = has_expo_relay(&endpoint).await;
+            let is_relayed = expo::has_relay(&endpoint, &device).await?;
             let socket = Socket::open(&device.socket, Some(&endpoint.origin())).await?;
             let (collects, ended) = Default::default();
             let session = Arc::new(Session { link: socket.link(), device, is_relayed, collects, ended });
@@ -60,7 +65,8 @@ impl MetroSupervisor {
         self.source.choice = DeviceChoice::Id(session.device.id.clone());
         self.state = State::Attached(session.clone());
         self.backoff = Backoff::default();
-        self.observe(&session, None);
+        (self.app, self.collecting_since) = (ReactNative::new(&self.source.endpoint, session.is_relayed), None);
+        self.observe(&session);
         self.outputs.announce(true);
         let (supervisor, metro, collecting) = (context.address(), self.source.endpoint.clone(), self.collecting);
         let timeout = self.outputs.limits.edge_timeout;

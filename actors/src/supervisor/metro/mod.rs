@@ -1,9 +1,10 @@
 //! The supervisor of a React Native app behind Metro.
 //!
-//! Every kind of rotation is handled the same way: report the loss, close the socket, and attach afresh.
+//! A reload is reported, and keeps its session. After any other loss the socket is closed and attached afresh.
 
 mod attach;
 mod barrier;
+mod expo;
 mod listing;
 mod session;
 
@@ -21,7 +22,7 @@ use crate::cdp::dispatch::Control;
 use crate::cdp::socket::Ending;
 use crate::cdp::{Endpoint, Link, SessionId};
 use crate::coverage::{Cause, Notice, OpenGap};
-use crate::session::Profile;
+use crate::session::{Code, Profile, ReactNative};
 use crate::window::DeviceClaim;
 use crate::{TargetKind, clock};
 
@@ -68,6 +69,7 @@ enum Report {
     Wanted(Waiter),
     Collecting(Arc<Session>),
     Refused(Arc<Session>, i64),
+    Probed(Arc<Session>, expo::Fetch),
     Rotated(Arc<Session>),
     Ended(Arc<Session>, Ending),
 }
@@ -87,6 +89,9 @@ pub struct MetroSupervisor {
     state: State,
     waiting: Vec<Waiter>,
     collecting: bool,
+    /// These two are of the current session.
+    app: ReactNative,
+    collecting_since: Option<Instant>,
     backoff: Backoff,
     /// When the runtime was last lost. For a while after, its successor is waited for.
     lost_at: Option<Instant>,
@@ -95,7 +100,17 @@ pub struct MetroSupervisor {
 impl MetroSupervisor {
     pub fn new(source: MetroSource, outputs: Outputs) -> Self {
         let backoff = Backoff::default();
-        Self { source, outputs, state: State::Away, waiting: Vec::new(), collecting: false, backoff, lost_at: None }
+        Self {
+            source,
+            outputs,
+            state: State::Away,
+            waiting: Vec::new(),
+            collecting: false,
+            app: ReactNative::UNKNOWN,
+            collecting_since: None,
+            backoff,
+            lost_at: None,
+        }
     }
 
     fn serve(&mut self, waiter: Waiter, context: &mut Context<Self>) {
@@ -112,9 +127,25 @@ impl MetroSupervisor {
         }
     }
 
-    fn observe(&mut self, session: &Session, collecting_since: Option<Instant>) {
-        let profile = Profile::existing(SessionId::default(), TargetKind::App, collecting_since);
-        self.outputs.observe(Profile { link: Some(session.link.clone()), ..profile });
+    fn observe(&mut self, session: &Session) {
+        let profile = Profile::existing(SessionId::default(), TargetKind::App, self.collecting_since);
+        let code = Code::OfApp(self.app.clone());
+        self.outputs.observe(Profile { link: Some(session.link.clone()), code, ..profile });
+    }
+
+    /// Network events belong to the app and not to its runtime, so they go on. A new session would miss some.
+    fn handle_reload(&self, event: &str) {
+        let State::Attached(session) = &self.state else { return };
+        let gap = OpenGap::new(Cause::Rotated, Some(TargetKind::App), clock::now());
+        // One reload has both events, and counts once.
+        if event == attach::RELOADED {
+            self.outputs.report(Notice::Loss(gap));
+            self.outputs.announce(true);
+        } else {
+            self.outputs.report(Notice::Gap(gap));
+        }
+        // The old runtime takes its unanswered commands with it.
+        session.link.abandon("");
     }
 
     fn is_current(&self, session: &Arc<Session>) -> bool {
@@ -174,8 +205,13 @@ impl Handler<Report> for MetroSupervisor {
         match report {
             Report::Wanted(waiter) => self.serve(waiter, context),
             Report::Collecting(session) if self.is_current(&session) => {
-                self.observe(&session, Some(clock::now()));
+                self.collecting_since = Some(clock::now());
+                self.observe(&session);
                 self.outputs.report_observed();
+            }
+            Report::Probed(session, fetch) if self.is_current(&session) && fetch.rules_out_expos_reporter() => {
+                self.app.has_one_reporter = true;
+                self.observe(&session);
             }
             Report::Refused(session, code) if self.is_current(&session) => {
                 self.outputs.report_unreachable(explain_refusal(code))
@@ -226,11 +262,14 @@ impl Handler<Ask> for MetroSupervisor {
 impl Handler<Control> for MetroSupervisor {
     type Result = ();
 
-    fn handle(&mut self, control: Control, context: &mut Context<Self>) {
+    fn handle(&mut self, control: Control, _: &mut Context<Self>) {
         match control {
-            Control::Event { .. } if matches!(self.state, State::Attached(_)) => self.rotate(context),
+            Control::Event { method: attach::DESCRIBED, params, .. } => {
+                self.app.is_android = params["platform"] == "android"
+            }
+            Control::Event { method, .. } => self.handle_reload(method),
             Control::Unreadable => self.outputs.report_unreadable_frame(),
-            Control::Event { .. } | Control::Reply { .. } => {}
+            Control::Reply { .. } => {}
         }
     }
 }

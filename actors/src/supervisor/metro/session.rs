@@ -6,10 +6,12 @@ use serde_json::json;
 use tokio::sync::{OnceCell, SetOnce};
 
 use super::listing::{DeviceChoice, MetroDevice};
-use crate::cdp::socket::{Ending, Socket};
+use crate::cdp::socket::Ending;
 use crate::cdp::{CallError, Endpoint, Link};
 
 const HEARTBEAT: Duration = Duration::from_millis(500);
+/// The error code for an unknown command. While no runtime is loaded, those of the engine are unknown.
+pub const NOT_IMPLEMENTED: i64 = -32601;
 
 pub struct Session {
     pub link: Link,
@@ -33,8 +35,11 @@ impl Session {
     pub async fn until_rotated(&self, metro: &Endpoint, timeout: Duration) {
         let unanswered = async {
             tokio::time::sleep(HEARTBEAT).await;
-            // A client of the broker can fill the queue of commands, which says nothing about the runtime.
-            while matches!(self.ping(timeout).await, Ok(()) | Err(CallError::Busy)) {
+            // Neither a queue of commands that a client of the broker has filled nor a reload says anything about it.
+            while let Ok(())
+            | Err(CallError::Busy | CallError::Detached | CallError::Refused { code: NOT_IMPLEMENTED, .. }) =
+                self.ping(timeout).await
+            {
                 tokio::time::sleep(HEARTBEAT).await;
             }
         };
@@ -54,16 +59,12 @@ impl Session {
     }
 }
 
-/// Expo's CLI serves this socket exactly when its relay is on.
-pub async fn has_expo_relay(metro: &Endpoint) -> bool {
-    let Some(relay) = metro.socket_at("/inspector/network", None) else { return false };
-    Socket::open(&relay, Some(&metro.origin())).await.is_ok()
-}
-
 /// Why a runtime gave this answer to `Network.enable`, and what to do.
 pub fn explain_refusal(code: i64) -> &'static str {
     match code {
-        -32601 => "the runtime does not support Network capture; use a debug build with React Native 0.83 or later",
+        NOT_IMPLEMENTED => {
+            "the runtime does not support Network capture; use a debug build with React Native 0.83 or later"
+        }
         -32603 => {
             "the runtime refused Network capture, as it does when the app has several React Native hosts; \
             restart the app with one host, on React Native 0.83 or later"
