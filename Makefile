@@ -15,6 +15,7 @@ PLAYWRIGHT_INSTALLED := packages/node/node_modules/.package-lock.json
 DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
 REAL_APPS := $(abspath $(or $(CARGO_TARGET_DIR),target))/real-apps
 REACT_NATIVE := $(abspath $(or $(CARGO_TARGET_DIR),target))/react-native
+PYTHON_BIN := $(dir $(DEBUG_BIN))python/bin
 
 .PHONY: help demo test test-react-native faults-react-native react-native check-install soak faults real-apps lint lint-rust lint-js bench load overhead rust chromium
 
@@ -26,7 +27,7 @@ help:
 	@echo 'make soak      run the simulation and the property tests at length (WINDOWS=100000 SEED=1 PROPTEST_CASES=$(PROPTEST_CASES))'
 	@echo 'make faults    try to make `complete` lie, with random flows and faults (WINDOWS=2000 SEED=1)'
 	@echo 'make real-apps record three real web apps behind a logging proxy, and compare (needs Python 3.11)'
-	@echo 'make lint      run rustfmt, clippy (also on each feature alone), rustdoc, ESLint and the JavaScript type check'
+	@echo 'make lint      run rustfmt, clippy (also on each feature alone), rustdoc, ESLint, tsc, ruff and mypy'
 	@echo 'make bench     measure what one request costs, the memory of a journal, and the filter of a report'
 	@echo 'make load      send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
 	@echo 'make overhead  time the start and end of a window, and the slowdown of an observed page'
@@ -38,6 +39,7 @@ demo: rust chromium
 test: rust chromium $(JS_INSTALLED) $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SHOP_BUILT) $(VITE_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
 	NETPROOF_BINARY="$(DEBUG_BIN)/netproof" npm test --prefix packages/node -- --workers=$(TEST_THREADS)
+	$(MAKE) test-python
 
 $(SHOP_BUILT): $(SDKS_INSTALLED) $(wildcard tests/sdks/shop/*.js tests/sdks/shop/sdks/*.js)
 	npm run build --prefix tests/sdks
@@ -90,6 +92,26 @@ lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED) $(VITE_INSTAL
 	node packages/node/write-types.mjs --check
 	$(JS_BIN)/tsc --project tests/sdks
 	$(JS_BIN)/tsc --project tests/vite
+
+.PHONY: lint-python test-python python-types python-tools
+lint: lint-python
+lint-python: python-tools
+	cd packages/python && $(PYTHON_BIN)/ruff check --no-cache && $(PYTHON_BIN)/ruff format --no-cache --check
+	cd packages/python && $(PYTHON_BIN)/mypy --cache-dir $(PYTHON_BIN)/../mypy-cache
+
+test-python: chromium python-tools
+	@.ci/ensure-chromedriver
+	cd packages/python && NETPROOF_BINARY="$(DEBUG_BIN)/netproof" PYTHONPATH="$$PWD/src" PYTEST_PLUGINS=netproof.pytest_plugin \
+		SE_OFFLINE=true $(PYTHON_BIN)/pytest $(ARGS)
+
+python-types:
+	python3 packages/python/generate_types.py >packages/python/src/netproof/_types.py
+
+python-tools: $(PYTHON_BIN)/installed
+$(PYTHON_BIN)/installed: packages/python/requirements.txt
+	python3 -m venv --clear $(dir $(@D))
+	$(@D)/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 bench: rust chromium $(BENCH_INSTALLED)
 	cargo bench --locked --bench assert --bench cost --bench journal

@@ -1,0 +1,27 @@
+"""Prove in a browser test that a request was not made."""
+
+from ._broker import Broker, WindowOptions, start_broker
+from ._checks import Checks
+from ._errors import BrokerError, NetproofError, ProofError
+from ._types import Addition, Check, Gap, Outcome, Record, Scope, Status, Summary, Verdict
+from ._window import Window
+
+__all__ = [
+    "Addition",
+    "Broker",
+    "BrokerError",
+    "Check",
+    "Checks",
+    "Gap",
+    "NetproofError",
+    "Outcome",
+    "ProofError",
+    "Record",
+    "Scope",
+    "Status",
+    "Summary",
+    "Verdict",
+    "Window",
+    "WindowOptions",
+    "start_broker",
+]

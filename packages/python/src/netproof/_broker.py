@@ -1,0 +1,124 @@
+"""A client for `netproof broker`."""
+
+import itertools
+import json
+import os
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+from ._binary import find_binary
+from ._checks import Strings, to_json
+from ._errors import BrokerError, NetproofError
+from ._process import BrokerProcess
+from ._window import Window
+
+# pytest prints the arguments of each frame that it shows, and these hold canaries.
+__tracebackhide__ = True
+
+# The longest wait that the broker allows. Unless it hangs, it replies within that.
+_REPLY_TIMEOUT_S = 60
+_HANG_TIMEOUT_S = _REPLY_TIMEOUT_S + 15
+
+
+class WindowOptions(TypedDict, total=False):
+    """What a window keeps and reads. They are the flags of `netproof record`."""
+
+    url_includes: Strings
+    url_excludes: Strings
+    methods: Strings
+    body_json_fields: Strings
+    type_field: str
+    type_fields: Strings
+    protocols: Literal["auto"] | Strings
+    canaries: Mapping[str, str]
+    canaries_env: Mapping[str, str]
+    hidden_canaries: Strings
+    max_requests: int
+    max_duration_ms: int
+    ignore_unload: bool
+
+
+class Broker:
+    """A running broker, from `start_broker`. Use it in a `with` block, or close it."""
+
+    cdp_url: str | None
+    """Where to connect to the browser. A mobile device has none."""
+
+    def __init__(self, process: BrokerProcess) -> None:
+        self._process = process
+        self._socket_path = process.wait_for_socket()
+        self._window_numbers = itertools.count(1)
+        self.cdp_url = self._control("describe", {})["cdpUrl"]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stops the broker, and a browser that it launched. Open windows are lost."""
+        self._process.stop()
+
+    @contextmanager
+    def record(
+        self,
+        id: str | None = None,
+        *,
+        output_dir: str | os.PathLike[str] | None = None,
+        **options: Unpack[WindowOptions],
+    ) -> Iterator[Window]:
+        """Records what is sent during a `with` block. `output_dir` gets the summary, even if the block raises."""
+        if id is None:
+            id = f"window-{next(self._window_numbers)}"
+        window = Window(id, self._process.binary, None if output_dir is None else Path(output_dir).absolute())
+        self._control("capture-start", {"id": id, **options})
+        try:
+            yield window
+        except BaseException as error:
+            try:
+                window._save(self._control("capture-end", {"id": id}))
+            except (NetproofError, OSError) as other:
+                # The block's error is the one to report, though this may be its cause.
+                error.add_note(f"netproof: {other}")
+            raise
+        window._summary = window._save(self._control("capture-end", {"id": id}))
+
+    def _control(self, action: str, params: Mapping[str, object]) -> Any:
+        request = {"id": 1, "type": "control", "action": action, "params": params, "timeoutMs": _REPLY_TIMEOUT_S * 1000}
+        try:
+            line = self._exchange(to_json(request))
+        except TimeoutError:
+            raise BrokerError("timeout", f"the broker hangs: it did not answer {action}. Start a new one") from None
+        except OSError:
+            line = b""
+        if not line.endswith(b"\n"):
+            raise BrokerError("stopped", f"the broker's open windows are lost: {self._process.explain_loss()}")
+        reply = json.loads(line)
+        if "code" in reply:
+            raise BrokerError(reply["code"], reply["error"])
+        return reply["result"]
+
+    def _exchange(self, request: str) -> bytes:
+        # A window belongs to no connection. With one for each request, no thread or interrupt can mix up replies.
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(_HANG_TIMEOUT_S)
+            connection.connect(self._socket_path)
+            # The broker refuses a line that is too long and hangs up before it has all been sent.
+            with suppress(BrokenPipeError):
+                connection.sendall(f"{request}\n".encode())
+            with connection.makefile("rb") as replies:
+                return replies.readline()
+
+
+def start_broker(*args: str) -> Broker:
+    """Runs `netproof broker` with these flags. With none it launches a headless Chromium."""
+    process = BrokerProcess(find_binary(), args)
+    try:
+        return Broker(process)
+    except BaseException:
+        process.stop()
+        raise

@@ -1,0 +1,61 @@
+"""Whether a test drives the observed browser. The broker knows only whether any test ever did."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from playwright.sync_api import Browser, BrowserContext, Page
+
+from ._errors import NetproofError
+
+__tracebackhide__ = True
+
+_SHARED_FIXTURES = "If a fixture that outlives the test opens it, make that fixture use `netproof_browser`"
+
+
+class OpenedPages:
+    """The pages of the observed browser that the current test has opened and loaded."""
+
+    def __init__(self, browser: Browser) -> None:
+        self._browser = browser
+        self._earlier: set[str] = set()
+        self._loaded: set[str] = set()
+        self._session = browser.new_browser_cdp_session()
+        self._session.on("Target.targetInfoChanged", self._note)
+        self._session.send("Target.setDiscoverTargets", {"discover": True})
+
+    def begin_test(self) -> None:
+        self._earlier = self._open_targets()
+        self._loaded.clear()
+
+    def require_one(self, fixtures: Iterable[object]) -> None:
+        """Raises unless the test has loaded a page, or has a loaded one among its fixtures."""
+        given: list[Page] = []
+        for fixture in fixtures:
+            if isinstance(fixture, Page):
+                self._require_observed(fixture.context)
+                given.append(fixture)
+            elif isinstance(fixture, BrowserContext):
+                self._require_observed(fixture)
+        self._open_targets()
+        if not (self._loaded - self._earlier or any(_is_loaded(page.url) and not page.is_closed() for page in given)):
+            raise NetproofError(
+                "this test never opened a page in the browser that netproof observes, so its window proves nothing. "
+                f"Load the app with the `page` fixture. {_SHARED_FIXTURES}"
+            )
+
+    def _require_observed(self, context: BrowserContext) -> None:
+        if context.browser is not self._browser:
+            raise NetproofError(f"this test has a page in a browser that netproof does not observe. {_SHARED_FIXTURES}")
+
+    def _open_targets(self) -> set[str]:
+        """The round trip also delivers every event that came before it."""
+        return {target["targetId"] for target in self._session.send("Target.getTargets")["targetInfos"]}
+
+    def _note(self, event: dict[str, Any]) -> None:
+        target = event["targetInfo"]
+        if target["type"] == "page" and _is_loaded(target["url"]):
+            self._loaded.add(target["targetId"])
+
+
+def _is_loaded(url: str) -> bool:
+    return bool(url) and not url.startswith(("about:", "chrome:", "chrome-error:"))

@@ -1,0 +1,104 @@
+"""The `netproof` fixture, for pytest-playwright. pytest loads this module everywhere, so Playwright may be missing."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Unpack
+
+import pytest
+
+from ._broker import Broker, WindowOptions, start_broker
+from ._errors import NetproofError
+from ._launch_options import broker_flags
+from ._window import Window
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser, BrowserType
+
+    from ._pages import OpenedPages
+
+__all__ = ["Netproof"]
+__tracebackhide__ = True
+
+_BROKER: pytest.StashKey[Broker] = pytest.StashKey()
+_PAGES: pytest.StashKey[OpenedPages] = pytest.StashKey()
+
+
+class Netproof:
+    """The `netproof` fixture."""
+
+    def __init__(self, broker: Broker, test: pytest.Function, output_dir: str) -> None:
+        self._broker = broker
+        self._test = test
+        self._output_dir = output_dir
+        self._window_numbers = itertools.count(1)
+
+    @contextmanager
+    def record(self, id: str | None = None, **options: Unpack[WindowOptions]) -> Iterator[Window]:
+        """Records what is sent during a `with` block. The summary is saved even if the block raises."""
+        if id is None:
+            # The broker's own numbers would depend on the tests that ran before.
+            id = f"window-{next(self._window_numbers)}"
+        with self._broker.record(id, output_dir=self._output_dir, **options) as window:
+            yield window
+            self._test.config.stash[_PAGES].require_one(self._test.funcargs.values())
+
+
+@pytest.fixture(scope="session")
+def _netproof_broker(browser_type: BrowserType, browser_type_launch_args: dict[str, Any]) -> Iterator[Broker]:
+    if browser_type.name != "chromium":
+        raise NetproofError(
+            f'netproof observes only Chromium, not {browser_type.name}. Add @pytest.mark.only_browser("chromium")'
+        )
+    with start_broker(*broker_flags(browser_type_launch_args, browser_type.executable_path)) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def netproof_browser(
+    _netproof_broker: Broker,
+    browser_type: BrowserType,
+    browser_type_launch_args: dict[str, Any],
+    pytestconfig: pytest.Config,
+) -> Iterator[Browser]:
+    """The browser that netproof observes. In a test that uses `netproof`, this is `browser`."""
+    from ._pages import OpenedPages
+
+    slow_mo = browser_type_launch_args.get("slow_mo")
+    browser = browser_type.connect_over_cdp(str(_netproof_broker.cdp_url), slow_mo=slow_mo)
+    pytestconfig.stash[_BROKER] = _netproof_broker
+    pytestconfig.stash[_PAGES] = OpenedPages(browser)
+    yield browser
+    del pytestconfig.stash[_PAGES]
+    browser.close()
+
+
+@pytest.fixture
+def netproof(
+    _netproof_broker: Broker, netproof_browser: Browser, output_path: str, request: pytest.FixtureRequest
+) -> Netproof:
+    """Records windows of the test's requests: `with netproof.record() as window`."""
+    return Netproof(_netproof_broker, request.node, output_path)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Replaces pytest-playwright's `browser` for this test alone, and keeps the project's overrides on top of it."""
+    # pytest has no public way to do so. If this stops working, OpenedPages refuses the test.
+    definitions = metafunc._arg2fixturedefs
+    if "netproof_browser" in definitions:
+        definitions["browser"] = [definitions["netproof_browser"][-1], *definitions.get("browser", [])[1:]]
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """Comes before the test's fixtures, since one of them may open its page."""
+    if "netproof_browser" not in getattr(item, "fixturenames", []):
+        return
+    if not item.config.pluginmanager.has_plugin("playwright"):
+        raise NetproofError("the netproof fixture needs pytest-playwright. Run `pip install pytest-playwright`")
+    if pages := item.config.stash.get(_PAGES, None):
+        # If the broker has crashed, its error says more than Playwright's.
+        item.config.stash[_BROKER]._control("list-targets", {})
+        pages.begin_test()
