@@ -5,19 +5,18 @@ use serde_json::json;
 
 use crate::support::broker::{command, control};
 use crate::support::{
-    Broker, Metro, Phone, Rig, Sandbox, Scripted, assert_complete, assert_partial, body, capture, listed, observe,
-    wait_until, window,
+    Broker, Metro, Rig, Sandbox, Scripted, assert_complete, assert_partial, body, capture, listed, observe, wait_until,
+    window,
 };
 
 #[test]
 fn window_takes_its_fields_and_outlives_its_connection() {
-    let phone = Phone::new();
-    let broker = Broker::on(&phone.metro);
+    let metro = Metro::start();
+    let (device, broker) = (Scripted::start(&metro, "Pixel"), Broker::on(&metro));
     let spec = json!({"id": "buy", "urlIncludes": ["/orders"], "bodyJsonFields": ["type"]});
     assert_eq!(broker.client().control("capture-start", spec), json!({"id": "buy", "status": "started"}));
-    phone.tab.fetch("/noise");
-    phone.server.clear_log();
-    phone.tab.post_json("/orders", json!({"type": "order"}));
+    device.get("/noise");
+    device.request("POST", "/orders", json!({}), r#"{"type": "order"}"#);
 
     let mut client = broker.client();
     wait_until("the counters", || client.control("stats", json!({}))["openWindows"][0]["kept"] == 1);
@@ -27,44 +26,46 @@ fn window_takes_its_fields_and_outlives_its_connection() {
 
     assert!(client.refusal(control("capture-start", json!({"id": "buy"}))).contains("buy"));
     let summary = client.end("buy");
-    phone.assert_exact(&summary, 1);
+    assert_complete(&summary);
+    assert_eq!(listed(&summary), ["POST api.test/orders"]);
     assert_eq!(body(&summary, "/orders"), json!({"type": "order"}));
     assert!(client.refusal(control("capture-end", json!({"id": "buy"}))).contains("buy"));
 }
 
 #[test]
 fn every_rotation_is_partial_once_and_raises_the_generation() {
-    let mut phone = Phone::new();
-    let broker = Broker::on(&phone.metro);
+    let mut metro = Metro::start();
+    let (mut device, broker) = (Scripted::start(&metro, "Pixel"), Broker::on(&metro));
     let mut client = broker.client_of("pixel");
-    let rotations: [fn(&mut Phone); 6] = [
-        |phone| {
-            phone.app.quit();
-            phone.app.connect();
+    let rotations: [fn(&mut Scripted, &mut Metro); 6] = [
+        |device, _| {
+            device.app.quit();
+            device.app.connect();
         },
-        |phone| phone.reload(),
-        |phone| phone.app.reconnect_silently(),
-        |phone| {
-            phone.app.remove_page();
-            phone.app.add_page();
+        |device, _| device.emit("Runtime.executionContextsCleared", json!({})),
+        |device, _| device.app.reconnect_silently(),
+        |device, _| {
+            device.app.remove_page();
+            device.app.add_page();
         },
-        |phone| drop(phone.metro.devtools(&phone.app)),
-        |phone| {
-            phone.metro.restart();
-            phone.app.connect();
+        |device, metro| drop(metro.devtools(&device.app)),
+        |device, metro| {
+            metro.restart();
+            device.app.connect();
         },
     ];
     let mut generation = client.control("list-target-identities", json!({}))[0]["generation"].as_u64();
     assert_eq!(generation, Some(1));
     for (index, rotate) in rotations.into_iter().enumerate() {
         client.start(&format!("rotation-{index}"));
-        rotate(&mut phone);
+        rotate(&mut device, &mut metro);
         assert_partial(&client.end(&format!("rotation-{index}")), GapReason::TargetLost);
 
         client.start(&format!("after-{index}"));
-        phone.server.clear_log();
-        phone.fetch("api.test/later");
-        phone.assert_exact(&client.end(&format!("after-{index}")), 1);
+        device.get("/later");
+        let after = client.end(&format!("after-{index}"));
+        assert_complete(&after);
+        assert_eq!(listed(&after), ["GET api.test/later"]);
         let now = client.control("list-target-identities", json!({}))[0]["generation"].as_u64();
         assert!(now > generation, "rotation {index}: {now:?}");
         generation = now;
@@ -141,12 +142,14 @@ fn clients_runtime_enable_cannot_hide_a_silent_reconnect() {
 
 #[test]
 fn observer_on_a_broker_shares_its_one_connection() {
-    let phone = Phone::new();
-    let broker = Broker::on(&phone.metro);
+    let metro = Metro::start();
+    let (device, broker) = (Scripted::start(&metro, "Pixel"), Broker::on(&metro));
     let observer = observe(Device::broker(&broker.socket));
-    phone.assert_exact(&capture(&observer, window(), || phone.fetch("api.test/info")), 1);
+    let summary = capture(&observer, window(), || device.get("/info"));
+    assert_complete(&summary);
+    assert_eq!(listed(&summary), ["GET api.test/info"]);
     assert!(observer.targets_blocking().unwrap()[0].url.contains("Pixel"));
-    assert_eq!(phone.app.debuggers_so_far(), 1);
+    assert_eq!(device.app.debuggers_so_far(), 1);
 }
 
 #[test]
