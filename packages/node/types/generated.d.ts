@@ -109,7 +109,10 @@ export interface RequestRecord {
   target?: string | null;
   /** Which of the window's targets made it, counted from 1. It tells two tabs or two workers apart. */
   targetNumber?: number | null;
-  /** Whose code made the request: `extension`, `content_script` or `page`. Absent if that is not known. */
+  /**
+   * Whose code made the request: `extension`, `content_script` or `page`. On React Native it is `app`, or `metro` for
+   * a call to the development server. Absent if that is not known.
+   */
   initiator?: string | null;
   /** What the browser used the request for, such as `fetch` or `document`. */
   resourceType?: string | null;
