@@ -6,13 +6,14 @@ use super::header_flags::HeaderFlags;
 use super::launch_flags::{LaunchFlags, Scope};
 use crate::Device;
 
-const BROWSER_FLAGS: [&str; 11] = [
+const BROWSER_FLAGS: [&str; 12] = [
     "launch",
     "browser",
     "browser_arg",
     "headed",
     "load_extension",
     "cdp",
+    "cdp_header_env",
     "extension_id",
     "scope",
     "witness",

@@ -184,7 +184,8 @@ mod tests {
         let flags: Vec<_> = flags.filter(|flag| flag.get_help_heading() == Some("Device")).collect();
         assert!(flags.iter().any(|flag| flag.get_id() == "headed"));
         for flag in flags {
-            let value = if flag.get_action().takes_values() { "=x" } else { "" };
+            let choice = flag.get_possible_values().first().map_or("x".into(), |value| value.get_name().to_owned());
+            let value = if flag.get_action().takes_values() { format!("={choice}") } else { String::new() };
             let line =
                 format!("netproof run r.json --artifacts-dir d --no-device --{}{value}", flag.get_long().unwrap());
             let refusal = Cli::try_parse_from(line.split_whitespace()).err().map(|error| error.kind());
