@@ -12,12 +12,16 @@ SDKS_INSTALLED := tests/sdks/node_modules/.package-lock.json
 VITE_INSTALLED := tests/vite/node_modules/.package-lock.json
 SHOP_BUILT := tests/sdks/dist/built
 PLAYWRIGHT_INSTALLED := packages/node/node_modules/.package-lock.json
-DEBUG_BIN := $(abspath $(or $(CARGO_TARGET_DIR),target))/debug
-REAL_APPS := $(abspath $(or $(CARGO_TARGET_DIR),target))/real-apps
-REACT_NATIVE := $(abspath $(or $(CARGO_TARGET_DIR),target))/react-native
-PYTHON_BIN := $(dir $(DEBUG_BIN))python/bin
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+DEBUG_BIN := $(TARGET)/debug
+DIST := $(TARGET)/dist
+REAL_APPS := $(TARGET)/real-apps
+REACT_NATIVE := $(TARGET)/react-native
+PYTHON_BIN := $(TARGET)/python/bin
+MAX_PACKAGED_BYTES := 15000000
 
-.PHONY: help demo test test-react-native faults-react-native react-native check-install soak faults real-apps lint lint-rust lint-js bench load overhead rust chromium
+.PHONY: help demo test test-react-native faults-react-native react-native dist check-install soak faults real-apps
+.PHONY: lint lint-rust lint-js lint-python test-python python-types python-tools bench load overhead rust chromium
 
 help:
 	@echo 'make demo      prove an absence, catch a request and refuse a proof, in a real Chromium'
@@ -31,7 +35,8 @@ help:
 	@echo 'make bench     measure what one request costs, the memory of a journal, and the filter of a report'
 	@echo 'make load      send synthetic load through the pipeline, and check its targets (ARGS=config/load/linear.toml)'
 	@echo 'make overhead  time the start and end of a window, and the slowdown of an observed page'
-	@echo 'make check-install  install the last commit from Git and from its packages, and run both binaries'
+	@echo 'make dist      write the npm packages and the wheel for this platform to target/dist'
+	@echo 'make check-install  try those in fresh projects with no Rust, and install the last commit with Cargo'
 
 demo: rust chromium
 	cargo run --locked --example demo
@@ -54,8 +59,17 @@ faults-react-native: rust react-native
 react-native: $(METRO_INSTALLED)
 	$(MAKE) --directory tests/react_native/app --file build.mk OUT="$(REACT_NATIVE)"
 
-check-install: rust chromium
-	.ci/check-install
+dist: rust
+	rm -rf "$(DIST)"
+	packages/python/pack packaged "$(DIST)"
+	@bytes=$$(wc -c <"$(TARGET)/packaged/netproof"); echo "The binary has $$bytes bytes, and may have $(MAX_PACKAGED_BYTES)."; \
+		[ $$bytes -le $(MAX_PACKAGED_BYTES) ]
+	packages/node/pack "$(TARGET)/packaged/netproof" "$(DIST)"
+
+check-install: dist chromium
+	.ci/check-npm "$(DIST)"
+	.ci/check-wheel "$(DIST)"
+	.ci/check-cargo
 
 soak: rust
 	cargo test --locked --config profile.dev.opt-level=1 -p netproof-actors --lib simulation::soak -- --ignored --nocapture
@@ -74,7 +88,7 @@ $(REAL_APPS)/installed: tests/real_apps/requirements.txt
 	cd $(@D) && mkdir notebooks && cd notebooks && ../bin/jupyter-lite build --output-dir site
 	touch $@
 
-lint: lint-rust lint-js
+lint: lint-rust lint-js lint-python
 
 lint-rust: rust
 	cargo fmt --all --check
@@ -93,8 +107,6 @@ lint-js: $(JS_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SDKS_INSTALLED) $(VITE_INSTAL
 	$(JS_BIN)/tsc --project tests/sdks
 	$(JS_BIN)/tsc --project tests/vite
 
-.PHONY: lint-python test-python python-types python-tools
-lint: lint-python
 lint-python: python-tools
 	cd packages/python && $(PYTHON_BIN)/ruff check --no-cache && $(PYTHON_BIN)/ruff format --no-cache --check
 	cd packages/python && $(PYTHON_BIN)/mypy --cache-dir $(PYTHON_BIN)/../mypy-cache
@@ -116,7 +128,7 @@ $(PYTHON_BIN)/installed: packages/python/requirements.txt
 bench: rust chromium $(BENCH_INSTALLED)
 	cargo bench --locked --bench assert --bench cost --bench journal
 	cargo build --locked --release
-	node benches/node/report.js $(dir $(DEBUG_BIN))release/netproof
+	node benches/node/report.js $(TARGET)/release/netproof
 
 overhead: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED)
 	cargo bench --locked --bench overhead
