@@ -83,3 +83,8 @@ fn summary_can_be_written_elsewhere_after_an_unwritable_path() {
     assert_eq!(read_summary(sandbox.path("summary.json")).unwrap(), summary);
     assert_eq!(sandbox.files(), ["file", "summary.json"]);
 }
+
+#[test]
+fn folder_in_place_of_a_summary_names_the_file_to_give() {
+    Sandbox::new().run("assert . --required-status complete").exits(2).says("network/run-summary.json");
+}

@@ -26,7 +26,10 @@ fn loaded_extension_is_the_device() {
     let sandbox = Sandbox::new();
     let extension = [fixture("extension")];
     sandbox.run_with("devices --launch --load-extension", &extension).exits(0).says("fixture-worker.js");
-    sandbox.run_with("record --launch --out s.json --for-ms 1 --load-extension", &extension).exits(0);
+    sandbox
+        .run_with("record --launch --out s.json --for-ms 1 --load-extension", &extension)
+        .exits(0)
+        .says("--scope browser");
     assert_eq!(sandbox.summary("s.json").scope.unwrap().device, "extension");
     sandbox.assert_nothing_left();
 }

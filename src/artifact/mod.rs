@@ -22,6 +22,7 @@ use crate::text_file::read_text;
 pub(crate) const MAX_SUMMARY_FILE_BYTES: u64 = 64 << 20;
 /// A parser's message quotes the value that it refused, which can be the whole file.
 const MAX_PROBLEM_CHARS: usize = 300;
+const IS_A_FOLDER: &str = "it is a folder. Give a summary file, such as a run's network/run-summary.json";
 
 /// Why an artifact could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -78,6 +79,10 @@ pub enum ArtifactError {
 /// disagree with its records, if a `repeatOf` leads to no original, or if it says `complete` beside a gap.
 pub fn read_summary(path: impl AsRef<Path>) -> Result<Summary, ArtifactError> {
     let path = path.as_ref();
+    if path.is_dir() {
+        let cause = io::Error::new(io::ErrorKind::IsADirectory, IS_A_FOLDER);
+        return Err(ArtifactError::Unreadable { path: path.into(), cause });
+    }
     let text = read_text(path, MAX_SUMMARY_FILE_BYTES)
         .map_err(|cause| ArtifactError::Unreadable { path: path.into(), cause })?;
     parse_summary(path, &text)

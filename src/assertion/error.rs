@@ -15,7 +15,10 @@ pub enum AssertionError {
     )]
     NoCheck,
     /// An absence check came without `required_status: "complete"`.
-    #[error("{field} claims an absence, which only a whole list can prove. Set required_status to \"complete\"")]
+    #[error(
+        "{field} claims an absence, which only a whole list can prove. Set required_status to \"complete\", \
+    as --required-status complete does"
+    )]
     #[non_exhaustive]
     AbsenceNeedsComplete {
         /// The absence check.

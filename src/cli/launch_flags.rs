@@ -7,7 +7,7 @@ use crate::Device;
 
 #[derive(clap::Args)]
 pub struct LaunchFlags {
-    /// The browser to launch [default: NETPROOF_BROWSER, the browser setting, or a Chromium on PATH]
+    /// The browser to launch [default: NETPROOF_BROWSER, the browser setting, a Chromium, Chrome or Edge on PATH, or Playwright's Chromium]
     #[arg(long, value_name = "PATH")]
     browser: Option<PathBuf>,
 

@@ -47,6 +47,11 @@ impl Pattern {
                 }
                 hint = tests.first().map(|test| format!("a lone word in it was read as a {}", test.key()));
             }
+            if let Some((host, _)) = word.split_once('/')
+                && !(host.is_empty() || host.contains(['.', ':', '*']) || host == "localhost")
+            {
+                hint = Some("what comes before its first / was read as a host".into());
+            }
             follows_text = false;
             terms.extend(tests.into_iter().map(|test| Term { test, is_negated: false }));
         }
@@ -204,4 +209,18 @@ pub(in crate::assertion) fn suggestion(record: &Record) -> Option<String> {
     let path: String = segments.flat_map(|segment| ["/", if is_plain(segment) { segment } else { "*" }]).collect();
     let text = format!("{} {host}{path}", record.method).trim_end().to_owned();
     (is_plain(&record.method) && Pattern::read(&text).is_ok()).then_some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn path_without_its_first_slash_gets_a_hint() {
+        let has_hint = |text| Pattern::parse(text).unwrap().hint.is_some();
+        assert_eq!(
+            ["api/orders", "/api/orders", "a.test/orders", "localhost/a"].map(has_hint),
+            [true, false, false, false]
+        );
+    }
 }

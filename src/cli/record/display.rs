@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use crate::assertion::{counts_by_type, reads_types};
 use crate::cli::terminal;
 use crate::text::counted;
-use crate::{Summary, WindowStats};
+use crate::{Status, Summary, WindowStats};
 
 const MAX_HOST_ROWS: usize = 8;
 /// Enough for every event of an ordinary flow.
@@ -60,9 +60,22 @@ pub fn table(summary: &Summary) -> Vec<String> {
         }
     }
     lines.extend(rows("note", &unread, MAX_HOST_ROWS));
+    lines.extend(hint_if_empty(summary).map(|hint| format!("  note  {hint}")));
     lines.extend(summary.unavailable_reasons.iter().map(|reason| format!("  why   {reason}")));
     lines.extend(summary.coverage_gap_reasons.iter().map(|reason| format!("  gap   {reason}")));
     lines
+}
+
+/// Every absence passes on an empty list, so a test that ran somewhere else must not go unnoticed.
+fn hint_if_empty(summary: &Summary) -> Option<&'static str> {
+    let is_empty = summary.status != Status::Unavailable && summary.requests.is_empty() && summary.sockets.is_empty();
+    match summary.scope.as_ref().filter(|_| is_empty)?.device.as_str() {
+        "browser" => {
+            Some("nothing was listed. If you expected requests, check the filters, and that the test used this browser")
+        }
+        "extension" => Some("only the extension was observed. For pages and content scripts, add --scope browser"),
+        _ => None,
+    }
 }
 
 /// One that was never seen has a row too, since it may be mistyped.

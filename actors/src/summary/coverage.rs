@@ -1,0 +1,135 @@
+//! What a summary claims, and its reasons for doubt.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A reason why a summary may not be whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Gap {
+    /// What kind of gap it is.
+    pub reason: GapReason,
+    /// The kind of target concerned, unless it was the whole device or the window itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// When it opened, in milliseconds from the start of the window.
+    pub from_ms: u64,
+    /// When it ended, in milliseconds from the start of the window.
+    pub to_ms: u64,
+}
+
+/// The kinds of gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GapReason {
+    /// A target crashed, stopped or rotated, or the connection dropped.
+    TargetLost,
+    /// A target refused or did not answer at the start or the end.
+    TargetUnresponsive,
+    /// Events were dropped or could not be read.
+    EventsLost,
+    /// The request cap was passed.
+    MaxRequests,
+    /// The size cap was passed.
+    MaxBytes,
+    /// The duration cap was passed.
+    MaxDuration,
+    /// Wanted body fields could not be read or kept.
+    BodyUninspectable,
+    /// A tab, frame or offscreen document closed in order.
+    TargetClosed,
+    /// A new target may have run before it was observed.
+    TargetLate,
+    /// A document navigated away.
+    DocumentUnloaded,
+    /// Something started that Chromium does not report, such as a download.
+    UnreportedRequest,
+    /// A kind that a later version wrote.
+    #[serde(other)]
+    Unknown,
+}
+
+/// What a summary makes its claim about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Scope {
+    /// `browser`, `extension`, `mobile` or `feed`.
+    pub device: String,
+    /// The browser's product and version, such as `Chrome/156.0.8078.73`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub browser: Option<String>,
+    /// The window's `url_includes`, redacted.
+    pub url_includes: Vec<String>,
+    /// The window's `url_excludes`, redacted.
+    pub url_excludes: Vec<String>,
+    /// The window's `methods`.
+    pub methods: Vec<String>,
+    /// The body field that names a request's type.
+    pub type_field: String,
+    /// Every path at which types were read, from `type_fields` and `protocols`. Absent if the window had neither.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub type_fields: Vec<String>,
+    /// The protocols whose types were read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protocols: Vec<String>,
+    /// The names of the canaries that were looked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub canaries: Vec<String>,
+    /// Whether requests that a document sends as it navigates away are outside the claim.
+    pub ignore_unload: bool,
+    /// Whether the window was checked against the browser's network log.
+    pub witnessed: bool,
+    /// What this device cannot show.
+    pub not_covered: Vec<String>,
+    /// The `url_includes` that look like a glob or a regular expression, and that no request matched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmatched_globs: Vec<UnmatchedGlob>,
+}
+
+/// A filter that was probably meant as a pattern. Filters are plain text, so the requests that it meant are not listed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct UnmatchedGlob {
+    /// The filter, redacted.
+    pub filter: String,
+    /// The plain text to use in its place, redacted. Empty if the filter has none.
+    pub substring: String,
+}
+
+/// What the check against the browser's network log found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Witness {
+    /// Owned requests that the log held during the window.
+    pub checked: u64,
+    /// Records that only the log had.
+    pub added: u64,
+    /// The parts of the window that the log does not cover.
+    pub blind_intervals: Vec<BlindInterval>,
+}
+
+/// A part of a window that the browser's network log does not cover.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct BlindInterval {
+    /// When it began, in milliseconds from the start of the window.
+    pub from_ms: u64,
+    /// When it ended, in milliseconds from the start of the window.
+    pub to_ms: u64,
+    /// Why the log is missing there.
+    pub reason: String,
+}
+
+impl fmt::Display for GapReason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
