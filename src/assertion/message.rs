@@ -32,7 +32,11 @@ pub(crate) struct Message<'a> {
     /// Whether it stands for the messages of a socket that the summary only counts.
     pub is_unlisted: bool,
     segments: OnceCell<Option<Vec<Cow<'a, str>>>>,
+    canaries: OnceCell<Box<[HeldCanary<'a>]>>,
 }
+
+/// A canary's name, and the index of the element that holds it. One outside any element belongs to all.
+pub(super) type HeldCanary<'a> = (&'a str, Option<u64>);
 
 /// What a message may hold that its record does not show.
 #[derive(Default)]
@@ -70,6 +74,7 @@ impl<'a> Message<'a> {
             has_unknown_type: is_request && reads_types(summary),
             is_unlisted: false,
             segments: OnceCell::new(),
+            canaries: OnceCell::new(),
         };
         let is_unread = message.unread().is_some();
         message.hidden = Hidden {
@@ -87,6 +92,18 @@ impl<'a> Message<'a> {
     pub fn segments(&self) -> Option<&[Cow<'a, str>]> {
         let split = || Some(self.record.path.strip_prefix('/')?.split('/').map(decoded).collect());
         self.segments.get_or_init(split).as_deref()
+    }
+
+    /// Sorted and distinct, so that a large batch with many of them is quick to ask.
+    pub(super) fn canaries(&self) -> &[HeldCanary<'a>] {
+        let hits = || self.record.canaries.iter().map(|hit| (hit.name.as_str(), hit.element));
+        self.canaries.get_or_init(|| hits().collect::<BTreeSet<_>>().into_iter().collect())
+    }
+
+    /// The element with this index, unless it is ignored. With no index, all of them.
+    pub(super) fn elements_at(&self, index: Option<u64>) -> &[Element<'a>] {
+        let Some(index) = index else { return &self.elements };
+        self.elements.binary_search_by_key(&index, |element| element.index).map_or(&[], |at| &self.elements[at..=at])
     }
 
     /// Whether the record stands for any number of messages, perhaps none.

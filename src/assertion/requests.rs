@@ -64,7 +64,7 @@ impl Rule for Matching {
             return finding;
         }
         let untyped = (self.claims_absence() && self.pattern.names_types()).then(|| evidence.untyped_note());
-        let mut notes = evidence.canary_notes(&self.pattern);
+        let mut notes = evidence.canary_notes(self.pattern.canaries());
         notes.extend(untyped.flatten().into_iter().chain(self.pattern.hint.clone()));
         finding.noting((!notes.is_empty()).then(|| notes.join("; ")))
     }

@@ -151,7 +151,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// A mistyped canary would pass everything, so a pass says where each one went. Ignored messages count here.
-    pub(super) fn canary_notes(&self, pattern: &Pattern) -> Vec<String> {
+    pub(super) fn canary_notes<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<String> {
         let note = |name: &str| {
             let records = self.summary.requests.iter().chain(&self.summary.messages);
             let hits = records.flat_map(|record| record.canaries.iter().map(move |hit| (&record.host, hit)));
@@ -166,6 +166,6 @@ impl<'a> Evidence<'a> {
             let places = listed(places.iter().map(|(host, place)| format!("a {place} to {host}")));
             format!("the canary {name} was seen in {places}")
         };
-        pattern.canaries().collect::<BTreeSet<_>>().into_iter().map(note).collect()
+        names.collect::<BTreeSet<_>>().into_iter().map(note).collect()
     }
 }

@@ -84,6 +84,26 @@ fn what_was_not_read_leaves_it_unproven() {
 }
 
 #[test]
+fn pass_says_where_something_new_would_not_show() {
+    let untyped = shop_and(&[sent("POST shop.test/login", json!({"carries": ["body"]}))]);
+    let sandbox = Sandbox::new();
+    sandbox.write("old.json", untyped.to_string());
+    sandbox.run("baseline old.json --out b.json").exits(0);
+    check(&sandbox, &untyped).exits(0).says("no type went to POST shop.test/login,").says("email was never seen");
+    let on_socket = with(shop_and(&[]), json!({"sockets": [{"host": "shop.test", "messagesSent": 1}]}));
+    check(&sandbox, &on_socket).exits(0).says("no type went to a socket of shop.test,");
+    assert!(!check(&sandbox, &shop_and(&[])).exits(0).stdout.contains("no type"));
+}
+
+#[test]
+fn path_with_any_number_of_stars_is_matched() {
+    let endpoints = json!({format!("GET /{}", "a*".repeat(200_000)): {}, format!("GET {}", "/**".repeat(200_000)): {}});
+    let sandbox = with_written(json!({"baselineVersion": 1, "hosts": {"shop.test": {"endpoints": endpoints}}}));
+    check(&sandbox, &summary(&[plain("GET shop.test/aaa")])).exits(0);
+    check(&sandbox, &summary(&[plain("PUT shop.test/aaa")])).exits(1);
+}
+
+#[test]
 fn narrower_window_is_unproven() {
     let sandbox = with_baseline("");
     for (keys, why) in [

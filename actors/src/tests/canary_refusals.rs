@@ -15,6 +15,7 @@ fn bad_canary_is_refused_without_its_value() {
         (watching("1234-5678-9"), "1234", "10 digits"),
         (spec().canaries([(EMAIL, "the-name")]), EMAIL, "entry 1"),
         (spec().canaries([("jane.doe", "JANE.DOE")]), "jane.doe", "holds a canary"),
+        (WindowSpec::new("no-Marmalade").canaries([("it", "marmalade")]), "armalade", "holds a canary"),
         (spec().canaries_env([("it", EMAIL)]), EMAIL, "environment variable"),
         (spec().canaries_env([("it", "NETPROOF_UNSET")]), "NETPROOF_UNSET", "is not set"),
         (watching(EMAIL).methods([EMAIL]), EMAIL, "not one HTTP method"),

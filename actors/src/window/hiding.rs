@@ -40,6 +40,7 @@ pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
     } else if let Some(path) = scrubber.scrub_segments(&record.path) {
         record.path = path;
     }
+    hide_across_url(record, scrubber);
     if (&record.path, &record.method) != (&before.path, &before.method) {
         record.unread.get_or_insert_default().url.get_or_insert_with(|| HIDDEN_VALUE.into());
     }
@@ -62,6 +63,21 @@ pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
     // The host and the method are in the counts too.
     let size = |it: &Record| serde_json::to_vec(it).map_or(0, |json| json.len()) + it.host.len() + it.method.len();
     Hidden { bytes: size(record).saturating_sub(size(&before)), lost_a_field }
+}
+
+/// A canary can be a link, of which no part alone holds it. Reports and verdicts put the parts together again.
+fn hide_across_url(record: &mut Record, scrubber: &Scrubber) {
+    for port in [String::new()].into_iter().chain(record.port.map(|port| format!(":{port}"))) {
+        let url = |it: &Record| format!("{}://{}{port}{}", it.scheme.as_deref().unwrap_or_default(), it.host, it.path);
+        let Some(hidden) = scrubber.scrub_segments(&url(record)) else { continue };
+        // The host stays if it can, since checks need it to say where the canary went.
+        if let Some(path) = hidden.splitn(4, '/').nth(3) {
+            record.path = format!("/{path}");
+        }
+        if scrubber.is_in(&url(record)) {
+            record.host = REDACTED.into();
+        }
+    }
 }
 
 fn without_canaries(fields: Map<String, Value>, scrubber: &Scrubber) -> Map<String, Value> {
@@ -104,6 +120,25 @@ mod tests {
 
     use super::*;
     use crate::redact::host_and_path;
+
+    #[test]
+    fn canary_that_spans_the_parts_of_a_url_cannot_be_put_together() {
+        for (canary, host, path) in [
+            ("https://a.test/reset/blue", "a.test", "/<redacted>/<redacted>/done"),
+            ("a.test:8443/reset", "a.test", "/<redacted>/blue/done"),
+            ("https://a.test", REDACTED, "/reset/blue/done"),
+            ("https://a.test/other", "a.test", "/reset/blue/done"),
+        ] {
+            let record = json!({
+                "elapsedMs": 0, "method": "GET", "scheme": "https", "host": "a.test", "port": 8443,
+                "path": "/reset/blue/done",
+            });
+            let mut record: Record = serde_json::from_value(record).unwrap();
+            hide_in_record(&mut record, &Scrubber::new([canary]));
+            assert_eq!((&*record.host, &*record.path), (host, path), "{canary}");
+            assert_eq!(record.unread.is_some(), path.contains(REDACTED), "{canary}");
+        }
+    }
 
     #[test]
     fn path_that_was_cut_inside_a_canary_keeps_none_of_it() {

@@ -1,7 +1,12 @@
 """Whole pytest runs of a project that has the plugin."""
 
+import json
+import subprocess
+
 import pytest
 from support import make_project
+
+from netproof._binary import find_binary
 
 
 def test_a_test_that_never_opened_a_page_is_refused_whatever_ran_before(pytester):
@@ -29,12 +34,22 @@ def test_a_test_that_never_opened_a_page_is_refused_whatever_ran_before(pytester
 
         def test_refused_with_a_blank_page(page, netproof):
             prove_nothing(netproof)
+
+        def test_refused_though_its_block_raises(netproof):
+            with netproof.record():
+                raise KeyError
         """,
     )
     result = pytester.runpytest_subprocess("-v")
-    result.assert_outcomes(passed=2, failed=3)
+    result.assert_outcomes(passed=2, failed=4)
     result.stdout.no_fnmatch_line("*test_refused*PASSED*")
     result.stdout.fnmatch_lines(["E *this test never opened a page*"] * 3)
+    summaries = list(pytester.path.glob("test-results/*/netproof-*.json"))
+    assert len(summaries) == 6
+    for path in summaries:
+        flags = ["--required-status=complete", "--required-max-requests=0", "--json"]
+        verdict = json.loads(subprocess.run([find_binary(), "assert", path, *flags], capture_output=True).stdout)
+        assert verdict["outcome"] == ("unproven" if "test-refused" in path.parent.name else "passed")
 
 
 def test_only_the_tests_that_ask_get_the_observed_browser(pytester):

@@ -59,7 +59,8 @@ impl<'a> Survey<'_, 'a> {
         }
         if news.is_empty() {
             return Finding::new(Outcome::Passed, format!("saw no new {}", self.subjects()))
-                .despite(self.list_obstacles().into_iter().chain(self.content_obstacles()));
+                .despite(self.list_obstacles().into_iter().chain(self.content_obstacles()))
+                .noting(self.limits_of_a_pass());
         }
         let records = |messages: &[&Message<'a>]| messages.iter().map(|it| it.record).collect::<Vec<&Record>>();
         let addition = |(kind, description, shown): &(_, String, &Vec<&Message<'a>>)| {
@@ -92,6 +93,25 @@ impl<'a> Survey<'_, 'a> {
                 format!(". Beside a new name it has {names}, which nothing matched: names must be spelled exactly")
             }
         }
+    }
+
+    /// Where something new would not have shown.
+    fn limits_of_a_pass(&self) -> Option<String> {
+        let (evidence, summary) = (self.evidence, self.evidence.summary);
+        if self.allowed.baseline.is_host_list {
+            return None;
+        }
+        let sockets = evidence.read_unlisted().filter(|_| reads_types(summary));
+        let sockets = sockets.map(|message| format!("a socket of {}", message.record.host));
+        let untyped = Some(listed(self.with_untyped_data.iter().map(Place::to_string).chain(sockets)));
+        let untyped = untyped.filter(|places| !places.is_empty()).map(|places| {
+            format!(
+                "data with no type went to {places}, and a new event in it would not show: if it has events, add their \
+                 path to the window's type_fields"
+            )
+        });
+        let canaries = summary.scope.iter().flat_map(|scope| &scope.canaries).map(String::as_str);
+        untyped.into_iter().chain(evidence.canary_notes(canaries)).reduce(|all, note| format!("{all}; {note}"))
     }
 
     /// What a pass is about.

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use netproof_actors::summary::{CanaryHit, UNKNOWN_TYPE};
+use netproof_actors::summary::UNKNOWN_TYPE;
 
 use super::allowed::{Allowed, AllowedHost, EndpointMatch};
 use super::endpoint::{asset_kind, call_name, host_name};
 use super::fact::{Fact, Place};
 use crate::assertion::evidence::Evidence;
 use crate::assertion::hidden_types::has_query_for_a_third_party;
-use crate::assertion::message::{Element, Message, reads_types, total};
+use crate::assertion::message::{Message, reads_types, total};
 use crate::assertion::pattern::{Match, Pattern};
 
 type Messages<'e, 'a> = Vec<&'e Message<'a>>;
@@ -30,6 +30,8 @@ pub(super) struct Survey<'e, 'a> {
     pub with_limited_types: Messages<'e, 'a>,
     /// Those that were not searched in full, and went to a host that may not have every canary.
     pub unsearched: Messages<'e, 'a>,
+    /// The endpoints that got data with no type, and list `unknown`.
+    pub with_untyped_data: BTreeSet<Place>,
     /// How many messages may be calls of any endpoint, by a host's key and by whether they are requests.
     unplaced: BTreeMap<(&'e str, bool), u64>,
 }
@@ -62,6 +64,7 @@ impl<'e, 'a> Survey<'e, 'a> {
             undecided: Vec::new(),
             with_limited_types: Vec::new(),
             unsearched: Vec::new(),
+            with_untyped_data: BTreeSet::new(),
             unplaced: BTreeMap::new(),
         };
         let is_alike = |a: &Message<'_>, b: &Message<'_>| {
@@ -107,20 +110,19 @@ impl<'e, 'a> Survey<'e, 'a> {
     fn add_canaries(&mut self, subject: &Subject<'e, 'a>) {
         let message = subject.message;
         let listing = |name: &'e str| subject.hosts.iter().filter(move |(host, _)| host.entry.canaries.contains(name));
-        let is_in = |hit: &CanaryHit, element: &Element<'_>| hit.element.is_none_or(|index| index == element.index);
-        for hit in &message.record.canaries {
-            let holders = || message.elements.iter().filter(|element| is_in(hit, element));
+        for &(name, index) in message.canaries() {
+            let holders = message.elements_at(index);
             // The element that holds it is ignored.
-            if hit.element.is_some() && holders().next().is_none() {
+            if index.is_some() && holders.is_empty() {
                 continue;
             }
-            let flow = |host: String| Fact::CanaryFlow { host, canary: hit.name.clone() };
-            self.used.extend(listing(&hit.name).map(|(host, _)| flow(host.key.into())));
-            let naming = subject.patterns.iter().filter(|(pattern, _)| pattern.asks_for_canary(&hit.name));
+            let flow = |host: String| Fact::CanaryFlow { host, canary: name.into() };
+            self.used.extend(listing(name).map(|(host, _)| flow(host.key.into())));
+            let naming = subject.patterns.iter().filter(|(pattern, _)| pattern.asks_for_canary(name));
             let by_patterns = naming.map(|(pattern, level)| {
-                Match::any(holders().map(|element| pattern.matches_element(message, element))).min(*level)
+                Match::any(holders.iter().map(|element| pattern.matches_element(message, element))).min(*level)
             });
-            let level = Match::any(listing(&hit.name).map(|(_, level)| *level).chain(by_patterns));
+            let level = Match::any(listing(name).map(|(_, level)| *level).chain(by_patterns));
             self.note(subject, level, subject.host_key.clone().map(flow));
         }
         let mut sought = self.evidence.summary.scope.iter().flat_map(|scope| &scope.canaries);
@@ -180,6 +182,9 @@ impl<'e, 'a> Survey<'e, 'a> {
             for name in element.types.iter().map(String::as_str).chain(unknown) {
                 let listing = || endpoints.iter().filter(|endpoint| endpoint.entry.types.contains(name));
                 self.used.extend(listing().map(|endpoint| Fact::Type(endpoint.place.clone(), name.into())));
+                if unknown.is_some() {
+                    self.with_untyped_data.extend(listing().map(|endpoint| endpoint.place.clone()));
+                }
                 let admitting = subject.patterns.iter().filter(|(pattern, _)| pattern.admits_type(name));
                 let by_patterns =
                     admitting.map(|(pattern, level)| pattern.matches_element(message, element).min(*level));

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use globset::{GlobBuilder, GlobMatcher};
 use netproof_actors::redact::{MAX_PATH_CHARS, REDACTED, is_safe_segment};
 
 use super::Match;
@@ -32,7 +31,8 @@ enum Segment {
     /// Such as `*.js`.
     Glob {
         text: String,
-        glob: GlobMatcher,
+        /// What stands around and between its stars.
+        parts: Vec<String>,
     },
 }
 
@@ -50,7 +50,10 @@ impl PathPattern {
         if text.contains([';', '\\']) {
             return Err("has a ; or a backslash in its path, and no record has one. Give the path without it");
         }
-        Ok(Self { segments: text.split('/').map(segment).collect::<Result<_, _>>()? })
+        let mut segments: Vec<_> = text.split('/').map(segment).collect::<Result<_, _>>()?;
+        // A match then takes no longer for a longer pattern.
+        segments.dedup_by(|a, b| matches!((a, b), (Segment::Many, Segment::Many)));
+        Ok(Self { segments })
     }
 
     pub(super) fn matches_all(&self) -> bool {
@@ -118,9 +121,7 @@ impl Segment {
                 Err("has a placeholder in its path. Write * for one segment, as in /orders/*/cancel")
             }
             _ if written.contains('*') => {
-                let parts: Vec<_> = written.split('*').map(|part| globset::escape(&decoded(part))).collect();
-                let glob = GlobBuilder::new(&parts.join("*")).backslash_escape(false).build();
-                Ok(Self::Glob { text, glob: glob.map_err(|_| "has a path that is no glob")?.compile_matcher() })
+                Ok(Self::Glob { text, parts: written.split('*').map(|part| decoded(part).into_owned()).collect() })
             }
             _ => Ok(Self::Literal { is_secret_shaped: !is_safe_segment(&text), text }),
         }
@@ -134,7 +135,14 @@ impl Segment {
                 Match::seen_or_hidden(text == seen, (may_hide_any || *is_secret_shaped) && seen == REDACTED)
             }
             Self::Glob { .. } if seen == REDACTED => Match::Maybe,
-            Self::Glob { glob, .. } => glob.is_match(seen).into(),
+            Self::Glob { parts, .. } => is_made_of(seen, parts).into(),
         }
     }
+}
+
+/// Whether `text` is `parts` in their order, with anything between them.
+fn is_made_of(text: &str, parts: &[String]) -> bool {
+    let [first, middle @ .., last] = parts else { return false };
+    let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    between.and_then(|text| middle.iter().try_fold(text, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }

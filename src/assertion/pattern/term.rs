@@ -123,9 +123,10 @@ fn has_type(message: &Message<'_>, element: Option<&Element<'_>>, names: &[Strin
 }
 
 fn has_canary(message: &Message<'_>, element: Option<&Element<'_>>, names: &[String]) -> Match {
-    let hits = || message.record.canaries.iter().filter(|hit| names.contains(&hit.name));
-    let is_in = |element: &Element<'_>| hits().any(|hit| hit.element == Some(element.index));
-    let is_seen = hits().any(|hit| hit.element.is_none()) || element.is_some_and(is_in);
+    let held = message.canaries();
+    let is_at = |index| !held.is_empty() && names.iter().any(|name| held.binary_search(&(name, index)).is_ok());
+    let is_in = |element: &Element<'_>| is_at(Some(element.index));
+    let is_seen = is_at(None) || element.is_some_and(is_in);
     // An element that was not read may lie inside one that was.
     Match::seen_or_hidden(is_seen, message.hidden.canaries || element.is_none() && message.elements.iter().any(is_in))
 }

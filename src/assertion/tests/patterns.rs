@@ -65,6 +65,22 @@ fn terms_must_all_hold() {
 }
 
 #[test]
+fn star_in_a_segment_stands_for_any_text() {
+    let summary = of(&[at(9, "/aba.%5Bx%5D", json!({}))]);
+    let matching = ["/a*", "/*[x]", "/ab*a.[x]", "/*b*.*", "/a*a*%5D"].map(|pattern| (pattern, Failed));
+    let others = ["/b*", "/*x", "/aba*a.[x]", "/*.*b*", "/*b*b*", "/a%2A*"].map(|pattern| (pattern, Passed));
+    assert_forbidding(&summary, &[&matching[..], &others].concat());
+}
+
+#[test]
+fn canary_is_found_in_its_element_of_a_huge_batch() {
+    let hit = |name, element| json!({"name": name, "in": "body", "as": "plain", "element": element});
+    let hits: Vec<_> = (0..40_000).rev().map(|index| hit("email", index)).chain([hit("card", 40_000)]).collect();
+    let summary = of(&[at(9, "/b", json!({"canaries": hits}))]);
+    assert_forbidding(&summary, &[("canary=card", Failed), ("canary=card canary=email", Passed)]);
+}
+
+#[test]
 fn redacted_or_cut_path_decides_only_what_it_can() {
     let secret = "/u/3f2b8c1e-9d4a-4f6b-8a7c-5e1d2c3b4a59";
     let summary = of(&[at(9, "/u/<redacted>", json!({}))]);

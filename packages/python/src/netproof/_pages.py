@@ -1,13 +1,9 @@
 """Whether a test drives the observed browser. The broker knows only whether any test ever did."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 from playwright.sync_api import Browser, BrowserContext, Page
-
-from ._errors import NetproofError
-
-__tracebackhide__ = True
 
 _SHARED_FIXTURES = "If a fixture that outlives the test opens it, make that fixture use `netproof_browser`"
 
@@ -27,25 +23,21 @@ class OpenedPages:
         self._earlier = self._open_targets()
         self._loaded.clear()
 
-    def require_one(self, fixtures: Iterable[object]) -> None:
-        """Raises unless the test has loaded a page, or has a loaded one among its fixtures."""
-        given: list[Page] = []
-        for fixture in fixtures:
-            if isinstance(fixture, Page):
-                self._require_observed(fixture.context)
-                given.append(fixture)
-            elif isinstance(fixture, BrowserContext):
-                self._require_observed(fixture)
+    def catch_up(self) -> None:
         self._open_targets()
-        if not (self._loaded - self._earlier or any(_is_loaded(page.url) and not page.is_closed() for page in given)):
-            raise NetproofError(
-                "this test never opened a page in the browser that netproof observes, so its window proves nothing. "
-                f"Load the app with the `page` fixture. {_SHARED_FIXTURES}"
-            )
 
-    def _require_observed(self, context: BrowserContext) -> None:
-        if context.browser is not self._browser:
-            raise NetproofError(f"this test has a page in a browser that netproof does not observe. {_SHARED_FIXTURES}")
+    def refusal(self, fixtures: Collection[object]) -> str | None:
+        """None if the test has loaded a page or was given one. It asks nothing of the browser, which may be gone."""
+        given = [fixture for fixture in fixtures if isinstance(fixture, Page)]
+        contexts = [fixture for fixture in fixtures if isinstance(fixture, BrowserContext)]
+        if any(context.browser is not self._browser for context in contexts + [page.context for page in given]):
+            return f"this test has a page in a browser that netproof does not observe. {_SHARED_FIXTURES}"
+        if self._loaded - self._earlier or any(_is_loaded(page.url) and not page.is_closed() for page in given):
+            return None
+        return (
+            "this test never opened a page in the browser that netproof observes, so its window proves nothing. "
+            f"Load the app with the `page` fixture. {_SHARED_FIXTURES}"
+        )
 
     def _open_targets(self) -> set[str]:
         """The round trip also delivers every event that came before it."""

@@ -26,6 +26,8 @@ class Window:
         self._folder = folder
         # As text, so that no change to a summary that was handed out can reach a check.
         self._summary: str | None = None
+        # Why the window proves nothing, if its caller knows what the broker cannot.
+        self._refusal: str | None = None
 
     @property
     def summary(self) -> Summary:
@@ -45,6 +47,9 @@ class Window:
         raise ProofError(self._run_assert(checks, f"--html={report}").rstrip(), verdict, report)
 
     def _save(self, summary: Summary) -> str:
+        if self._refusal:
+            summary["status"] = "unavailable"
+            summary["unavailableReasons"].append(self._refusal)
         text = json.dumps(summary, indent=2)
         if self._folder:
             self._new_file(".json").write_text(text)

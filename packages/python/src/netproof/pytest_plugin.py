@@ -41,9 +41,16 @@ class Netproof:
         if id is None:
             # The broker's own numbers would depend on the tests that ran before.
             id = f"window-{next(self._window_numbers)}"
+        pages = self._test.config.stash[_PAGES]
         with self._broker.record(id, output_dir=self._output_dir, **options) as window:
-            yield window
-            self._test.config.stash[_PAGES].require_one(self._test.funcargs.values())
+            try:
+                yield window
+                pages.catch_up()
+            finally:
+                # The saved summary must say so too, or `netproof assert` would pass on it.
+                window._refusal = pages.refusal(self._test.funcargs.values())
+            if window._refusal:
+                raise NetproofError(window._refusal)
 
 
 @pytest.fixture(scope="session")
