@@ -83,15 +83,45 @@ impl Candidates {
     /// The body of each of `missed`, where there is no doubt which it is.
     ///
     /// There is none if look-alike requests and bodies are equally many, and no look-alike is another owner's.
-    pub fn assign(mut self, missed: &[Entry], not_ours: &[Entry], by: &ReportedRequests) -> Vec<Option<Body>> {
+    pub fn assign(self, missed: &[Entry], not_ours: &[Entry], by: &ReportedRequests) -> Vec<Option<Body>> {
         let likeness = |entry: &Entry| Some((by.hash(&entry.method, &entry.url), entry.upload_bytes?));
         let mut counts = HashMap::<_, usize>::default();
         missed.iter().filter_map(likeness).for_each(|likeness| *counts.entry(likeness).or_default() += 1);
         for likeness in not_ours.iter().filter_map(likeness) {
             counts.remove(&likeness);
         }
-        self.0.retain(|likeness, bodies| counts.get(likeness) == Some(&bodies.len()));
-        missed.iter().map(|entry| self.0.get_mut(&likeness(entry)?)?.pop_front()).collect()
+        let (mut sure, spare): (HashMap<_, _>, HashMap<_, _>) =
+            self.0.into_iter().partition(|(likeness, bodies)| counts.get(likeness) == Some(&bodies.len()));
+        let mut bodies: Vec<_> = missed.iter().map(|entry| sure.get_mut(&likeness(entry)?)?.pop_front()).collect();
+        Self(spare).assign_to_unsent(missed.iter().zip(&mut bodies), not_ours, by);
+        bodies
+    }
+
+    /// The log has no size for an upload that was cancelled before it went out, as when its page is left. It gets the
+    /// one body that is left with its method and URL, if no other request could claim that.
+    fn assign_to_unsent<'a>(
+        self,
+        missed: impl Iterator<Item = (&'a Entry, &'a mut Option<Body>)>,
+        not_ours: &[Entry],
+        by: &ReportedRequests,
+    ) {
+        let hash = |entry: &Entry| by.hash(&entry.method, &entry.url);
+        let mut groups = HashMap::<_, (Vec<_>, Vec<_>)>::default();
+        for (entry, body) in missed.filter(|(entry, body)| entry.has_body() && body.is_none()) {
+            groups.entry(hash(entry)).or_default().0.push((entry, body));
+        }
+        not_ours.iter().for_each(|entry| drop(groups.remove(&hash(entry))));
+        for ((hash, _), bodies) in self.0 {
+            groups.entry(hash).and_modify(|(_, spare)| spare.extend(bodies));
+        }
+        for (mut entries, mut spare) in groups.into_values() {
+            if let ([(entry, body)], 1) = (&mut entries[..], spare.len())
+                && entry.upload_bytes.is_none()
+                && entry.was_sent() == Some(false)
+            {
+                **body = spare.pop();
+            }
+        }
     }
 }
 
@@ -100,8 +130,12 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::netlog::entry::Stage;
 
     const URL: &str = "http://a.test/e";
+    /// In place of a size: the log has none, since the request was cancelled or has yet to go out.
+    const CANCELLED: u64 = 100;
+    const QUEUED: u64 = 101;
 
     /// A body that begins with `!` is that of a reported request. The entries are given by their sizes.
     fn assigned(bodies: &[&str], missed: &[u64], not_ours: &[u64]) -> Vec<String> {
@@ -115,7 +149,9 @@ mod tests {
         let entry = |size: &u64| Entry {
             method: "POST".into(),
             url: URL.into(),
-            upload_bytes: Some(*size),
+            upload_id: Some(1.into()),
+            upload_bytes: Some(*size).filter(|size| *size < CANCELLED),
+            stage: if *size == CANCELLED { Stage::Over } else { Stage::default() },
             ..Entry::default()
         };
         let (missed, not_ours) = (Vec::from_iter(missed.iter().map(entry)), Vec::from_iter(not_ours.iter().map(entry)));
@@ -127,6 +163,16 @@ mod tests {
     #[test]
     fn bodies_go_to_their_entries_by_size_and_order() {
         assert_eq!(assigned(&["aa", "b", "!c", "dd"], &[1, 2, 2], &[3]), ["b", "aa", "dd"]);
+    }
+
+    #[test]
+    fn cancelled_upload_gets_the_one_body_that_is_left() {
+        assert_eq!(assigned(&["aa", "b"], &[CANCELLED, 1], &[]), ["aa", "b"]);
+        assert_eq!(assigned(&["aa", "b"], &[CANCELLED], &[]), ["unread"]);
+        assert_eq!(assigned(&["aa", "bb"], &[CANCELLED, 2], &[]), ["unread", "unread"]);
+        assert_eq!(assigned(&["aa"], &[CANCELLED, CANCELLED], &[]), ["unread", "unread"]);
+        assert_eq!(assigned(&["aa"], &[CANCELLED], &[CANCELLED]), ["unread"]);
+        assert_eq!(assigned(&["aa"], &[QUEUED], &[]), ["unread"]);
     }
 
     #[test]
