@@ -15,6 +15,7 @@ const WORDS: &[(&str, &str)] = &[
     ("service_worker_update_checks", "the browser checking a service worker's script for changes"),
     ("popups_released_by_another_debugger", "a popup's first requests, if another debugger let it run"),
     ("downloads_awaiting_a_response", "a download that had no answer when the window ended"),
+    ("preflights_of_shared_workers", "the OPTIONS request that goes before one of a shared worker"),
     ("browser_initiated_requests", "what the browser itself sends for a page, such as reports and Early Hints"),
     ("slow_unload_handlers", "what a page sends long after it was left"),
     ("streamed_delete_bodies", "a streamed body of a DELETE or OPTIONS request"),
@@ -43,6 +44,10 @@ pub(super) fn that_could_matter(is_about: impl Fn(&str) -> bool, summary: &Summa
         "websocket_messages" => may_have_had_a_socket(summary, scope),
         // A resend has the host, path and type of a listed request, and is not counted.
         "connection_retries" => is_about("status"),
+        "preflights_of_shared_workers" => {
+            let is_its = |record: &Record| record.target.as_deref() == Some("shared_worker");
+            !narrowings(scope).is_empty() || summary.requests.iter().any(is_its)
+        }
         "other_encodings" => is_about("canary"),
         _ => true,
     };

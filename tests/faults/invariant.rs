@@ -45,7 +45,12 @@ impl Comparison {
 
         let mut excuses = Vec::new();
         lacking.retain(|line| {
-            let name = name_for(line, all.contains(line)).filter(|_| is_overdue(line) || !saw_whole_log);
+            let preflight = summary.requests.iter().any(|record| {
+                record.target.as_deref() == Some("shared_worker")
+                    && *line == format!("OPTIONS {}{}", record.host, record.path)
+            });
+            let name = preflight.then_some("preflights_of_shared_workers").or(name_for(line, all.contains(line)));
+            let name = name.filter(|_| is_overdue(line) || !saw_whole_log);
             let name = name.filter(|name| scope.not_covered.iter().any(|named| named == name));
             // Such a request is listed under the URL that the page asked for.
             if name == Some("changes_by_a_driver") {

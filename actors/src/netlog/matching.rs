@@ -137,9 +137,7 @@ impl Matching<'_> {
         }
         // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
         let is_from_before = match request.began.or(request.made) {
-            Some(began) if request.began.is_some() && !self.began_inside(request) && key.1 >= just_after(began).end => {
-                true
-            }
+            Some(_) if request.began.is_some() && !self.began_inside(request) => true,
             Some(began) => began < self.segment.log.began,
             None => request.seen_at < self.segment.start.running_at,
         };
@@ -164,7 +162,7 @@ impl Matching<'_> {
             };
             like_it.filter(move |(_, candidate)| fits(candidate)).map(|(key, _)| *key)
         };
-        let latest = request.answered_at.map_or(u64::MAX, |at| later(self.segment.timestamp(at), CLOCK_ROUNDING));
+        let latest = self.latest_entry_of(request);
         match (request.began, request.made) {
             (Some(began), _) if request.evidence == Evidence::AnsweredFromCache => between(just_after(began)).next(),
             (Some(began), _) => between(just_after(began).start..later(began, PROMPT_ENTRY).min(latest)).next(),
@@ -175,6 +173,10 @@ impl Matching<'_> {
                 before.into_iter().chain(between(seen..latest).next()).min_by_key(|key| key.1.abs_diff(seen))
             }
         }
+    }
+
+    fn latest_entry_of(&self, request: &ReportedRequest) -> u64 {
+        request.answered_at.map_or(u64::MAX, |at| later(self.segment.timestamp(at), CLOCK_ROUNDING))
     }
 
     fn must_have_a_send(&self, request: &ReportedRequest) -> bool {
@@ -209,10 +211,14 @@ impl Matching<'_> {
         };
         let fits = |(hash, timestamp, _): &Key| {
             let latest = later(began, if *hash == request.hash { PROMPT_ENTRY } else { BEGIN_TO_ENTRY });
-            (just_after(began).start..latest).contains(timestamp)
+            (just_after(began).start..latest.min(self.latest_entry_of(request))).contains(timestamp)
         };
         let candidates = sends.map(|(key, _)| *key).filter(fits);
         if let Some(key) = candidates.min_by_key(|key| (key.0 != request.hash, key.1.abs_diff(began), key.2)) {
+            // Its own entry may lie before the segment, and then this one is another request's.
+            if !self.began_inside(request) {
+                self.findings.unexplained.push(self.segment.moment(key.1));
+            }
             self.take(request, key, if key.0 == request.hash { Match::Same } else { Match::Rewritten });
         }
     }

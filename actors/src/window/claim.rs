@@ -8,6 +8,7 @@ const ONLY_IN_THE_LOG: &[&str] = &[
     "service_worker_update_checks",
     "popups_released_by_another_debugger",
     "downloads_awaiting_a_response",
+    "preflights_of_shared_workers",
 ];
 
 /// What a device's summaries say about it in `scope`.

@@ -311,3 +311,16 @@ fn request_that_was_queued_at_the_cut_and_is_answered_since_has_its_entry() {
     assert_eq!(bench.compare([queued]), missed(&[]));
     assert_eq!(bench.matches, ["same 19990"]);
 }
+
+#[test]
+fn request_from_just_before_the_log_hides_no_beacon() {
+    for (beacon, expected) in [
+        (entry(URL, 10_100), (vec![10_100], vec![])),
+        (entry(URL, 10_005), (vec![], vec![10_005])),
+        (entry("http://b.test/beacon", 10_005), (vec![], vec![10_005])),
+    ] {
+        let mut bench = Bench::new();
+        bench.complete(URL, Answerer::Network, 9_990);
+        assert_eq!(bench.compare([beacon]), Ok(expected));
+    }
+}
