@@ -29,10 +29,30 @@ function sift(request, window) {
 const EVENT_LISTS = ['batch', 'events', 'data'];
 const TYPE_KEYS = ['type', 'method', 'operationName', 'event', 'event_type'];
 
-function siftContent({ method, url, bodyBase64 }) {
-  const bytes = Buffer.from(bodyBase64, 'base64');
+const ENCODED = /^(?:ey[JI]|W[13]|H4sI|eJ|eN)[\w+/=-]+$/;
+
+function decode(bytes) {
   const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
-  const body = JSON.parse(isGzip ? gunzipSync(bytes, { maxOutputLength: 8 << 20 }) : bytes);
+  return JSON.parse(isGzip ? gunzipSync(bytes, { maxOutputLength: 8 << 20 }) : bytes);
+}
+
+// An event can be inside a string, as JSON or Base64, so every string is looked at.
+function opened(value) {
+  if (typeof value === 'object') {
+    for (const key in value) value[key] = opened(value[key]);
+  } else if (typeof value === 'string') {
+    try {
+      if (value[0] === '{' || value[0] === '[') return opened(JSON.parse(value));
+      if (ENCODED.test(value)) return opened(decode(Buffer.from(value, 'base64')));
+    } catch {
+      return value;
+    }
+  }
+  return value;
+}
+
+function siftContent({ method, url, bodyBase64 }) {
+  const body = opened(decode(Buffer.from(bodyBase64, 'base64')));
   const events = [body, ...EVENT_LISTS.map((key) => body[key])].find(Array.isArray) ?? [body];
   const types = events.flatMap((event) => TYPE_KEYS.map((key) => event[key]).filter((type) => type !== undefined && isSafe(type)));
   return { ...sift({ method, url }, { includes: [''] }), types };
