@@ -137,7 +137,9 @@ impl Matching<'_> {
         }
         // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
         let is_from_before = match request.began.or(request.made) {
-            Some(_) if request.began.is_some() && !self.began_inside(request) => true,
+            Some(began) if request.began.is_some() && !self.began_inside(request) => {
+                key.1 > later(began, CLOCK_ROUNDING)
+            }
             Some(began) => began < self.segment.log.began,
             None => request.seen_at < self.segment.start.running_at,
         };

@@ -181,6 +181,9 @@ impl Targets {
             // An older popup may have cut its own tie, while its opener still holds it.
             let is_in_reach = described.can_access_opener || described.opener.is_some() && !arrival.is_new();
             target.documents.add_top(id, if arrival.is_new() { "" } else { url }, target.is_owned(), is_in_reach);
+            if kind == TargetKind::Page && is_network_url(url) {
+                target.documents.note_born_at(id, url);
+            }
         }
         Some(target)
     }

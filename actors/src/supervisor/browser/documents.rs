@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::source::text;
+use crate::cdp::hash;
 use crate::coverage::Cause;
 use crate::ownership::is_blank;
 
@@ -20,6 +21,8 @@ enum Scripts {
     None,
     /// A new popup's first document, which its opener can write to. `open('')` replaces it at once with a blank one.
     OfOpener,
+    /// A tab that was born at the URL with this hash, and is not held. If another commits first, that one may have run.
+    BornAt(u64),
     #[default]
     Possible,
 }
@@ -58,6 +61,12 @@ impl Documents {
         self.replace(frame_id, Document { loader: CompactString::default(), scripts, owned });
     }
 
+    pub fn note_born_at(&mut self, frame_id: &str, url: &str) {
+        if let Some(document) = self.by_frame.get_mut(frame_id).filter(|document| document.scripts == Scripts::None) {
+            document.scripts = Scripts::BornAt(hash_without_fragment(url));
+        }
+    }
+
     /// A frame that has no document of its own yet.
     pub fn add_empty(&mut self, frame_id: &str, owned: bool) {
         self.replace(frame_id, Document { loader: CompactString::default(), scripts: Scripts::None, owned });
@@ -76,6 +85,8 @@ impl Documents {
         let children = tree["childFrames"].as_array().map_or(&[][..], Vec::as_slice);
         let scripts = match self.by_frame.get(id) {
             _ if !children.is_empty() => Scripts::Possible,
+            // It is still blank, so no document has run before the one that commits next.
+            Some(Document { scripts: Scripts::BornAt(_), .. }) if is_blank(url) => Scripts::None,
             Some(known) if is_top && is_blank(url) => known.scripts,
             _ => self.scripts_at(url, is_top),
         };
@@ -90,6 +101,7 @@ impl Documents {
         let had_scripts = |old: &Document| match old.scripts {
             Scripts::None => false,
             Scripts::OfOpener => !is_blank(url),
+            Scripts::BornAt(first) => first != hash_without_fragment(url),
             Scripts::Possible => old.loader != loader,
         };
         self.replace(text(&frame["id"]), document).is_some_and(|old| old.owned && had_scripts(&old))
@@ -127,5 +139,27 @@ impl Documents {
 
     fn unknown(&self) -> Option<Document> {
         self.overflowed.then(|| Document { owned: true, ..Document::default() })
+    }
+}
+
+fn hash_without_fragment(url: &str) -> u64 {
+    hash(url.split('#').next().unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn tab_born_at_one_url_has_unloaded_it_if_another_commits_first() {
+        for (committed, has_unloaded) in [("https://a.test/", false), ("https://a.test/next", true)] {
+            let mut documents = Documents::default();
+            documents.add_top("T", "", true, false);
+            documents.note_born_at("T", "https://a.test/#top");
+            let frame = json!({"id": "T", "loaderId": "L", "url": committed});
+            assert_eq!(documents.navigate(&frame, true, true), has_unloaded);
+        }
     }
 }

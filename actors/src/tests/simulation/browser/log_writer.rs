@@ -66,8 +66,9 @@ impl LogWriter {
     /// One hop: the attempt, and inside it the send and its response.
     pub fn write_request(&mut self, at: u64, request: &LoggedRequest) {
         let LoggedRequest { url, initiator, site, request_type } = request;
+        let frame_site = if initiator.starts_with("http") { initiator } else { site };
         let attempt = json!({
-            "initiator": initiator, "load_flags": 0, "method": "GET", "network_isolation_key": format!("{site} {site}"),
+            "initiator": initiator, "load_flags": 0, "method": "GET", "network_isolation_key": format!("{site} {frame_site}"),
             "request_type": request_type, "url": url,
         });
         let host = format!("Host: {}", url.split('/').nth(2).unwrap());
