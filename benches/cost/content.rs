@@ -41,17 +41,7 @@ fn read_with(window: &WindowSpec, times: usize) -> Duration {
     let (at, before) = (Instant::now(), crate::cpu(ClockId::ThreadCPUTime));
     for _ in 0..times {
         let body = &Body::of_bytes(BASE64_STANDARD.decode(base64).unwrap(), usize::MAX);
-        let raw = RawRequest {
-            at,
-            method,
-            url,
-            body,
-            target: None,
-            session: 0,
-            resource_type: None,
-            page_host: "shop.test",
-            initiator: None,
-        };
+        let raw = RawRequest { page_host: "shop.test", ..RawRequest::new(at, method, url, body) };
         black_box(reader.read(&raw).unwrap());
     }
     crate::cpu(ClockId::ThreadCPUTime) - before

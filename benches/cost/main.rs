@@ -109,19 +109,7 @@ impl Bench {
         let (at, before) = (Instant::now(), cpu(ClockId::ThreadCPUTime));
         for (method, url, body) in std::iter::repeat_n(&requests, REPEATS).flatten() {
             black_box(
-                reader
-                    .read(&RawRequest {
-                        at,
-                        method,
-                        url,
-                        body,
-                        target: None,
-                        session: 0,
-                        resource_type: None,
-                        page_host: "127.0.0.1",
-                        initiator: None,
-                    })
-                    .unwrap(),
+                reader.read(&RawRequest { page_host: "127.0.0.1", ..RawRequest::new(at, method, url, body) }).unwrap(),
             );
         }
         cpu(ClockId::ThreadCPUTime) - before

@@ -80,6 +80,14 @@ pub struct RawRequest<'a> {
     pub initiator: Option<Initiator>,
 }
 
+impl<'a> RawRequest<'a> {
+    /// One of which nothing else is known.
+    #[inline]
+    pub fn new(at: Instant, method: &'a str, url: &'a str, body: &'a Body) -> Self {
+        Self { at, method, url, body, target: None, session: 0, resource_type: None, page_host: "", initiator: None }
+    }
+}
+
 #[derive(Default)]
 pub struct RequestReader {
     unfiltered: WindowSet,

@@ -105,7 +105,6 @@ fn read(
     let url = url.unwrap_or(UNKNOWN_URL);
     let (from, initiator) = (from.map(|(from, _)| from), from.and_then(|(_, initiator)| initiator));
     let (target, session) = (from.map(|from| from.kind), from.map_or(0, |from| hash(&from.session) as u32));
-    let request =
-        RawRequest { at, method: METHOD, url, body, target, session, resource_type: None, page_host: "", initiator };
+    let request = RawRequest { target, session, initiator, ..RawRequest::new(at, METHOD, url, body) };
     reader.read(&request).map(|(windows, record)| SocketMessage { windows, record, bytes: *bytes })
 }

@@ -117,15 +117,10 @@ impl Records<'_> {
         let at = self.segment.moment(send.map_or(entry.timestamp, |send| send.timestamp));
         let page_host = raw_host(&entry.initiator);
         let request = RawRequest {
-            at,
-            method: &entry.method,
-            url: &entry.url,
-            body,
-            target: None,
-            session: 0,
             resource_type,
             page_host,
             initiator: entry.made_by,
+            ..RawRequest::new(at, &entry.method, &entry.url, body)
         };
         let (windows, record) = self.reader.read_even_if_unwanted(&request);
         self.search_headers(&record, entry);

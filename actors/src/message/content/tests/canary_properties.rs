@@ -91,17 +91,7 @@ fn real_traffic_has_no_false_hit_and_is_read_in_full() {
         let (bytes, mut inflated) = (from_base64(request["bodyBase64"].as_str().unwrap()), Vec::new());
         let is_gzip = std::io::copy(&mut flate2::read::GzDecoder::new(&bytes[..]), &mut inflated).is_ok();
         let body = &Body::of_bytes(if is_gzip { gzip(varied(&inflated)) } else { varied(&bytes) }, usize::MAX);
-        let raw = RawRequest {
-            at,
-            method: "POST",
-            url,
-            body,
-            target: None,
-            session: 0,
-            resource_type: None,
-            page_host: "",
-            initiator: None,
-        };
+        let raw = RawRequest::new(at, "POST", url, body);
         let record = reader.read(&raw).unwrap().1.show(&view, at);
         assert_eq!((record.canaries.clone(), unread_body(record)), (Vec::new(), None), "{url}");
     }

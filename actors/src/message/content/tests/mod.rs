@@ -39,17 +39,7 @@ fn read_in(specs: &[WindowSpec], url: &str, body: &[u8]) -> Vec<(Record, Option<
         specs.iter().enumerate().map(|(slot, spec)| View::new(spec, slot, &reader.add(slot, spec))).collect();
     let body = &if body.is_empty() { Body::None } else { Body::of_bytes(body.into(), Limits::HARD.max_body_bytes) };
     let at = Instant::now();
-    let request = RawRequest {
-        at,
-        method: "POST",
-        url,
-        body,
-        target: None,
-        session: 0,
-        resource_type: None,
-        page_host: "shop.test",
-        initiator: None,
-    };
+    let request = RawRequest { page_host: "shop.test", ..RawRequest::new(at, "POST", url, body) };
     let (_, record) = reader.read(&request).unwrap();
     let show = |view| {
         let (shown, (bytes, gap)) = (record.show(view, at), record.cost(view));
