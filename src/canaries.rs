@@ -1,5 +1,6 @@
 //! The canaries that a run or a process has heard of, and hiding them in what it stores and shows.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use netproof_actors::redact::REDACTED;
@@ -55,7 +56,9 @@ impl Canaries {
 
     /// Returns whether `text` held a canary.
     pub fn scrub(&self, text: &mut String) -> bool {
-        self.are_in(text).then(|| *text = self.scrubbed(text)).is_some()
+        let Cow::Owned(scrubbed) = self.scrubber.scrub(text) else { return false };
+        *text = scrubbed;
+        true
     }
 
     /// For text that may have been cut at a limit, in the middle of a value.

@@ -183,8 +183,7 @@ fn elements<'a>(record: &'a Record, summary: &Summary) -> Vec<Element<'a>> {
 pub(super) fn may_hide_any_name(record: &Record, summary: &Summary) -> bool {
     summary.scope.is_none()
         || record.canaries.iter().any(|hit| matches!(hit.place.as_str(), "host" | "path"))
-        || record.unread.iter().flat_map(|it| [&it.url, &it.body]).any(|why| why.as_deref() == Some(HIDDEN_VALUE))
-        || record.unread.as_ref().is_some_and(|unread| unread.url.is_some())
+        || record.unread.as_ref().is_some_and(|it| it.url.is_some() || it.body.as_deref() == Some(HIDDEN_VALUE))
 }
 
 pub(super) fn as_text(value: &Value) -> Cow<'_, str> {
