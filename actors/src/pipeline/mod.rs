@@ -28,7 +28,7 @@ use crate::supervisor::browser::BrowserSupervisor;
 use crate::supervisor::feed::{self, FeedSupervisor};
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
 use crate::supervisor::{Ask, Attachment, Edge, Outputs};
-use crate::window::{DeviceClaim, Mark, resolve_canaries, window_not_open};
+use crate::window::{DeviceClaim, Labels, Mark, resolve_canaries, window_not_open};
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
@@ -102,7 +102,7 @@ impl Pipeline {
         let began = clock::now();
         let spec = resolve_canaries(spec)?;
         self.actors.limits.check(&spec)?;
-        self.actors.route(|reply| Query::Reserve(spec.id.clone(), reply)).await??;
+        self.actors.route(|reply| Query::Reserve(Labels::of(&spec), reply)).await??;
         self.hidden.lock().handle_start(&spec);
         if let Some(interceptor) = self.interceptor.as_ref().filter(|_| spec.needs_unload_bodies()) {
             let (ready, intercepting) = oneshot::channel();

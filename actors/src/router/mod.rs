@@ -32,7 +32,7 @@ use crate::netlog::{ExtensionSign, InterceptedBody, ReportedRequests, Segment};
 use crate::session::{Event, Events, PayloadsWanted};
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
-use crate::window::{Delivery, DeviceClaim, Mark};
+use crate::window::{Delivery, Labels, DeviceClaim, Mark};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Past this many bodies on their way, the oldest is no longer waited for.
@@ -84,7 +84,7 @@ pub struct Unsettled {
 #[derive(Message)]
 #[rtype(result = "()")]
 pub enum Query {
-    Reserve(String, oneshot::Sender<Result<(), WindowError>>),
+    Reserve(Labels, oneshot::Sender<Result<(), WindowError>>),
     WindowState(String, oneshot::Sender<Option<WindowState>>),
 }
 
@@ -332,7 +332,7 @@ impl Handler<Query> for Router {
 
     fn handle(&mut self, query: Query, _: &mut Context<Self>) {
         match query {
-            Query::Reserve(id, reply) => drop(reply.send(self.windows.reserve(id))),
+            Query::Reserve(labels, reply) => drop(reply.send(self.windows.reserve(labels))),
             Query::WindowState(id, reply) => drop(reply.send(self.windows.state_of(&id))),
         }
     }

@@ -14,19 +14,17 @@ use crate::message::{FieldId, RequestReader};
 use crate::session::PayloadsWanted;
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
-use crate::window::{Delivery, DeviceClaim, Mark, Update, Window, WindowContents};
-use crate::{Limits, WindowError, WindowSpec, canary_values, clock};
+use crate::window::{Delivery, DeviceClaim, Labels, Mark, Update, Window, WindowContents};
+use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Windows that closed themselves and wait for an end. One more pushes out the oldest.
 const MAX_EXPIRED: usize = 16;
 
 struct Open {
-    id: String,
+    labels: Labels,
     window: Addr<Window>,
     field_ids: Vec<FieldId>,
     expires: Instant,
-    /// The values that it has all windows hide.
-    canaries: Arc<[String]>,
 }
 
 /// A window that has not been ended.
@@ -39,8 +37,8 @@ pub enum WindowState {
 pub struct Windows {
     pub reader: RequestReader,
     pub payloads_wanted: PayloadsWanted,
-    /// The ids of windows whose start is waiting for its barrier.
-    reserved: Vec<String>,
+    /// The windows whose start is waiting for its barrier.
+    reserved: Vec<Labels>,
     open: Vec<Option<Open>>,
     expired: VecDeque<(String, Addr<Window>)>,
     presence: Presence,
@@ -71,37 +69,39 @@ impl Windows {
     }
 
     fn slot_of(&self, id: &str) -> Option<usize> {
-        self.open.iter().position(|slot| slot.as_ref().is_some_and(|open| open.id == id))
+        self.open.iter().position(|slot| slot.as_ref().is_some_and(|open| open.labels.id == id))
     }
 
-    pub fn reserve(&mut self, id: String) -> Result<(), WindowError> {
-        if self.slot_of(&id).is_some() || self.reserved.contains(&id) {
-            return Err(WindowError::AlreadyOpen { id });
+    pub fn reserve(&mut self, labels: Labels) -> Result<(), WindowError> {
+        let others: Vec<_> = self.open.iter().flatten().map(|open| &open.labels).chain(&self.reserved).collect();
+        if others.iter().any(|other| other.id == labels.id) {
+            return Err(WindowError::AlreadyOpen { id: labels.id });
         }
-        if self.open.iter().flatten().count() + self.reserved.len() >= self.open.len() {
+        if others.len() >= self.open.len() {
             return Err(WindowError::TooMany { limit: self.open.len() });
         }
-        self.reserved.push(id);
+        labels.check_beside(&others)?;
+        self.reserved.push(labels);
         Ok(())
     }
 
     pub fn release(&mut self, id: &str) {
-        self.reserved.retain(|reserved| reserved != id);
+        self.reserved.retain(|reserved| reserved.id != id);
     }
 
     /// Opens a window that was reserved, with the gaps from its barrier.
     pub fn open(&mut self, spec: WindowSpec, gaps: Vec<OpenGap>, now: Instant) {
         let Some(slot) = self.open.iter().position(Option::is_none) else { return };
-        let id = spec.id.clone();
-        self.expired.retain(|(expired, _)| *expired != id);
+        let labels = Labels::of(&spec);
+        let Labels { id, canaries, .. } = &labels;
+        self.expired.retain(|(expired, _)| expired != id);
         let field_ids = self.reader.add(slot, &spec);
         self.payloads_wanted.set(self.reader.reads_bodies(), self.reader.canaries.windows != 0);
-        let canaries: Arc<[String]> = canary_values(&spec).map(Into::into).collect();
         let mut contents =
             WindowContents::new(spec, slot, &field_ids, self.claim, &self.limits, (now, clock::since_epoch()));
         contents.hidden.add(canaries.iter());
         for open in self.open.iter().flatten() {
-            contents.hidden.add(open.canaries.iter());
+            contents.hidden.add(open.labels.canaries.iter());
             if !canaries.is_empty() {
                 open.window.do_send(Update::Hide(canaries.clone()));
             }
@@ -115,7 +115,7 @@ impl Windows {
         }
         self.counters.lock().open_windows.push((id.clone(), contents.progress.clone()));
         let expires = now + contents.max_duration();
-        self.open[slot] = Some(Open { id, window: Window::new(contents).start(), field_ids, expires, canaries });
+        self.open[slot] = Some(Open { labels, window: Window::new(contents).start(), field_ids, expires });
     }
 
     pub fn state_of(&self, id: &str) -> Option<WindowState> {
@@ -144,7 +144,7 @@ impl Windows {
     }
 
     pub fn mark(&self, id: &str, mark: Mark, at: Instant) {
-        if let Some(open) = self.open.iter().flatten().find(|open| open.id == id) {
+        if let Some(open) = self.open.iter().flatten().find(|open| open.labels.id == id) {
             open.window.do_send(Update::Mark(mark, at));
         }
     }
@@ -163,7 +163,7 @@ impl Windows {
                 if self.expired.len() == MAX_EXPIRED {
                     self.expired.pop_front();
                 }
-                self.expired.push_back((open.id, open.window));
+                self.expired.push_back((open.labels.id, open.window));
             }
         }
     }
@@ -185,7 +185,7 @@ impl Windows {
         let open = self.open[slot].take()?;
         self.reader.remove(slot, &open.field_ids);
         self.payloads_wanted.set(self.reader.reads_bodies(), self.reader.canaries.windows != 0);
-        self.counters.lock().open_windows.retain(|(id, _)| *id != open.id);
+        self.counters.lock().open_windows.retain(|(id, _)| *id != open.labels.id);
         Some(open)
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::with_pipeline;
 use crate::{Limits, WindowSpec, resolve_canaries};
 
 const EMAIL: &str = "jane.doe@example.test";
@@ -16,6 +17,7 @@ fn bad_canary_is_refused_without_its_value() {
         (spec().canaries([(EMAIL, "the-name")]), EMAIL, "entry 1"),
         (spec().canaries([("jane.doe", "JANE.DOE")]), "jane.doe", "holds a canary"),
         (WindowSpec::new("no-Marmalade").canaries([("it", "marmalade")]), "armalade", "holds a canary"),
+        (spec().canaries([("x6d61726d616c616465", "marmalade")]), "6d61726d", "holds a canary"),
         (spec().canaries_env([("it", EMAIL)]), EMAIL, "environment variable"),
         (spec().canaries_env([("it", "NETPROOF_UNSET")]), "NETPROOF_UNSET", "is not set"),
         (watching(EMAIL).methods([EMAIL]), EMAIL, "not one HTTP method"),
@@ -27,5 +29,25 @@ fn bad_canary_is_refused_without_its_value() {
     for canaries in [json!("4111111111"), json!({"card": 4111111111u64})] {
         let error = serde_json::from_value::<WindowSpec>(json!({"id": "a", "canaries": canaries})).unwrap_err();
         assert!(!error.to_string().contains("4111"), "{error}");
+    }
+}
+
+#[test]
+fn window_cannot_show_the_canary_of_one_beside_it() {
+    let watching = || WindowSpec::new("watching").canaries([("it", "marmalade")]);
+    for showing in [WindowSpec::new("no-Marmalade"), WindowSpec::new("a").canaries([("marmalade", "wintergreen")])] {
+        for (first, second) in [(watching(), showing.clone()), (showing, watching())] {
+            with_pipeline(Limits::HARD, |pipeline, _feed| async move {
+                // The first is only reserved when the second is refused, and open when that is tried again.
+                let (started, beside) = tokio::join!(pipeline.start(first.clone()), pipeline.start(second.clone()));
+                started.unwrap();
+                for refusal in [beside, pipeline.start(second.clone()).await] {
+                    let error = refusal.unwrap_err().to_string();
+                    assert!(error.contains("another open window") && !error.contains("armalade"), "{error}");
+                }
+                pipeline.end(first.id()).await.unwrap();
+                pipeline.start(second).await.unwrap();
+            });
+        }
     }
 }

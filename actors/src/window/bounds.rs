@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::WindowError;
+use super::{Labels, WindowError};
 use crate::Limits;
 use crate::canary::{Refusal, Scrubber, check_all, read_variables};
 use crate::message::{AUTO, protocol_names};
@@ -34,10 +34,7 @@ impl Limits {
         if !(1..=MAX_ID_CHARS).contains(&spec.id.len()) || !spec.id.bytes().all(is_id_char) {
             return invalid("id", format!("must be 1 to {MAX_ID_CHARS} of A-Z, a-z, 0-9, '.', '_' and '-'"));
         }
-        // A window is found again by its id, so that cannot be redacted.
-        if Scrubber::new(canary_values(spec)).is_in(&spec.id) {
-            return invalid("id", "holds a canary's value; ids are shown, so choose another".into());
-        }
+        Labels::of(spec).check()?;
         check_list("url_includes", &spec.url_includes)?;
         check_list("url_excludes", &spec.url_excludes)?;
         check_list("methods", &spec.methods)?;

@@ -1,0 +1,54 @@
+//! What a summary shows just as it was given. A window and its canaries are found again by these, so they cannot be
+//! redacted, and none may hold a canary.
+
+use std::sync::Arc;
+
+use super::WindowError;
+use crate::canary::Scrubber;
+use crate::window_spec::{WindowSpec, canary_values};
+
+/// It holds the values of canaries, so it has no `Debug`.
+pub struct Labels {
+    pub id: String,
+    canary_names: Vec<String>,
+    /// The values that the window has all windows hide.
+    pub canaries: Arc<[String]>,
+}
+
+impl Labels {
+    pub fn of(spec: &WindowSpec) -> Self {
+        let canaries = canary_values(spec).map(Into::into).collect();
+        Self { id: spec.id.clone(), canary_names: spec.canary_names(), canaries }
+    }
+
+    /// Refuses a window that would show a canary of its own.
+    pub fn check(&self) -> Result<(), WindowError> {
+        self.check_against(&Scrubber::new(self.canaries.iter()), "a canary's value")
+    }
+
+    /// Refuses a window that would show a canary of `others`, or have them show one of its own.
+    pub fn check_beside(&self, others: &[&Self]) -> Result<(), WindowError> {
+        let theirs = Scrubber::new(others.iter().flat_map(|other| other.canaries.iter()));
+        self.check_against(&theirs, "a canary of another open window")?;
+        if others.is_empty() {
+            return Ok(());
+        }
+        let own = Scrubber::new(self.canaries.iter());
+        if others.iter().flat_map(|other| other.canary_names.iter().chain([&other.id])).any(|text| own.is_in(text)) {
+            let problem = "has a value that another open window shows, in its id or a canary's name; choose another";
+            return Err(WindowError::Invalid { field: "canaries", problem: problem.into() });
+        }
+        Ok(())
+    }
+
+    fn check_against(&self, canaries: &Scrubber, what: &str) -> Result<(), WindowError> {
+        let (field, problem) = if canaries.is_in(&self.id) {
+            ("id", format!("holds {what}; ids are shown, so choose another"))
+        } else if self.canary_names.iter().any(|name| canaries.is_in(name)) {
+            ("canaries", format!("has a name that holds {what}; names are shown, so choose another"))
+        } else {
+            return Ok(());
+        };
+        Err(WindowError::Invalid { field, problem })
+    }
+}
