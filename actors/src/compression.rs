@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use memchr::memmem;
 use ruzstd::decoding::StreamingDecoder;
 
 /// What all the layers of one message may come to, once decoded.
@@ -11,6 +12,11 @@ pub const MAX_DECODED_BYTES: usize = 8 << 20;
 const LARGE_WINDOW: u8 = 0x11;
 /// What a further stream is charged. Each needs a new decoder, so a run of empty ones would cost time and no bytes.
 pub const STREAM_BYTES: usize = 32 << 10;
+
+/// Analytics SDKs keep a batch within what a beacon may carry.
+const MAX_BATCH_BYTES: usize = 64 << 10;
+/// Room is made for the size that a batch states, so a false one must not cost much.
+const MAX_BATCH_RATIO: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum Compression {
@@ -38,6 +44,10 @@ impl Compression {
 
     /// Appends up to `limit` bytes to `output`, and moves `input` past one stream.
     pub fn inflate(self, input: &mut &[u8], limit: usize, output: &mut Vec<u8>) -> io::Result<()> {
+        if matches!(self, Self::Gzip) && gunzip_batch(input, limit, output) {
+            *input = &[];
+            return Ok(());
+        }
         let mut drain = |decoder: &mut dyn Read| decoder.take(limit as u64).read_to_end(output).map(drop);
         match self {
             Self::Gzip => drain(&mut MultiGzDecoder::new(input)),
@@ -54,6 +64,70 @@ impl Compression {
                 // It reports leftover bytes on the read after its last.
                 decoder.read(&mut [0]).map(drop)
             }
+        }
+    }
+}
+
+/// Inflates `input` if it is one small, whole gzip member, and otherwise leaves `output` as it was.
+///
+/// libdeflate takes a third less time for that, but cannot give the readable part of anything else.
+fn gunzip_batch(input: &[u8], limit: usize, output: &mut Vec<u8>) -> bool {
+    let Some(stated) = input.last_chunk().filter(|_| input.len() <= MAX_BATCH_BYTES) else { return false };
+    let (size, before) = (u32::from_le_bytes(*stated) as usize, output.len());
+    // It does not say where the member ended, but checks that its size stands there. So that must stand nowhere else.
+    if size > limit.min(input.len() * MAX_BATCH_RATIO) || memmem::find(&input[..input.len() - 1], stated).is_some() {
+        return false;
+    }
+    output.resize(before + size, 0);
+    let is_whole = libdeflater::Decompressor::new().gzip_decompress(input, &mut output[before..]) == Ok(size);
+    output.truncate(if is_whole { before + size } else { before });
+    is_whole
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn gzip(text: &str) -> Vec<u8> {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+        encoder.write_all(text.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    #[test]
+    fn only_one_whole_member_within_the_limit_is_a_batch() {
+        let (first, second) = (gzip(r#"{"type":"view"}"#), gzip(r#"{"type":"paid"}"#));
+        let mut output = b"kept".to_vec();
+        for input in [[&first[..], &second].concat(), [&first[..], b"hidden", &first[first.len() - 8..]].concat()] {
+            assert!(!gunzip_batch(&input, 100, &mut output));
+        }
+        assert!(!gunzip_batch(&first, 14, &mut output));
+        assert!(gunzip_batch(&first, 15, &mut output));
+        assert_eq!(output, br#"kept{"type":"view"}"#);
+    }
+
+    proptest! {
+        #[test]
+        fn gzip_gives_what_a_streaming_decoder_gives(
+            members in vec("[ab]{0,3}|[a-z ]{300}", 1..4),
+            tail in vec(any::<u8>(), 0..2),
+            repeated in 0..9usize,
+            cut in prop_oneof![Just(0), 0..12usize],
+        ) {
+            let mut bytes: Vec<u8> = members.iter().flat_map(|text| gzip(text)).collect();
+            let end = bytes.len();
+            bytes.extend(tail);
+            bytes.extend_from_within(end - repeated..end);
+            bytes.truncate(bytes.len() - cut);
+            let (mut input, mut output, mut expected) = (&bytes[..], Vec::new(), Vec::new());
+            let is_whole = Compression::Gzip.inflate(&mut input, MAX_DECODED_BYTES, &mut output).is_ok();
+            prop_assert_eq!(is_whole, MultiGzDecoder::new(&bytes[..]).read_to_end(&mut expected).is_ok());
+            prop_assert_eq!(output, expected);
         }
     }
 }

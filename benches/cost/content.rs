@@ -3,8 +3,9 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
 use netproof::WindowSpec;
+use netproof_actors::cdp::BASE64;
 use netproof_actors::message::{Body, RawRequest, RequestReader};
 use rustix::time::ClockId;
 use serde_json::{Value, json};
@@ -40,7 +41,7 @@ fn read_with(window: &WindowSpec, times: usize) -> Duration {
     let [method, url, base64] = ["method", "url", "bodyBase64"].map(|key| request[key].as_str().unwrap());
     let (at, before) = (Instant::now(), crate::cpu(ClockId::ThreadCPUTime));
     for _ in 0..times {
-        let body = &Body::of_bytes(BASE64_STANDARD.decode(base64).unwrap(), usize::MAX);
+        let body = &Body::of_bytes(BASE64.decode(base64).unwrap(), usize::MAX);
         let raw = RawRequest { page_host: "shop.test", ..RawRequest::new(at, method, url, body) };
         black_box(reader.read(&raw).unwrap());
     }

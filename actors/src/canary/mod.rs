@@ -8,5 +8,6 @@ mod scrubber;
 mod search;
 
 pub use named::{Named, Refusal, Secret, check_all, read_variables};
+pub use runs::Radix;
 pub use scrubber::{HiddenValues, Scrubber};
 pub use search::{Finder, Found, Overrun, Search};

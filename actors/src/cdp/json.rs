@@ -6,6 +6,8 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
 /// The text is not JSON of the expected shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Malformed;
@@ -66,18 +68,16 @@ pub fn take_unicode_escape(rest: &mut &str) -> Option<char> {
     Some(pair)
 }
 
-/// The next quote or backslash. Looks at eight bytes at a time: most strings are too short for `memchr` to pay off.
+/// The next quote or backslash. Looks at 16 bytes at a time: most strings are too short for `memchr` to pay off.
 #[inline(always)]
 pub fn find_special(bytes: &[u8], mut at: usize) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
-    let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
     while let Some(chunk) = bytes.get(at..)?.first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        let found = zero_bytes(word ^ (ONES * u64::from(b'"'))) | zero_bytes(word ^ (ONES * u64::from(b'\\')));
+        let equal_to = |byte| u8x16::from_array(*chunk).simd_eq(u8x16::splat(byte));
+        let found = (equal_to(b'"') | equal_to(b'\\')).to_bitmask();
         if found != 0 {
-            return Some(at + found.trailing_zeros() as usize / 8);
+            return Some(at + found.trailing_zeros() as usize);
         }
-        at += 8;
+        at += chunk.len();
     }
     bytes[at..].iter().position(|byte| matches!(byte, b'"' | b'\\')).map(|offset| at + offset)
 }

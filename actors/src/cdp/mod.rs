@@ -1,5 +1,6 @@
 //! The wire: finding a debugger endpoint, the WebSocket, and reading frames.
 
+mod binary;
 mod discovery;
 pub(crate) mod dispatch;
 mod frame;
@@ -17,6 +18,7 @@ pub(crate) mod socket;
 pub(crate) mod socket_message;
 mod tls;
 
+pub use binary::BASE64;
 pub use discovery::Endpoint;
 pub use dispatch::Taps;
 pub use frame::{Envelope, parse};

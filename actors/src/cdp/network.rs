@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
 use memchr::memmem::Finder;
 
+use super::BASE64;
 use super::json::{JsonReader, Malformed, Read, Text};
 
 /// The Network events that say something about a request. Frames of all others are never parsed.
@@ -257,7 +258,7 @@ pub fn entry_bytes(entries: &str) -> Option<Vec<u8>> {
     }
     let (mut bytes, entries) = (Vec::new(), serde_json::from_str::<Vec<Entry<'_>>>(entries).ok()?);
     for entry in &entries {
-        BASE64_STANDARD.decode_vec(&*entry.bytes, &mut bytes).ok()?;
+        BASE64.decode_vec(&*entry.bytes, &mut bytes).ok()?;
     }
     (!entries.is_empty()).then_some(bytes)
 }

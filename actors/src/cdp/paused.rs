@@ -1,8 +1,9 @@
 //! The event `Fetch.requestPaused`, read down to the fields that are needed.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
 use serde::Deserialize;
 
+use super::BASE64;
 use super::RequestKey;
 use super::json::{JsonReader, Malformed, Read, Text};
 use super::network::header;
@@ -70,7 +71,7 @@ impl<'a> PausedRequest<'a> {
         let parts = Some(self.parts).filter(|parts| parts.len() / 2 <= max_bytes + 1_024)?;
         let mut body = Vec::new();
         for part in serde_json::from_str::<Vec<Part>>(parts).ok()? {
-            BASE64_STANDARD.decode_vec(part.bytes?, &mut body).ok()?;
+            BASE64.decode_vec(part.bytes?, &mut body).ok()?;
         }
         (!body.is_empty()).then_some(body)
     }

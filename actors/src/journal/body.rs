@@ -1,11 +1,11 @@
 //! Which bodies may be fetched, and whether what the browser then gives is what the server sent.
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{JournalError, ResponseBody, ResponseRecord};
+use crate::cdp::BASE64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Progress {
@@ -69,7 +69,7 @@ impl Transfer {
     pub fn body(&self, record: ResponseRecord, reply: &Value) -> Result<ResponseBody, JournalError> {
         let text = reply["body"].as_str().ok_or(JournalError::Unavailable)?;
         let bytes = if reply["base64Encoded"] == true {
-            STANDARD.decode(text).map_err(|_| JournalError::Unavailable)?
+            BASE64.decode(text).map_err(|_| JournalError::Unavailable)?
         } else if text.contains(char::REPLACEMENT_CHARACTER) || self.has_other_charset && !text.is_ascii() {
             return Err(JournalError::Unavailable);
         } else {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::Actors;
-use crate::cdp::{CallError, Link, Taps, network_process_in};
+use crate::cdp::{BASE64, CallError, Link, Taps, network_process_in};
 use crate::clock;
 use crate::coverage::LogFailure;
 use crate::netlog::{Log, LogReader, TraceStart, perfetto};
@@ -51,7 +51,7 @@ impl Trace {
             Some(known) => known,
             None => commands.network_process().await?,
         };
-        let config = BASE64_STANDARD.encode(perfetto::config(network_process));
+        let config = BASE64.encode(perfetto::config(network_process));
         let params = json!({"perfettoConfig": config, "transferMode": "ReturnAsStream", "streamFormat": "proto"});
         let asked_at = clock::now();
         commands.call("Tracing.start", params).await.inspect_err(|failure| {
@@ -117,7 +117,7 @@ impl StoppedTrace {
         loop {
             let chunk = self.commands.call("IO.read", json!({"handle": self.stream, "size": CHUNK_BYTES})).await?;
             let data = chunk["data"].as_str().unwrap_or_default();
-            reader.push(&BASE64_STANDARD.decode(data).map_err(|_| LogFailure::Unreadable)?)?;
+            reader.push(&BASE64.decode(data).map_err(|_| LogFailure::Unreadable)?)?;
             if chunk["eof"] == true || data.is_empty() {
                 return self.unless_unsupported(reader.finish()?).await;
             }

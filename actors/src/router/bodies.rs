@@ -5,13 +5,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
 use compact_str::CompactString;
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use crate::Limits;
-use crate::cdp::RequestKey;
+use crate::cdp::{BASE64, RequestKey};
 use crate::message::{Body, Unreadable};
 use crate::session::{Event, Profile};
 
@@ -39,7 +39,7 @@ impl Fetch {
 
 fn body_in(reply: &Value, max_bytes: usize) -> Option<Body> {
     let data = reply["postData"].as_str().filter(|data| !data.is_empty())?;
-    let bytes = if reply["base64Encoded"] == true { BASE64_STANDARD.decode(data).ok()? } else { data.into() };
+    let bytes = if reply["base64Encoded"] == true { BASE64.decode(data).ok()? } else { data.into() };
     Some(Body::of_bytes(bytes, max_bytes))
 }
 

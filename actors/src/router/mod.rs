@@ -32,7 +32,7 @@ use crate::netlog::{ExtensionSign, InterceptedBody, ReportedRequests, Segment};
 use crate::session::{Event, Events, PayloadsWanted};
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
-use crate::window::{Delivery, Labels, DeviceClaim, Mark};
+use crate::window::{Delivery, DeviceClaim, Labels, Mark};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Past this many bodies on their way, the oldest is no longer waited for.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 
+use crate::cdp::BASE64;
 use crate::cdp::socket_message::{BINARY_OPCODE, PayloadParams, TEXT_OPCODE};
 use crate::message::{Body, Unreadable};
 
@@ -49,7 +49,7 @@ impl Payload {
             (Some(TEXT_OPCODE), Some(text)) => Some(text.into_owned().into_bytes()),
             // Chromium reports a Blob like an empty buffer.
             (Some(BINARY_OPCODE), Some(text)) if text.is_empty() => return Self::unread(Unreadable::SocketBlob),
-            (Some(BINARY_OPCODE), Some(text)) => BASE64_STANDARD.decode(&*text).ok(),
+            (Some(BINARY_OPCODE), Some(text)) => BASE64.decode(&*text).ok(),
             _ => None,
         };
         match bytes {

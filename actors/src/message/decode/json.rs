@@ -12,7 +12,7 @@ impl Tree {
     pub(super) fn json(&mut self, text: &str) -> Attempt {
         self.attempt(|tree| {
             let lines = tree.add_bare(Kind::List)?;
-            let is_json = tree.parse(text, |parser| parser.lines())?;
+            let is_json = tree.parse(text, Parser::lines)?;
             Ok(is_json.then(|| tree.close_lines(lines)))
         })
     }
@@ -21,14 +21,18 @@ impl Tree {
     pub(super) fn json_value(&mut self, text: &str, key: Span) -> Attempt {
         self.attempt(|tree| {
             let id = tree.nodes.len() as ValueId;
-            Ok(tree.parse(text, |parser| parser.value(key, 0))?.then_some(id))
+            Ok(tree.parse(text, |parser, tree| parser.value(tree, key, 0))?.then_some(id))
         })
     }
 
-    fn parse(&mut self, text: &str, read: impl FnOnce(&mut Parser<'_>) -> Parsed) -> Result<bool, Unreadable> {
+    fn parse<'a>(
+        &mut self,
+        text: &'a str,
+        read: impl FnOnce(&mut Parser<'a>, &mut Self) -> Parsed,
+    ) -> Result<bool, Unreadable> {
         self.nodes.reserve((text.len() / 16).min(1_024));
-        let mut parser = Parser { bytes: text.as_bytes(), at: 0, offset: self.text.len(), tree: self };
-        match read(&mut parser) {
+        let mut parser = Parser { bytes: text.as_bytes(), at: 0, offset: self.text.len() };
+        match read(&mut parser, self) {
             Ok(()) if parser.peek().is_none() => {
                 self.text.push_str(text);
                 Ok(true)
@@ -46,20 +50,20 @@ enum Stop {
 
 type Parsed<T = ()> = Result<T, Stop>;
 
+#[derive(Clone, Copy)]
 struct Parser<'a> {
     bytes: &'a [u8],
     at: usize,
     /// Where `bytes` will begin in the tree's text.
     offset: usize,
-    tree: &'a mut Tree,
 }
 
 impl Parser<'_> {
-    fn lines(&mut self) -> Parsed {
+    fn lines(&mut self, tree: &mut Tree) -> Parsed {
         let is_container = |byte| matches!(byte, Some(b'{' | b'['));
         let may_go_on = is_container(self.peek());
         loop {
-            self.value(Span::default(), 0)?;
+            self.value(tree, Span::default(), 0)?;
             let end = self.at;
             if !(may_go_on && is_container(self.peek()) && self.bytes[end..self.at].contains(&b'\n')) {
                 return Ok(());
@@ -68,32 +72,34 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn value(&mut self, key: Span, depth: usize) -> Parsed {
+    fn value(&mut self, tree: &mut Tree, key: Span, depth: usize) -> Parsed {
         let (kind, text) = match self.peek().ok_or(Stop::NotJson)? {
             b'"' => (Kind::Text, self.string()?),
-            b'{' => return self.container(Kind::Object, b'}', key, depth),
-            b'[' => return self.container(Kind::List, b']', key, depth),
+            b'{' => return self.container(tree, Kind::Object, key, depth).map(|end| self.at = end),
+            b'[' => return self.container(tree, Kind::List, key, depth).map(|end| self.at = end),
             _ => self.literal()?,
         };
-        self.tree.add(kind, key, text).map(drop).map_err(|_| Stop::PastBound)
+        tree.add(kind, key, text).map(drop).map_err(|_| Stop::PastBound)
     }
 
-    fn container(&mut self, kind: Kind, closer: u8, key: Span, depth: usize) -> Parsed {
-        let id = self.tree.add(kind, key, Span::default()).ok().filter(|_| depth < MAX_DEPTH).ok_or(Stop::PastBound)?;
-        self.at += 1;
-        if self.take(closer).is_ok() {
-            return Ok(());
+    /// Returns where it ends. It works on a copy of the parser, which can stay in registers.
+    fn container(self, tree: &mut Tree, kind: Kind, key: Span, depth: usize) -> Parsed<usize> {
+        let id = tree.add(kind, key, Span::default()).ok().filter(|_| depth < MAX_DEPTH).ok_or(Stop::PastBound)?;
+        let closer = if kind == Kind::Object { b'}' } else { b']' };
+        let mut inside = Self { at: self.at + 1, ..self };
+        if inside.take(closer).is_ok() {
+            return Ok(inside.at);
         }
         loop {
             let mut key = Span::default();
             if kind == Kind::Object {
-                key = self.string()?;
-                self.take(b':')?;
+                key = inside.string()?;
+                inside.take(b':')?;
             }
-            self.value(key, depth + 1)?;
-            if self.take(b',').is_err() {
-                self.tree.close(id);
-                return self.take(closer);
+            inside.value(tree, key, depth + 1)?;
+            if inside.take(b',').is_err() {
+                tree.close(id);
+                return inside.take(closer).map(|()| inside.at);
             }
         }
     }
@@ -117,7 +123,7 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn literal(&mut self) -> Parsed<(Kind, Span)> {
         let rest = &self.bytes[self.at..];
         let (kind, length) = match rest {

@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 
 use super::tree::{Kind, Tree};
 use super::{Attempt, MAX_LAYERS, ValueId};
+use crate::canary::Radix;
 use crate::compression::Compression;
 use crate::message::Unreadable;
 
@@ -164,13 +165,15 @@ pub fn may_hold_a_layer(text: &[u8]) -> bool {
         [b'{' | b'[' | b'"' | b'\\' | b' ' | b'\n' | b'\r' | b'\t', ..] => true,
         [b'%', b'5' | b'7', b'B' | b'b', ..] => true,
         // In Base64, `{`, `[`, `"`, white space, gzip, zlib and zstd begin with one of these.
-        [b'e' | b'W' | b'I' | b'C' | b'D' | b'H' | b'K', _, _, _, ..] => {
-            let mut start = [0; 3];
-            BASE64.iter().any(|engine| engine.decode_slice(&text[..4], &mut start).is_ok())
-                && (matches!(
-                    start.trim_ascii_start(),
-                    [] | [b'{'] | [b'{', b'"' | b'}' | b' ' | b'\t'..=b'\r', ..] | [b'[' | b'"', ..]
-                ) || Compression::marked_in(&start).is_some())
+        [b'e' | b'W' | b'I' | b'C' | b'D' | b'H' | b'K', _, _, fourth, ..] => {
+            let byte = |place: usize| Radix::Base64.byte_at(text, 8 * place);
+            let third = byte(2).or((*fourth == b'=').then_some(0));
+            let (Some(first), Some(second), Some(third)) = (byte(0), byte(1), third) else { return false };
+            let start = [first, second, third];
+            matches!(
+                start.trim_ascii_start(),
+                [] | [b'{'] | [b'{', b'"' | b'}' | b' ' | b'\t'..=b'\r', ..] | [b'[' | b'"', ..]
+            ) || Compression::marked_in(&start).is_some()
         }
         _ => false,
     }

@@ -165,7 +165,12 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn has_key(self, name: &str) -> bool {
         let key = self.node().key;
-        if key.has_escapes { self.key() == name } else { self.tree.raw(key) == name.as_bytes() }
+        if key.has_escapes { self.has_escaped_key(name) } else { self.tree.raw(key) == name.as_bytes() }
+    }
+
+    #[cold]
+    fn has_escaped_key(self, name: &str) -> bool {
+        self.key() == name
     }
 
     /// A string's content, or the source of a number or a boolean.
