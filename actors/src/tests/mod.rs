@@ -3,6 +3,7 @@
 mod canary_refusals;
 mod caps;
 mod dialects;
+mod feed_edges;
 mod frames;
 mod metro;
 mod model;

@@ -72,9 +72,20 @@ impl FeedSupervisor {
                 barrier.reached();
             }
         }
-        let (timeout, shared) = (self.outputs.limits.edge_timeout, self.source.shared.clone());
+        let (timeout, feed) = (self.outputs.limits.edge_timeout, self.source.feed.clone());
+        let shared = self.source.shared.clone();
+        let is_reached = async move {
+            let is_reached = passing.await.is_ok();
+            if !is_reached {
+                // What the host has already fed still belongs before the edge.
+                let (own, passing) = feed.barrier();
+                own.reached();
+                let _ = passing.await;
+            }
+            is_reached
+        };
         actix::spawn(async move {
-            if !matches!(tokio::time::timeout(timeout, passing).await, Ok(Ok(()))) {
+            if tokio::time::timeout(timeout, is_reached).await != Ok(true) {
                 causes.push(Cause::NoAnswer);
             }
             if shared.missed_targets.load(SeqCst) > 0 {
