@@ -1,5 +1,6 @@
 //! The kinds of compression that a message can have.
 
+use std::cell::RefCell;
 use std::io::{self, Read};
 
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
@@ -17,6 +18,11 @@ pub const STREAM_BYTES: usize = 32 << 10;
 const MAX_BATCH_BYTES: usize = 64 << 10;
 /// Room is made for the size that a batch states, so a false one must not cost much.
 const MAX_BATCH_RATIO: usize = 32;
+
+thread_local! {
+    /// It keeps only its code tables between calls, and none of the text.
+    static INFLATER: RefCell<libdeflater::Decompressor> = RefCell::default();
+}
 
 #[derive(Clone, Copy)]
 pub enum Compression {
@@ -79,7 +85,7 @@ fn gunzip_batch(input: &[u8], limit: usize, output: &mut Vec<u8>) -> bool {
         return false;
     }
     output.resize(before + size, 0);
-    let is_whole = libdeflater::Decompressor::new().gzip_decompress(input, &mut output[before..]) == Ok(size);
+    let is_whole = INFLATER.with_borrow_mut(|it| it.gzip_decompress(input, &mut output[before..])) == Ok(size);
     output.truncate(if is_whole { before + size } else { before });
     is_whole
 }

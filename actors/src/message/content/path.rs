@@ -90,14 +90,15 @@ fn walk<'a>(steps: &[Step], value: Value<'a>, element: ValueId, see: &mut impl F
             value.children().nth(*index).into_iter().for_each(|child| walk(rest, child, element, see));
         }
         (Step::Key(key, _), Kind::Object | Kind::Item) => {
-            let mut members = value.children().filter(|member| member.has_key(key));
-            match (members.next(), members.next()) {
-                (Some(member), None) => {
-                    see(Sight::Member(member.id));
-                    walk(rest, member, element, see);
+            let (key, mut found) = (key.as_str(), None);
+            for member in value.children() {
+                if member.has_key(key) && found.replace(member).is_some() {
+                    return see(Sight::RepeatedKey);
                 }
-                (Some(_), Some(_)) => see(Sight::RepeatedKey),
-                (None, _) => {}
+            }
+            if let Some(member) = found {
+                see(Sight::Member(member.id));
+                walk(rest, member, element, see);
             }
         }
         (_, Kind::File) => see(Sight::Undecoded),

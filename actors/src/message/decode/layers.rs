@@ -61,7 +61,7 @@ impl Tree {
         if let Some(root) = self.opening_strings(layers, framed)? {
             return Ok(Some(root));
         }
-        let Ok(text) = str::from_utf8(bytes) else { return Ok(None) };
+        let Ok(text) = simdutf8::basic::from_utf8(bytes) else { return Ok(None) };
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).trim_ascii();
         match text.as_bytes().first() {
             None => Ok(None),
@@ -159,22 +159,24 @@ pub fn is_word(text: &[u8]) -> bool {
 }
 
 /// Whether a string begins like JSON, or like encoded JSON or compression. It may still have its escapes.
-#[inline]
+#[inline(always)]
 pub fn may_hold_a_layer(text: &[u8]) -> bool {
     match text {
         [b'{' | b'[' | b'"' | b'\\' | b' ' | b'\n' | b'\r' | b'\t', ..] => true,
         [b'%', b'5' | b'7', b'B' | b'b', ..] => true,
         // In Base64, `{`, `[`, `"`, white space, gzip, zlib and zstd begin with one of these.
-        [b'e' | b'W' | b'I' | b'C' | b'D' | b'H' | b'K', _, _, fourth, ..] => {
-            let byte = |place: usize| Radix::Base64.byte_at(text, 8 * place);
-            let third = byte(2).or((*fourth == b'=').then_some(0));
-            let (Some(first), Some(second), Some(third)) = (byte(0), byte(1), third) else { return false };
-            let start = [first, second, third];
+        [b'e' | b'W' | b'I' | b'C' | b'D' | b'H' | b'K', _, _, _, ..] => start_in_base64(text).is_some_and(|start| {
             matches!(
                 start.trim_ascii_start(),
                 [] | [b'{'] | [b'{', b'"' | b'}' | b' ' | b'\t'..=b'\r', ..] | [b'[' | b'"', ..]
             ) || Compression::marked_in(&start).is_some()
-        }
+        }),
         _ => false,
     }
+}
+
+/// The first three bytes, with a zero for padding.
+fn start_in_base64(text: &[u8]) -> Option<[u8; 3]> {
+    let byte = |place: usize| Radix::Base64.byte_at(text, 8 * place);
+    Some([byte(0)?, byte(1)?, if text.get(3) == Some(&b'=') { 0 } else { byte(2)? }])
 }

@@ -23,18 +23,25 @@ pub enum Kind {
     File,
 }
 
-/// A piece of a tree's text.
+/// A piece of a tree's text, in one word: 32 bits for its start, 31 for its length, and one for whether it has escapes.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Span {
-    start: u32,
-    end: u32,
-    has_escapes: bool,
-}
+pub(super) struct Span(u64);
 
 impl Span {
     #[inline]
     pub fn new(range: Range<usize>, has_escapes: bool) -> Self {
-        Self { start: range.start as u32, end: range.end as u32, has_escapes }
+        Self((range.start as u64) << 32 | ((range.end - range.start) as u64) << 1 | u64::from(has_escapes))
+    }
+
+    #[inline]
+    fn range(self) -> Range<usize> {
+        let start = (self.0 >> 32) as usize;
+        start..start + (self.0 as u32 >> 1) as usize
+    }
+
+    #[inline]
+    fn has_escapes(self) -> bool {
+        self.0 & 1 == 1
     }
 }
 
@@ -126,13 +133,13 @@ impl Tree {
 
     #[inline]
     pub(super) fn raw(&self, span: Span) -> &[u8] {
-        &self.text.as_bytes()[span.start as usize..span.end as usize]
+        &self.text.as_bytes()[span.range()]
     }
 
     #[inline]
     fn read(&self, span: Span) -> Cow<'_, str> {
-        let raw = &self.text[span.start as usize..span.end as usize];
-        if span.has_escapes { unescape(raw).into() } else { raw.into() }
+        let raw = &self.text[span.range()];
+        if span.has_escapes() { unescape(raw).into() } else { raw.into() }
     }
 }
 
@@ -162,10 +169,12 @@ impl<'a> Value<'a> {
         self.tree.read(self.node().key)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_key(self, name: &str) -> bool {
-        let key = self.node().key;
-        if key.has_escapes { self.has_escaped_key(name) } else { self.tree.raw(key) == name.as_bytes() }
+        match self.node().key {
+            key if key.has_escapes() => self.has_escaped_key(name),
+            key => key.range().len() == name.len() && self.tree.raw(key) == name.as_bytes(),
+        }
     }
 
     #[cold]
