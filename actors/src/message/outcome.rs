@@ -41,6 +41,7 @@ impl Answerer {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Failure {
     pub error: Box<str>,
     /// Why the browser refused to send the request.
@@ -57,14 +58,18 @@ impl Failure {
         let name = text.find("net::ERR_").and_then(|at| text[at..].split('.').next()).filter(is_plain);
         Self { error: name.unwrap_or("failed").into(), blocked }
     }
+
+    fn came_before_sending(&self) -> bool {
+        self.blocked.is_some() || CONNECTION_ERRORS.iter().any(|name| self.error.starts_with(name))
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct RequestOutcome {
     pub status: Option<u16>,
     pub answerer: Option<Answerer>,
-    pub blocked: Option<&'static str>,
-    pub error: Option<Box<str>>,
+    /// Few requests fail, and a window holds many.
+    pub failure: Option<Box<Failure>>,
     pub finished_at: Option<Instant>,
     pub request_bytes: Option<u64>,
     pub response_bytes: Option<u64>,
@@ -78,7 +83,6 @@ pub struct RequestOutcome {
 impl RequestOutcome {
     /// `None` if it is not known.
     pub fn was_sent(&self) -> Option<bool> {
-        let never_connected = |error: &str| CONNECTION_ERRORS.iter().any(|name| error.starts_with(name));
         self.is_sent_in_log.or(match self.answerer {
             Some(Answerer::Network) => Some(true),
             // A worker that races the network has one of its two legs answer, and the other is a request of its own.
@@ -86,7 +90,7 @@ impl RequestOutcome {
             _ if self.has_sent_headers => Some(true),
             Some(Answerer::Unknown) => None,
             Some(_) => Some(false),
-            None => (self.blocked.is_some() || self.error.as_deref().is_some_and(never_connected)).then_some(false),
+            None => self.failure.as_deref().is_some_and(Failure::came_before_sending).then_some(false),
         })
     }
 
@@ -103,6 +107,10 @@ impl RequestOutcome {
     /// Chromium aborts a response with no body if the app does not read it, which is no failure.
     pub fn error(&self, method: &str) -> Option<&str> {
         let has_no_body = self.status.is_some_and(|status| method == "HEAD" || matches!(status, 204 | 205 | 304));
-        self.error.as_deref().filter(|error| !(has_no_body && *error == "net::ERR_ABORTED"))
+        Some(&*self.failure.as_ref()?.error).filter(|error| !(has_no_body && *error == "net::ERR_ABORTED"))
+    }
+
+    pub fn blocked(&self) -> Option<&'static str> {
+        self.failure.as_ref()?.blocked
     }
 }

@@ -57,7 +57,7 @@ pub struct RedactedRequest {
     pub initiator: Option<Initiator>,
     pub(super) body: BodyReading,
     /// What the decoder gave the other windows. Those that want the same share one entry.
-    pub(super) contents: Vec<(WindowSet, Content)>,
+    pub(super) contents: Box<[(WindowSet, Content)]>,
     /// Set if a window that wants it has canaries.
     pub findings: Option<Box<Mutex<Findings>>>,
     /// These two are set only if a window reads its content.
@@ -101,7 +101,7 @@ impl RedactedRequest {
             resource_type: request.resource_type,
             initiator: request.initiator,
             body,
-            contents: Vec::new(),
+            contents: Box::default(),
             findings: None,
             has_query: false,
             third_party: None,
@@ -158,7 +158,7 @@ impl RedactedRequest {
             error: outcome.error(&self.method).map(Into::into),
             sent,
             served_by: if_unsent(outcome.answerer.and_then(Answerer::name)),
-            blocked: if_unsent(outcome.blocked),
+            blocked: if_unsent(outcome.blocked()),
             repeat_of: None,
             scheme: self.scheme_and_port.map(|(scheme, _)| scheme.name().into()),
             port: self.scheme_and_port.map(|(_, port)| port),

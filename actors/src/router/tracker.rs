@@ -205,8 +205,8 @@ impl RequestTracker {
         if let Some(record) = record {
             let mut outcome = record.outcome.lock();
             (outcome.finished_at, outcome.response_bytes) = (Some(at), wire_bytes);
-            if let Some(Failure { error, blocked }) = failure {
-                (outcome.error, outcome.blocked) = (Some(error), blocked);
+            if let Some(failure) = failure {
+                outcome.failure = Some(Box::new(failure));
             }
         }
     }

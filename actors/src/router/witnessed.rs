@@ -6,7 +6,8 @@ use super::sockets::witnessed_message;
 use super::tracker::RequestTracker;
 use crate::coverage::{LogCoverage, Notice, OpenGap};
 use crate::message::{
-    Answerer, Body, RawRequest, RedactedRequest, RequestOutcome, RequestReader, Unreadable, WindowSet, raw_host,
+    Answerer, Body, Failure, RawRequest, RedactedRequest, RequestOutcome, RequestReader, Unreadable, WindowSet,
+    raw_host,
 };
 use crate::netlog::{Entry, InterceptedCredentials, Match, Segment, WireSend};
 use crate::window::{Delivery, Related, Relation};
@@ -96,7 +97,7 @@ impl Records<'_> {
                     // What CDP said of the request's end is about its last send.
                     if index + 1 == entry.sends.len() {
                         let (reported, mut last) = (original.outcome.lock(), record.outcome.lock());
-                        last.error.clone_from(&reported.error);
+                        last.failure.clone_from(&reported.failure);
                         (last.finished_at, last.response_bytes) = (reported.finished_at, reported.response_bytes);
                     }
                     self.delivery.related.push(Related { windows, record, relation: Relation::Repeats, original });
@@ -128,7 +129,7 @@ impl Records<'_> {
         (outcome.is_sent_in_log, outcome.request_bytes) = (entry.was_sent(), entry.upload_bytes);
         outcome.has_body_in_log = Some(entry.has_body());
         outcome.status = send.and_then(|send| send.status);
-        outcome.error = (entry.was_sent() == Some(false)).then(|| "failed".into());
+        outcome.failure = (entry.was_sent() == Some(false)).then(|| Box::new(Failure::new("failed", None)));
         drop(outcome);
         (windows, record)
     }
@@ -159,7 +160,7 @@ impl Records<'_> {
 
     fn note_repeated(&self, outcome: &mut RequestOutcome, send: &WireSend, next: &WireSend) {
         (outcome.status, outcome.response_bytes) = (send.status, None);
-        outcome.error = send.status.is_none().then(|| DROPPED.into());
+        outcome.failure = send.status.is_none().then(|| Box::new(Failure { error: DROPPED.into(), blocked: None }));
         outcome.finished_at = Some(self.segment.moment(next.timestamp));
     }
 }
