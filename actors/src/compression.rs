@@ -14,11 +14,6 @@ const LARGE_WINDOW: u8 = 0x11;
 /// What a further stream is charged. Each needs a new decoder, so a run of empty ones would cost time and no bytes.
 pub const STREAM_BYTES: usize = 32 << 10;
 
-/// Analytics SDKs keep a batch within what a beacon may carry.
-const MAX_BATCH_BYTES: usize = 64 << 10;
-/// Room is made for the size that a batch states, so a false one must not cost much.
-const MAX_BATCH_RATIO: usize = 32;
-
 thread_local! {
     /// It keeps only its code tables between calls, and none of the text.
     static INFLATER: RefCell<libdeflater::Decompressor> = RefCell::default();
@@ -50,7 +45,7 @@ impl Compression {
 
     /// Appends up to `limit` bytes to `output`, and moves `input` past one stream.
     pub fn inflate(self, input: &mut &[u8], limit: usize, output: &mut Vec<u8>) -> io::Result<()> {
-        if matches!(self, Self::Gzip) && gunzip_batch(input, limit, output) {
+        if matches!(self, Self::Gzip) && gunzip_whole(input, limit, output) {
             *input = &[];
             return Ok(());
         }
@@ -74,14 +69,16 @@ impl Compression {
     }
 }
 
-/// Inflates `input` if it is one small, whole gzip member, and otherwise leaves `output` as it was.
+/// Inflates `input` if it is one whole gzip member, and otherwise leaves `output` as it was.
 ///
-/// libdeflate takes a third less time for that, but cannot give the readable part of anything else.
-fn gunzip_batch(input: &[u8], limit: usize, output: &mut Vec<u8>) -> bool {
-    let Some(stated) = input.last_chunk().filter(|_| input.len() <= MAX_BATCH_BYTES) else { return false };
-    let (size, before) = (u32::from_le_bytes(*stated) as usize, output.len());
+/// libdeflate takes a third less time for that, but cannot give the readable part of anything else. The room that the
+/// caller has made in `output` bounds what a failed try costs.
+fn gunzip_whole(input: &[u8], limit: usize, output: &mut Vec<u8>) -> bool {
+    let (before, room) = (output.len(), output.capacity() - output.len());
+    let Some(stated) = input.last_chunk().filter(|_| input.len() <= room) else { return false };
+    let size = u32::from_le_bytes(*stated) as usize;
     // It does not say where the member ended, but checks that its size stands there. So that must stand nowhere else.
-    if size > limit.min(input.len() * MAX_BATCH_RATIO) || memmem::find(&input[..input.len() - 1], stated).is_some() {
+    if size > limit.min(room) || memmem::find(&input[..input.len() - 1], stated).is_some() {
         return false;
     }
     output.resize(before + size, 0);
@@ -106,14 +103,17 @@ mod tests {
     }
 
     #[test]
-    fn only_one_whole_member_within_the_limit_is_a_batch() {
+    fn only_one_whole_member_within_the_limit_and_the_room_is_inflated_at_once() {
         let (first, second) = (gzip(r#"{"type":"view"}"#), gzip(r#"{"type":"paid"}"#));
         let mut output = b"kept".to_vec();
+        assert!(!gunzip_whole(&first, 100, &mut output));
+        assert!(!gunzip_whole(&gzip(&"a".repeat(1_000)), 1_000, &mut Vec::with_capacity(100)));
+        output.reserve(100);
         for input in [[&first[..], &second].concat(), [&first[..], b"hidden", &first[first.len() - 8..]].concat()] {
-            assert!(!gunzip_batch(&input, 100, &mut output));
+            assert!(!gunzip_whole(&input, 100, &mut output));
         }
-        assert!(!gunzip_batch(&first, 14, &mut output));
-        assert!(gunzip_batch(&first, 15, &mut output));
+        assert!(!gunzip_whole(&first, 14, &mut output));
+        assert!(gunzip_whole(&first, 15, &mut output));
         assert_eq!(output, br#"kept{"type":"view"}"#);
     }
 
@@ -130,7 +130,7 @@ mod tests {
             bytes.extend(tail);
             bytes.extend_from_within(end - repeated..end);
             bytes.truncate(bytes.len() - cut);
-            let (mut input, mut output, mut expected) = (&bytes[..], Vec::new(), Vec::new());
+            let (mut input, mut output, mut expected) = (&bytes[..], Vec::with_capacity(1_000), Vec::new());
             let is_whole = Compression::Gzip.inflate(&mut input, MAX_DECODED_BYTES, &mut output).is_ok();
             prop_assert_eq!(is_whole, MultiGzDecoder::new(&bytes[..]).read_to_end(&mut expected).is_ok());
             prop_assert_eq!(output, expected);

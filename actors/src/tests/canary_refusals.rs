@@ -1,9 +1,9 @@
-//! What is refused as a canary.
+//! What is refused as a canary, and what may not show one.
 
 use serde_json::json;
 
-use super::with_pipeline;
-use crate::{Limits, WindowSpec, resolve_canaries};
+use super::{SESSION, request, with_pipeline};
+use crate::{Limits, Mark, NodeStatus, WindowSpec, resolve_canaries};
 
 const EMAIL: &str = "jane.doe@example.test";
 
@@ -50,4 +50,18 @@ fn window_cannot_show_the_canary_of_one_beside_it() {
             });
         }
     }
+}
+
+#[test]
+fn node_that_is_named_like_the_canary_of_a_window_beside_the_run_is_hidden() {
+    with_pipeline(Limits::HARD, |pipeline, feed| async move {
+        pipeline.start_run("run".into(), Vec::new()).await.unwrap();
+        let mark = Mark { node_id: "type-marmalade".into(), action: "marmalade".into(), status: NodeStatus::Running };
+        pipeline.mark("run".into(), mark).await;
+        feed.frame(&request(SESSION, 1, "https://shop.test/", None));
+        pipeline.start(WindowSpec::new("watching").canaries([("it", "marmalade")])).await.unwrap();
+        let summary = json!(pipeline.end("run").await.unwrap());
+        assert_eq!(summary["requests"][0]["node"], "type-<redacted>");
+        assert!(!summary.to_string().contains("marmalade"), "{summary}");
+    });
 }

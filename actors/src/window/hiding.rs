@@ -21,9 +21,7 @@ pub fn hide_in_summary(summary: &mut Summary, scrubber: &Scrubber) {
     }
     for record in summary.requests.iter_mut().chain(&mut summary.messages) {
         hide_in_record(record, scrubber);
-        record.node.iter_mut().for_each(|node| scrub(node, scrubber));
     }
-    summary.node_events.iter_mut().flatten().for_each(|event| scrub(&mut event.node_id, scrubber));
     hide_around_records(summary, scrubber);
     let Counts { by_method, by_host, by_type } = Counts::of(&summary.requests, summary.type_field());
     (summary.requests_by_method, summary.requests_by_host, summary.requests_by_type) = (by_method, by_host, by_type);
@@ -89,12 +87,17 @@ fn without_canaries(fields: Map<String, Value>, scrubber: &Scrubber) -> Map<Stri
     clean.map(|(path, value)| (scrubber.scrub(&path).into_owned(), value)).collect()
 }
 
-/// All the text of a summary, outside its records, that came from the app or from a window's fields.
+/// The rest of a summary's text that came from the app, a window's fields or a run's nodes.
 pub fn hide_around_records(summary: &mut Summary, scrubber: &Scrubber) {
+    if scrubber.is_empty() {
+        return;
+    }
     summary.sockets.iter_mut().flat_map(|socket| &mut socket.host).for_each(|host| hide_whole(host, scrubber));
     let mut texts: Vec<&mut String> = Vec::new();
     texts.extend(summary.unavailable_reasons.iter_mut().chain(&mut summary.coverage_gap_reasons));
     texts.extend(&mut summary.projected_body_fields);
+    texts.extend(summary.requests.iter_mut().chain(&mut summary.messages).flat_map(|record| &mut record.node));
+    texts.extend(summary.node_events.iter_mut().flatten().flat_map(|event| [&mut event.node_id, &mut event.action]));
     if let Some(scope) = &mut summary.scope {
         texts.extend(scope.url_includes.iter_mut().chain(&mut scope.url_excludes).chain(&mut scope.methods));
         texts.extend(scope.type_fields.iter_mut().chain([&mut scope.type_field]));

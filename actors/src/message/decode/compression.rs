@@ -6,7 +6,7 @@ use crate::compression::{Compression, STREAM_BYTES};
 
 impl Tree {
     pub(super) fn inflate(&mut self, compression: Compression, mut input: &[u8]) -> Attempt<Vec<u8>> {
-        let mut output = Vec::with_capacity((input.len() * 8).min(self.bytes_left()));
+        let mut output = Vec::with_capacity((input.len() * 16).min(self.bytes_left()));
         let mut is_valid = true;
         while is_valid && !input.is_empty() {
             let before = output.len();
