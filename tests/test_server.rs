@@ -2,7 +2,7 @@
 
 use axum::http::Version;
 
-use crate::support::{Browser, Server};
+use crate::support::{Browser, Server, wait_until};
 
 #[test]
 fn a_browser_trusts_it_over_both_versions_of_http() {
@@ -29,8 +29,12 @@ fn a_browser_trusts_it_over_both_versions_of_http() {
 fn it_sends_early_hints_and_logs_socket_messages() {
     let (server, browser) = (Server::start(), Browser::start());
     server.early_hint("shop.test/index.html", "</hinted.css>; rel=preload; as=style");
-    let tab = browser.cdp.open(&server.secure_url("shop.test/index.html"));
-    server.wait_for("/hinted.css");
+    let tab = browser.cdp.open_blank();
+    // A browser is free to skip a hint, and now and then Chromium does.
+    wait_until("a hint to be followed", || {
+        tab.navigate(&server.secure_url("shop.test/index.html"));
+        server.hits().iter().any(|hit| hit.path == "/hinted.css")
+    });
 
     tab.run(&format!(
         "const socket = new WebSocket('{}');
