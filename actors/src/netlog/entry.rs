@@ -9,6 +9,8 @@ use crate::ownership::{Initiator, LoggedRequest};
 
 /// What the log puts after a URL from which it has taken a name and password.
 const CREDENTIALS_NOTE: &str = " (credentials redacted)";
+/// Chromium's `LOAD_ONLY_FROM_CACHE`. A font is first looked for with it, and then asked for again without.
+const ONLY_FROM_CACHE: i64 = 8;
 
 /// It holds a full URL, so it has no `Debug`.
 #[derive(Clone, Default, Deserialize)]
@@ -27,6 +29,8 @@ pub struct Entry {
     pub request_type: String,
     #[serde(default)]
     pub network_isolation_key: String,
+    #[serde(default)]
+    pub load_flags: i64,
     /// Only a request with a body has one.
     pub upload_id: Option<serde_json::Value>,
     /// One attempt can go out several times: after a 401, on a new connection, or in ranges.
@@ -74,6 +78,12 @@ impl Entry {
             Stage::Begun | Stage::NeededNoConnection if self.sends.is_empty() => Stage::NeededNoConnection,
             _ => Stage::Over,
         };
+    }
+
+    /// Whether it ended inside the browser, or was bound to when the log stopped.
+    pub(super) fn stays_in_the_browser(&self) -> bool {
+        let is_only_from_cache = self.load_flags & ONLY_FROM_CACHE != 0 && self.sends.is_empty();
+        self.stage == Stage::NeededNoConnection || self.stage == Stage::Begun && is_only_from_cache
     }
 
     /// `None` while it may still go out.

@@ -57,7 +57,7 @@ impl ReportedRequests {
         let mut unexplained = self.downloads_without_entry(&entries, segment);
         unexplained.extend(segment.log.stray_sends.iter().map(|timestamp| segment.moment(*timestamp)));
         unexplained.extend(self.mark_opened_tabs(&mut entries, segment));
-        let attempts = entries.into_iter().enumerate().filter(|(_, entry)| entry.stage != Stage::NeededNoConnection);
+        let attempts = entries.into_iter().enumerate().filter(|(_, entry)| !entry.stays_in_the_browser());
         let keyed = attempts.map(|(index, mut entry)| {
             let owner = self.attribute(&mut entry);
             ((self.hash(&entry.method, &entry.url), entry.timestamp, index), (entry, owner))

@@ -324,3 +324,15 @@ fn request_from_just_before_the_log_hides_no_beacon() {
         assert_eq!(bench.compare([beacon]), Ok(expected));
     }
 }
+
+#[test]
+fn fonts_look_into_the_cache_is_not_missed_if_the_log_stops_during_it() {
+    for (load_flags, stage, missed_times) in
+        [(0x1000c, Stage::Begun, &[][..]), (0x10004, Stage::Begun, &[19_999]), (0x1000c, Stage::Connecting, &[19_999])]
+    {
+        let mut bench = Bench::new();
+        bench.complete(URL, Answerer::Network, 20_010);
+        let cut_short = Entry { sends: Vec::new(), load_flags, stage, ..entry(URL, 19_999) };
+        assert_eq!(bench.compare([cut_short]), missed(missed_times));
+    }
+}
