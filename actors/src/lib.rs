@@ -31,6 +31,7 @@ mod target_kind;
 mod tests;
 mod thread;
 mod timing;
+mod url_parts;
 mod window;
 mod window_spec;
 mod witness;

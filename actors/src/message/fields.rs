@@ -15,8 +15,8 @@ pub struct Node {
 
 impl Node {
     #[inline]
-    pub fn child(&self, key: &str) -> Option<&Node> {
-        self.children.iter().find(|(name, _)| name == key).map(|(_, child)| child)
+    pub fn child(&self, key: &[u8]) -> Option<&Node> {
+        self.children.iter().find(|(name, _)| name.as_bytes() == key).map(|(_, child)| child)
     }
 
     fn insert(&mut self, path: &str, field: FieldId) {

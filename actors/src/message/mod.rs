@@ -10,7 +10,6 @@ mod plain;
 mod projection;
 mod reader;
 mod record;
-mod scheme;
 mod site;
 mod unreadable;
 mod view;

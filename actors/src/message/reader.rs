@@ -15,6 +15,7 @@ use super::site::is_third_party;
 use super::unreadable::Unreadable;
 use crate::ownership::Initiator;
 use crate::restriction::SharedRestriction;
+use crate::url_parts::UrlParts;
 use crate::{TargetKind, WindowSpec};
 
 /// One bit for each of a device's window slots.
@@ -180,18 +181,25 @@ impl RequestReader {
     #[inline]
     fn redact(&self, request: &RawRequest<'_>, windows: WindowSet) -> Arc<RedactedRequest> {
         let unread = if matches!(request.body, Body::None) { BodyReading::NoBody } else { BodyReading::Unread };
-        let mut record = RedactedRequest::redact(request, unread, self.restriction.as_ref());
+        let url = UrlParts::of(request.url);
+        let mut record = RedactedRequest::redact(request, &url, unread, self.restriction.as_ref());
         if windows & self.reading_bodies != 0 {
-            self.read_content(request, windows & self.reading_bodies, &mut record);
+            self.read_content(request, &url, windows & self.reading_bodies, &mut record);
         }
         Arc::new(record)
     }
 
     #[inline]
-    fn read_content(&self, request: &RawRequest<'_>, mut windows: WindowSet, record: &mut RedactedRequest) {
-        let query = query_of(request.url);
+    fn read_content(
+        &self,
+        request: &RawRequest<'_>,
+        url: &UrlParts<'_>,
+        mut windows: WindowSet,
+        record: &mut RedactedRequest,
+    ) {
+        let query = url.query;
         record.has_query = !query.is_empty();
-        record.third_party = is_third_party(request.url, request.page_host);
+        record.third_party = is_third_party(&url.host, request.page_host);
         if windows & self.canaries.windows != 0 {
             record.findings = Some(Box::new(self.canaries.in_message(request, query).into()));
         }
@@ -225,13 +233,4 @@ impl RequestReader {
         let matches = self.filters.iter().filter(|(_, filter)| filter.matches(method, url));
         matches.fold(self.unfiltered, |windows, (window, _)| windows | window)
     }
-}
-
-/// Without the `?`, and without a fragment, which is never sent.
-#[inline]
-fn query_of(url: &str) -> &str {
-    let Some(query) = memchr::memchr2(b'?', b'#', url.as_bytes()).and_then(|at| url[at..].strip_prefix('?')) else {
-        return "";
-    };
-    query.split_once('#').map_or(query, |(query, _)| query)
 }

@@ -11,15 +11,14 @@ use super::content::Content;
 use super::outcome::{Answerer, RequestOutcome};
 use super::projection::Projection;
 use super::reader::{RawRequest, WindowSet};
-use super::scheme::{Scheme, scheme_and_port};
 use super::unreadable::Unreadable;
 use super::view::View;
 use crate::cdp::hash;
 use crate::clock::millis_between;
 use crate::ownership::Initiator;
-use crate::redact::is_safe_segment;
-use crate::redact::{REDACTED, host_and_path};
+use crate::redact::{REDACTED, is_safe_segment, redact_parts};
 use crate::restriction::SharedRestriction;
+use crate::url_parts::{Scheme, UrlParts};
 use crate::{TargetKind, summary};
 
 /// What a record adds to a summary besides its host, path, method, fields and outcome: the keys, the longest values of
@@ -70,8 +69,13 @@ pub struct RedactedRequest {
 
 impl RedactedRequest {
     #[inline]
-    pub(super) fn redact(request: &RawRequest<'_>, body: BodyReading, restriction: Option<&SharedRestriction>) -> Self {
-        let (mut host, mut path) = host_and_path(request.url);
+    pub(super) fn redact(
+        request: &RawRequest<'_>,
+        url: &UrlParts<'_>,
+        body: BodyReading,
+        restriction: Option<&SharedRestriction>,
+    ) -> Self {
+        let (mut host, mut path) = redact_parts(url);
         let mut method = redact_method(request.method);
         if let Some(secret) = restriction.map(|restriction| restriction.secret_parts(request.method, request.url)) {
             // A secret can span segments, so the whole path goes. That also marks the record as one with a secret.
@@ -86,7 +90,7 @@ impl RedactedRequest {
         Self {
             at: request.at,
             url_hash: hash(request.url),
-            scheme_and_port: scheme_and_port(request.url),
+            scheme_and_port: url.scheme_and_port,
             base_bytes: FIXED_BYTES
                 + OUTCOME_BYTES
                 + 2 * counted_twice

@@ -21,9 +21,8 @@ pub fn raw_host(url: &str) -> &str {
 
 /// `None` if either is not known.
 #[inline]
-pub fn is_third_party(url: &str, page_host: &str) -> Option<bool> {
-    let host = if page_host.is_empty() { "" } else { raw_host(url) };
-    (!host.is_empty()).then(|| host != page_host && site(host) != site(page_host))
+pub fn is_third_party(host: &str, page_host: &str) -> Option<bool> {
+    (!host.is_empty() && !page_host.is_empty()).then(|| host != page_host && site(host) != site(page_host))
 }
 
 /// The part of a host that someone can register, or the whole of one that has none.
@@ -47,7 +46,7 @@ mod tests {
             ("https://shop.test/", "about:blank", None),
             ("https://shop.test/", "not an origin", None),
         ] {
-            assert_eq!(is_third_party(url, raw_host(page)), expected, "{url} from {page}");
+            assert_eq!(is_third_party(raw_host(url), raw_host(page)), expected, "{url} from {page}");
         }
     }
 }

@@ -5,6 +5,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::shapes::{is_plainly_safe, is_safe_label, is_safe_segment, is_safe_value};
+use crate::url_parts::UrlParts;
 
 pub const REDACTED: &str = "<redacted>";
 pub const MAX_PATH_CHARS: usize = 1_024;
@@ -19,18 +20,15 @@ pub fn is_network_url(url: &str) -> bool {
 }
 
 /// The host without its port, and the path, both redacted.
-#[inline]
 pub fn host_and_path(url: &str) -> (CompactString, CompactString) {
-    if let Some((host, rest)) = split_plain(url) {
-        return (redact_host(host), redact_path(rest));
-    }
-    match Url::parse(url) {
-        Ok(url) => (
-            url.host_str().filter(|host| host.len() <= MAX_HOST_BYTES).map_or(REDACTED.into(), redact_host),
-            redact_path(url.path()),
-        ),
-        Err(_) => (REDACTED.into(), REDACTED.into()),
-    }
+    redact_parts(&UrlParts::of(url))
+}
+
+/// The same, of a URL that is already split.
+#[inline(always)]
+pub fn redact_parts(url: &UrlParts<'_>) -> (CompactString, CompactString) {
+    let host = if (1..=MAX_HOST_BYTES).contains(&url.host.len()) { redact_host(&url.host) } else { REDACTED.into() };
+    (host, url.path.as_deref().map_or_else(|| REDACTED.into(), redact_path))
 }
 
 pub fn host_of(url: &str) -> CompactString {
@@ -46,21 +44,9 @@ fn redact_host(host: &str) -> CompactString {
     host.split('.').map(|label| if is_safe_label(label) { label } else { REDACTED }).join_compact(".")
 }
 
-/// Splits a URL that has a lower-case host and no credentials, as nearly all do. The `url` crate is 20 times slower.
+/// Drops `;` parameters, and replaces segments that could be secrets.
 #[inline]
-fn split_plain(url: &str) -> Option<(&str, &str)> {
-    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
-    let (host, rest) =
-        rest.split_at(rest.bytes().position(|byte| !matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))?);
-    let port = rest.strip_prefix(':').map(|port| 1 + port.bytes().take_while(u8::is_ascii_digit).count());
-    let rest = &rest[port.unwrap_or_default()..];
-    (rest.starts_with('/') && (1..=MAX_HOST_BYTES).contains(&host.len())).then_some((host, rest))
-}
-
-/// Drops the query, the fragment and `;` parameters, and replaces segments that could be secrets.
-#[inline]
-fn redact_path(rest: &str) -> CompactString {
-    let path = &rest[..memchr::memchr2(b'?', b'#', rest.as_bytes()).unwrap_or(rest.len())];
+fn redact_path(path: &str) -> CompactString {
     if is_plainly_safe_path(path) { path.into() } else { redact_segments(path) }
 }
 

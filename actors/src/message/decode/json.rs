@@ -2,9 +2,10 @@
 //!
 //! serde_json refuses the lone surrogates that `JSON.stringify` writes for a cut emoji, and copies each escaped string.
 
+use std::ops::Range;
+
 use super::tree::{Kind, Span, Tree};
-use super::{Attempt, MAX_DEPTH, ValueId};
-use crate::cdp::json::find_special;
+use super::{Attempt, MAX_DEPTH, Tokens, ValueId};
 use crate::message::Unreadable;
 
 impl Tree {
@@ -31,9 +32,9 @@ impl Tree {
         read: impl FnOnce(&mut Parser<'a>, &mut Self) -> Parsed,
     ) -> Result<bool, Unreadable> {
         self.nodes.reserve((text.len() / 16).min(1_024));
-        let mut parser = Parser { bytes: text.as_bytes(), at: 0, offset: self.text.len() };
+        let mut parser = Parser { tokens: Tokens::new(text), offset: self.text.len() };
         match read(&mut parser, self) {
-            Ok(()) if parser.peek().is_none() => {
+            Ok(()) if parser.tokens.peek().is_none() => {
                 self.text.push_str(text);
                 Ok(true)
             }
@@ -52,20 +53,22 @@ type Parsed<T = ()> = Result<T, Stop>;
 
 #[derive(Clone, Copy)]
 struct Parser<'a> {
-    bytes: &'a [u8],
-    at: usize,
-    /// Where `bytes` will begin in the tree's text.
+    tokens: Tokens<'a>,
+    /// Where the text will begin in the tree's text.
     offset: usize,
 }
 
 impl Parser<'_> {
     fn lines(&mut self, tree: &mut Tree) -> Parsed {
         let is_container = |byte| matches!(byte, Some(b'{' | b'['));
-        let may_go_on = is_container(self.peek());
+        let may_go_on = is_container(self.tokens.peek());
         loop {
             self.value(tree, Span::default(), 0)?;
-            let end = self.at;
-            if !(may_go_on && is_container(self.peek()) && self.bytes[end..self.at].contains(&b'\n')) {
+            let end = self.tokens.at;
+            if !(may_go_on
+                && is_container(self.tokens.peek())
+                && self.tokens.bytes[end..self.tokens.at].contains(&b'\n'))
+            {
                 return Ok(());
             }
         }
@@ -73,10 +76,10 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn value(&mut self, tree: &mut Tree, key: Span, depth: usize) -> Parsed {
-        let (kind, text) = match self.peek().ok_or(Stop::NotJson)? {
+        let (kind, text) = match self.tokens.peek().ok_or(Stop::NotJson)? {
             b'"' => (Kind::Text, self.string()?),
-            b'{' => return self.container(tree, Kind::Object, key, depth).map(|end| self.at = end),
-            b'[' => return self.container(tree, Kind::List, key, depth).map(|end| self.at = end),
+            b'{' => return self.container(tree, Kind::Object, key, depth).map(|end| self.tokens.at = end),
+            b'[' => return self.container(tree, Kind::List, key, depth).map(|end| self.tokens.at = end),
             _ => self.literal()?,
         };
         tree.add(kind, key, text).map(drop).map_err(|_| Stop::PastBound)
@@ -86,9 +89,10 @@ impl Parser<'_> {
     fn container(self, tree: &mut Tree, kind: Kind, key: Span, depth: usize) -> Parsed<usize> {
         let id = tree.add(kind, key, Span::default()).ok().filter(|_| depth < MAX_DEPTH).ok_or(Stop::PastBound)?;
         let closer = if kind == Kind::Object { b'}' } else { b']' };
-        let mut inside = Self { at: self.at + 1, ..self };
+        let mut inside = self;
+        inside.tokens.at += 1;
         if inside.take(closer).is_ok() {
-            return Ok(inside.at);
+            return Ok(inside.tokens.at);
         }
         loop {
             let mut key = Span::default();
@@ -99,63 +103,30 @@ impl Parser<'_> {
             inside.value(tree, key, depth + 1)?;
             if inside.take(b',').is_err() {
                 tree.close(id);
-                return inside.take(closer).map(|()| inside.at);
+                return inside.take(closer).map(|()| inside.tokens.at);
             }
         }
     }
 
     #[inline(always)]
     fn string(&mut self) -> Parsed<Span> {
-        self.take(b'"')?;
-        let (start, mut has_escapes) = (self.at, false);
-        loop {
-            let at = find_special(self.bytes, self.at).ok_or(Stop::NotJson)?;
-            if self.bytes[at] == b'"' {
-                self.at = at + 1;
-                return Ok(Span::new(self.offset + start..self.offset + at, has_escapes));
-            }
-            match &self.bytes[at + 1..] {
-                [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => {}
-                [b'u', a, b, c, d, ..] if [a, b, c, d].into_iter().all(u8::is_ascii_hexdigit) => {}
-                _ => return Err(Stop::NotJson),
-            }
-            (self.at, has_escapes) = (at + 2, true);
-        }
+        let (range, has_escapes) = self.tokens.string().ok_or(Stop::NotJson)?;
+        Ok(self.span(range, has_escapes))
     }
 
     #[inline(always)]
     fn literal(&mut self) -> Parsed<(Kind, Span)> {
-        let rest = &self.bytes[self.at..];
-        let (kind, length) = match rest {
-            [b'n', b'u', b'l', b'l', ..] => (Kind::Null, 4),
-            [b't', b'r', b'u', b'e', ..] => (Kind::Bool, 4),
-            [b'f', b'a', b'l', b's', b'e', ..] => (Kind::Bool, 5),
-            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
-                let in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
-                (Kind::Number, rest.iter().take_while(in_number).count())
-            }
-            _ => return Err(Stop::NotJson),
-        };
-        self.at += length;
-        Ok((kind, Span::new(self.offset + self.at - length..self.offset + self.at, false)))
+        let (kind, range) = self.tokens.literal().ok_or(Stop::NotJson)?;
+        Ok((kind, self.span(range, false)))
     }
 
     #[inline(always)]
-    fn peek(&mut self) -> Option<u8> {
-        loop {
-            match *self.bytes.get(self.at)? {
-                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
-                byte => return Some(byte),
-            }
-        }
+    fn span(&self, range: Range<usize>, has_escapes: bool) -> Span {
+        Span::new(self.offset + range.start..self.offset + range.end, has_escapes)
     }
 
     #[inline(always)]
     fn take(&mut self, wanted: u8) -> Parsed {
-        if self.bytes.get(self.at) != Some(&wanted) && self.peek() != Some(wanted) {
-            return Err(Stop::NotJson);
-        }
-        self.at += 1;
-        Ok(())
+        self.tokens.take(wanted).ok_or(Stop::NotJson)
     }
 }

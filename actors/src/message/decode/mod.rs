@@ -5,9 +5,11 @@ mod form;
 mod json;
 mod layers;
 mod packets;
+mod tokens;
 mod tree;
 
 pub use layers::{from_base64, is_word, may_hold_a_layer};
+pub use tokens::Tokens;
 pub use tree::{Kind, Tree, Value};
 
 use super::Unreadable;
@@ -17,7 +19,7 @@ pub use crate::compression::MAX_DECODED_BYTES;
 const MAX_LAYERS: u8 = 4;
 /// A value takes more room in the tree than it can in the text, so their number has a bound of its own.
 const MAX_VALUES: usize = 250_000;
-const MAX_DEPTH: usize = 128;
+pub const MAX_DEPTH: usize = 128;
 
 /// The place of a value in its tree. A value comes before those inside it.
 pub type ValueId = u32;

@@ -2,6 +2,7 @@
 
 mod canaries;
 mod canary_properties;
+mod fields;
 mod forms;
 mod paths;
 mod properties;
