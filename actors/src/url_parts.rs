@@ -88,8 +88,11 @@ impl<'a> UrlParts<'a> {
 
 #[inline(always)]
 fn take_port(text: &str) -> Option<(u16, &str)> {
-    let (digits, rest) = text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit())?);
-    Some((digits.parse().ok()?, rest))
+    let (mut port, mut length) = (0u32, 0);
+    for digit in text.bytes().take(5).take_while(u8::is_ascii_digit) {
+        (port, length) = (10 * port + u32::from(digit - b'0'), length + 1);
+    }
+    Some((port.try_into().ok().filter(|_| length > 0)?, &text[length..]))
 }
 
 /// What comes before the query or the fragment, and the query.

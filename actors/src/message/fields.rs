@@ -13,10 +13,16 @@ pub struct Node {
     pub children: Vec<(CompactString, Node)>,
 }
 
+/// Keys are short, and comparing them in place is faster than calling `memcmp`.
+#[inline(always)]
+pub fn is_same_key(name: &str, key: &[u8]) -> bool {
+    name.len() == key.len() && name.bytes().zip(key).all(|(one, other)| one == *other)
+}
+
 impl Node {
     #[inline]
     pub fn child(&self, key: &[u8]) -> Option<&Node> {
-        self.children.iter().find(|(name, _)| name.as_bytes() == key).map(|(_, child)| child)
+        self.children.iter().find(|(name, _)| is_same_key(name, key)).map(|(_, child)| child)
     }
 
     fn insert(&mut self, path: &str, field: FieldId) {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use compact_str::ToCompactString;
 
 use super::decode::{Kind, MAX_DEPTH, Tokens, may_hold_a_layer};
-use super::fields::{FieldId, Node};
+use super::fields::{FieldId, Node, is_same_key};
 use super::projection::{FieldValue, Projection};
 
 /// The decoder has the bounds that a larger body needs.
@@ -100,7 +100,9 @@ impl Pass<'_> {
     fn string(&mut self, tokens: &mut Tokens<'_>) -> Option<Range<usize>> {
         let (range, has_escapes) = tokens.string()?;
         let string = tokens.bytes.get(range.clone())?;
-        self.type_keys_seen += self.type_keys.iter().filter(|(key, _)| key.as_bytes() == string).count();
+        for (key, _) in self.type_keys {
+            self.type_keys_seen += usize::from(is_same_key(key, string));
+        }
         (!has_escapes && !may_hold_a_layer(string)).then_some(range)
     }
 }
@@ -114,10 +116,10 @@ pub fn is_plain_query(query: &str, type_keys: &[TypeKey]) -> bool {
             (name, [b'=', value @ ..] | value @ []) => (name, value),
             _ => return false,
         };
-        let has_key = |key: &[u8]| key.is_empty() || name.windows(key.len()).any(|piece| piece == key);
+        let has_key = |key: &str| key.is_empty() || name.windows(key.len()).any(|piece| is_same_key(key, piece));
         !(value.iter().take(4).any(|byte| matches!(byte, b'%' | b'+'))
             || may_hold_a_layer(value)
-            || type_keys.iter().any(|(key, _)| has_key(key.as_bytes())))
+            || type_keys.iter().any(|(key, _)| has_key(key)))
     };
     query.is_empty() || query.as_bytes().split(|byte| *byte == b'&').all(is_plain)
 }

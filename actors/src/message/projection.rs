@@ -27,7 +27,7 @@ impl FieldValue {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of_kind(kind: Kind, text: &str) -> Self {
         match kind {
             Kind::Null => Self::Null,
@@ -38,7 +38,7 @@ impl FieldValue {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of_text(text: &str) -> Self {
         if is_safe_value(text) { Self::String(text.into()) } else { Self::Unsafe }
     }
@@ -88,7 +88,7 @@ pub struct Projection {
 
 impl Projection {
     /// The elements of a batch must come in order.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, element: u32, field: FieldId, value: FieldValue) {
         let mut this_element = self.found.iter_mut().rev().take_while(|found| found.element == element);
         match this_element.find(|found| found.field == field) {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use compact_str::CompactString;
 
 use super::canaries::Canaries;
-use super::content::{Decoded, Plan};
+use super::content::{Content, Decoded, Plan};
 use super::fields::{FieldId, Fields};
 use super::filter::{Filter, Globs};
 use super::plain::{TypeKey, is_plain_query, project};
@@ -212,10 +212,16 @@ impl RequestReader {
             windows &= !self.plain;
         }
         if windows != 0 {
-            let decoded = Decoded::of(query, request.body.content());
-            let plans = self.plans.iter().filter(|(owners, _)| owners & windows != 0);
-            record.contents = plans.map(|(owners, plan)| (owners & windows, decoded.read(plan))).collect();
+            record.contents = self.decode(query, request.body, windows);
         }
+    }
+
+    /// Its large stack frame would slow down the requests that need no decoder.
+    #[inline(never)]
+    fn decode(&self, query: &str, body: &Body, windows: WindowSet) -> Box<[(WindowSet, Content)]> {
+        let decoded = Decoded::of(query, body.content());
+        let plans = self.plans.iter().filter(|(owners, _)| owners & windows != 0);
+        plans.map(|(owners, plan)| (owners & windows, decoded.read(plan))).collect()
     }
 
     /// `None` if it takes the decoder.

@@ -1,5 +1,6 @@
 //! The one redacted record of a request, which all windows share.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use compact_str::CompactString;
@@ -97,9 +98,9 @@ impl RedactedRequest {
                 + json_string_len(&path)
                 + request.initiator.map_or(0, |_| r#","initiator":"content_script""#.len())
                 + request.resource_type.map_or(0, str::len),
-            host,
-            path,
-            method,
+            host: CompactString::new(host),
+            path: CompactString::new(path),
+            method: CompactString::new(method),
             target: request.target,
             session: request.session,
             resource_type: request.resource_type,
@@ -213,7 +214,7 @@ pub fn outcome_bytes(record: &summary::Record) -> usize {
 
 /// A script can send any word as a method.
 #[inline]
-fn redact_method(method: &str) -> CompactString {
+fn redact_method(method: &str) -> Cow<'_, str> {
     match method {
         "GET" | "POST" => method.into(),
         _ if is_safe_segment(method) => method.to_ascii_uppercase().into(),
@@ -224,8 +225,10 @@ fn redact_method(method: &str) -> CompactString {
 /// At least the length of `text` as a JSON string.
 #[inline]
 pub fn json_string_len(text: &str) -> usize {
-    let escapes = text.bytes().filter(|byte| matches!(byte, 0..b' ' | b'"' | b'\\')).count();
-    text.len() + 5 * escapes + 2
+    let is_escaped = |byte: &u8| matches!(byte, 0..b' ' | b'"' | b'\\');
+    // Nearly no text has an escape, and looking for one is faster than counting.
+    let first = text.bytes().position(|byte| is_escaped(&byte));
+    text.len() + 2 + first.map_or(0, |at| 5 * text.bytes().skip(at).filter(is_escaped).count())
 }
 
 pub const WEBSOCKET: &str = "websocket";

@@ -39,7 +39,7 @@ pub fn is_safe_label(label: &str) -> bool {
 }
 
 /// Most values, segments and labels are one short word, which one pass shows to have no shape.
-#[inline]
+#[inline(always)]
 pub fn is_plainly_safe(word: &[u8]) -> bool {
     // Each kind of byte is counted in eight bits of one sum.
     const DIGIT: u32 = 1;
@@ -53,7 +53,7 @@ pub fn is_plainly_safe(word: &[u8]) -> bool {
                 b'A' | b'_' | b'-' => IN_KEY_PREFIX,
                 // Every JWT has one.
                 b'J' => OTHER,
-                b'a'..=b'z' | b'B'..=b'Z' | b'.' => 0,
+                b'a'..=b'z' | b'B'..=b'Z' | b'.' | b'/' => 0,
                 _ => OTHER,
             };
             byte += 1;
@@ -165,7 +165,17 @@ fn has_word_list(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #[test]
+        fn plainly_safe_text_has_no_shape_in_any_piece(text in "([./_-]|sk_live_|AKIA|4111|eyJ|[a-zA-Z0-9]){0,12}") {
+            let mut pieces = text.split(['.', '/']).chain([&*text]);
+            prop_assert!(!is_plainly_safe(text.as_bytes()) || pieces.all(is_safe_segment));
+        }
+    }
 
     #[test]
     fn each_secret_shape_is_refused_alone_and_inside_other_text() {

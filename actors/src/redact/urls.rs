@@ -1,6 +1,8 @@
 //! What is kept of a URL.
 
-use compact_str::{CompactString, CompactStringExt};
+use std::borrow::Cow;
+
+use compact_str::CompactString;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -21,12 +23,14 @@ pub fn is_network_url(url: &str) -> bool {
 
 /// The host without its port, and the path, both redacted.
 pub fn host_and_path(url: &str) -> (CompactString, CompactString) {
-    redact_parts(&UrlParts::of(url))
+    let url = UrlParts::of(url);
+    let (host, path) = redact_parts(&url);
+    (host.into(), path.into())
 }
 
 /// The same, of a URL that is already split.
 #[inline(always)]
-pub fn redact_parts(url: &UrlParts<'_>) -> (CompactString, CompactString) {
+pub fn redact_parts<'a>(url: &'a UrlParts<'_>) -> (Cow<'a, str>, Cow<'a, str>) {
     let host = if (1..=MAX_HOST_BYTES).contains(&url.host.len()) { redact_host(&url.host) } else { REDACTED.into() };
     (host, url.path.as_deref().map_or_else(|| REDACTED.into(), redact_path))
 }
@@ -36,22 +40,28 @@ pub fn host_of(url: &str) -> CompactString {
 }
 
 /// Replaces only the labels that could be secrets, so that a check can still tell the site.
-#[inline]
-fn redact_host(host: &str) -> CompactString {
-    if host.as_bytes().split(|byte| *byte == b'.').all(is_plainly_safe) {
-        return host.into();
-    }
-    host.split('.').map(|label| if is_safe_label(label) { label } else { REDACTED }).join_compact(".")
-}
-
-/// Drops `;` parameters, and replaces segments that could be secrets.
-#[inline]
-fn redact_path(path: &str) -> CompactString {
-    if is_plainly_safe_path(path) { path.into() } else { redact_segments(path) }
+#[inline(always)]
+fn redact_host(host: &str) -> Cow<'_, str> {
+    if are_plainly_safe(host, b'.') { host.into() } else { redact_labels(host).into() }
 }
 
 #[cold]
-fn redact_segments(path: &str) -> CompactString {
+fn redact_labels(host: &str) -> String {
+    host.split('.').map(|label| if is_safe_label(label) { label } else { REDACTED }).collect::<Vec<_>>().join(".")
+}
+
+/// Drops `;` parameters, and replaces segments that could be secrets.
+#[inline(always)]
+fn redact_path(path: &str) -> Cow<'_, str> {
+    if path.len() <= MAX_PATH_CHARS && are_plainly_safe(path, b'/') {
+        path.into()
+    } else {
+        redact_segments(path).into()
+    }
+}
+
+#[cold]
+fn redact_segments(path: &str) -> String {
     let mut redacted = String::new();
     for (index, segment) in path.split('/').enumerate() {
         redacted.push_str(if index == 0 { "" } else { "/" });
@@ -63,9 +73,10 @@ fn redact_segments(path: &str) -> CompactString {
     redacted.chars().take(MAX_PATH_CHARS).collect()
 }
 
-#[inline]
-fn is_plainly_safe_path(path: &str) -> bool {
-    path.len() <= MAX_PATH_CHARS && path.as_bytes().split(|byte| *byte == b'/').all(is_plainly_safe)
+/// Whether each piece between the separators is. If the whole is, they all are.
+#[inline(always)]
+fn are_plainly_safe(text: &str, separator: u8) -> bool {
+    is_plainly_safe(text.as_bytes()) || text.as_bytes().split(|byte| *byte == separator).all(is_plainly_safe)
 }
 
 fn redact_segment(segment: &str) -> &str {
