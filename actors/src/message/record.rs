@@ -1,6 +1,5 @@
 //! The one redacted record of a request, which all windows share.
 
-use std::borrow::Cow;
 use std::time::Instant;
 
 use compact_str::CompactString;
@@ -80,12 +79,15 @@ impl RedactedRequest {
         let mut method = redact_method(request.method);
         if let Some(secret) = restriction.map(|restriction| restriction.secret_parts(request.method, request.url)) {
             // A secret can span segments, so the whole path goes. That also marks the record as one with a secret.
-            let parts = [
-                (&mut method, secret.method),
-                (&mut host, secret.host),
-                (&mut path, secret.method || secret.host || secret.path),
-            ];
-            parts.into_iter().filter(|(_, is_secret)| *is_secret).for_each(|(part, _)| *part = REDACTED.into());
+            if secret.method || secret.host || secret.path {
+                path = REDACTED.into();
+            }
+            if secret.host {
+                host = REDACTED.into();
+            }
+            if secret.method {
+                method = REDACTED.into();
+            }
         }
         let counted_twice = json_string_len(&host) + json_string_len(&method);
         Self {
@@ -100,7 +102,7 @@ impl RedactedRequest {
                 + request.resource_type.map_or(0, str::len),
             host: CompactString::new(host),
             path: CompactString::new(path),
-            method: CompactString::new(method),
+            method,
             target: request.target,
             session: request.session,
             resource_type: request.resource_type,
@@ -213,10 +215,11 @@ pub fn outcome_bytes(record: &summary::Record) -> usize {
 }
 
 /// A script can send any word as a method.
-#[inline]
-fn redact_method(method: &str) -> Cow<'_, str> {
+#[inline(always)]
+fn redact_method(method: &str) -> CompactString {
     match method {
-        "GET" | "POST" => method.into(),
+        "GET" => const { CompactString::const_new("GET") },
+        "POST" => const { CompactString::const_new("POST") },
         _ if is_safe_segment(method) => method.to_ascii_uppercase().into(),
         _ => REDACTED.into(),
     }

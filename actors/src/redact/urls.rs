@@ -32,7 +32,10 @@ pub fn host_and_path(url: &str) -> (CompactString, CompactString) {
 #[inline(always)]
 pub fn redact_parts<'a>(url: &'a UrlParts<'_>) -> (Cow<'a, str>, Cow<'a, str>) {
     let host = if (1..=MAX_HOST_BYTES).contains(&url.host.len()) { redact_host(&url.host) } else { REDACTED.into() };
-    (host, url.path.as_deref().map_or_else(|| REDACTED.into(), redact_path))
+    match &url.path {
+        Some(path) => (host, redact_path(path)),
+        None => (host, REDACTED.into()),
+    }
 }
 
 pub fn host_of(url: &str) -> CompactString {
