@@ -6,7 +6,8 @@ use netproof::{Device, Error, GapReason, Observer, Status, Summary, WindowSpec};
 use serde_json::{Value, json};
 
 use crate::support::{
-    BROWSER_ARGS, Sandbox, Server, assert_complete, assert_partial, capture, chromium, listed, observe, record, window,
+    BROWSER_ARGS, Cdp, Sandbox, Server, assert_complete, assert_partial, capture, chromium, listed, observe, record,
+    wait_until, window,
 };
 
 /// A server, and a sandbox with an extension in `ext`.
@@ -190,15 +191,22 @@ fn content_script_is_told_from_its_page_whatever_either_calls_itself() {
         r#"<script>debugger; fetch('/page'); new Worker('/site-worker.js');
            document.addEventListener('wallet', ({detail}) => eval("fetch('/posing')\n//# sourceURL=" + detail))</script>"#,
     );
-    let summary = stage.record(&format!("--scope browser --protocols auto --quiet-ms 1500 --url {page}"));
-    assert_complete(&summary);
-    assert_eq!(summary.scope.as_ref().unwrap().device, "browser");
-    for (initiator, paths) in [
+    let initiators = [
         (Some("extension"), &["/worker"][..]),
         (Some("content_script"), &["/redirect/content", "/content", "/socket"]),
         (Some("page"), &["/page", "/posing", "/from-site-worker"]),
         (None, &["/image", "/main-world", "/main-world-eval"]),
-    ] {
+    ];
+    let flags = format!("--scope browser --protocols auto --for-ms 600000 --url {page}");
+    let recording = stage.sandbox.spawn(&format!("record --launch --load-extension ext --out s.json {flags}"));
+    initiators.iter().flat_map(|(_, paths)| *paths).for_each(|path| drop(stage.server.wait_for(path)));
+    wait_until("the socket's message", || !stage.server.messages().is_empty());
+    recording.interrupt().exits(0);
+
+    let summary = stage.sandbox.summary("s.json");
+    assert_complete(&summary);
+    assert_eq!(summary.scope.as_ref().unwrap().device, "browser");
+    for (initiator, paths) in initiators {
         for path in paths {
             assert_eq!(record(&summary, path).initiator.as_deref(), initiator, "{path}");
         }
@@ -209,4 +217,29 @@ fn content_script_is_told_from_its_page_whatever_either_calls_itself() {
         let pattern = [format!("{path} initiator=content_script")];
         stage.sandbox.run_with("assert s.json --required-status complete --forbidden-requests", &pattern).exits(exit);
     }
+}
+
+#[test]
+fn debugger_statement_stops_a_page_only_for_a_client_that_wants_it() {
+    let stage = Stage::with_worker("");
+    let observer = observe(stage.device().whole_browser(true));
+    let tab = Cdp::connect(observer.cdp_url().unwrap()).open_blank();
+    let visit = |site: &str| {
+        let html = "<script>debugger; eval('debugger'); Function('debugger')(); fetch('/after')</script>";
+        let summary = capture(&observer, window(), || tab.navigate(&stage.server.page(&format!("{site}/"), html)));
+        assert_complete(&summary);
+        assert_eq!(record(&summary, "/after").initiator.as_deref(), Some("page"), "{site}");
+    };
+    // Another site gets another process, which has to be told again not to pause.
+    ["one.test", "one.test", "two.test", "one.test"].into_iter().for_each(visit);
+
+    // A tool that measures coverage turns the debugger on like this.
+    tab.cdp.call("Debugger.enable", json!({}));
+    tab.cdp.call("Debugger.setSkipAllPauses", json!({"skip": true}));
+    ["one.test", "two.test"].into_iter().for_each(visit);
+
+    tab.cdp.call("Debugger.setSkipAllPauses", json!({"skip": false}));
+    tab.spawn("debugger");
+    tab.cdp.wait_for_event("Debugger.paused");
+    tab.cdp.call("Debugger.resume", json!({}));
 }

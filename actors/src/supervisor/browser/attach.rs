@@ -203,8 +203,14 @@ impl Targets {
         }
         if target.has_documents() && self.source.told_apart.is_some() {
             self.outbox.tell(session, "Debugger.enable", json!({"maxScriptsCacheSize": 0}));
-            // A `debugger` statement must not stop the page. `setSkipAllPauses` would last only until a navigation.
-            self.outbox.tell(session, "Debugger.setBreakpointsActive", json!({"active": false}));
+            // A `debugger` statement must not stop the page. A navigation can end the skipping, and the patterns count
+            // only if no other client debugs, so both are set. `setBreakpointsActive` is lost with each new process.
+            self.outbox.tell(session, "Debugger.setSkipAllPauses", json!({"skip": true}));
+            self.outbox.tell(
+                session,
+                "Debugger.setBlackboxPatterns",
+                json!({"patterns": [".*"], "skipAnonymous": true}),
+            );
         }
         // This makes a page that has already crashed say so.
         self.outbox.tell(session, "Inspector.enable", json!({}));
