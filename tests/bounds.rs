@@ -6,7 +6,7 @@ use serde_json::{Map, json};
 
 use crate::support::recipe::{flow, shell};
 use crate::support::summaries::{plain_summary, request, with};
-use crate::support::{Finished, Sandbox, wait_until};
+use crate::support::{Finished, PATIENCE, Sandbox, wait_at_most};
 
 /// Runs `line`, and holds the high-water mark of its resident memory, which Linux keeps, to `max_mb`.
 ///
@@ -14,11 +14,12 @@ use crate::support::{Finished, Sandbox, wait_until};
 #[track_caller]
 fn run_within(sandbox: &Sandbox, line: &str, max_mb: u64) -> Finished {
     let (mut running, mut peak_kb) = (sandbox.spawn(line), 0);
-    wait_until("netproof to exit", || {
+    // An unoptimized build that shares its cores with other tests can need more than the usual wait for so much input.
+    wait_at_most(PATIENCE * 4, "netproof to exit", || {
         let status = fs::read_to_string(format!("/proc/{}/status", running.child.id())).unwrap();
         let kb = |key| status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next()?.parse().ok());
         peak_kb = kb("VmHWM:").zip(kb("RssFile:")).map_or(peak_kb, |(mark, file): (u64, u64)| mark - file);
-        running.child.try_wait().unwrap().is_some()
+        running.child.try_wait().unwrap()
     });
     let peak_mb = peak_kb * 1024 / 1_000_000;
     println!("{line}: {peak_mb} MB");

@@ -15,6 +15,15 @@ const ANALYTICS: Events = ("cart_viewed", "diagnosis_viewed");
 const RPC: Events = ("eth_blockNumber", "eth_sendRawTransaction");
 const GRAPHQL: Events = ("GetCart", "TrackVisitor");
 
+/// A library's timer can start a request that a navigation then cancels, and the event is lost. So the timers that send a
+/// batch, which take 500 ms or more, do nothing once `isLeaving` is set, and only the unload can send the event.
+const PAGE: &str = r#"<title>Shop</title>
+<script>
+  const later = setTimeout;
+  setTimeout = (act, ms, ...more) => later(() => (window.isLeaving && ms >= 500) || act(...more), ms);
+</script>
+<script type="module" src="/shop.js"></script>"#;
+
 /// The page in `shop/`, with one library.
 pub struct Shop {
     pub rig: Rig,
@@ -28,7 +37,7 @@ impl Shop {
         let rig = Rig::witnessed();
         let bundle = std::fs::read_to_string(format!("{}/tests/sdks/dist/{library}.js", env!("CARGO_MANIFEST_DIR")));
         rig.server.script("shop.test/shop.js", &bundle.expect("`make test` builds the shop"));
-        rig.server.page("shop.test/", r#"<title>Shop</title><script type="module" src="/shop.js"></script>"#);
+        rig.server.page("shop.test/", PAGE);
         let collector = match library {
             "socketio" => Collector::SocketIo(SocketIoServer::start()),
             "viem-socket" => Collector::Socket,
@@ -46,7 +55,8 @@ impl Shop {
     /// Returns once the collector has the event, which has `email` as a property.
     pub fn send(&self, name: &str, email: Option<&str>, leaves_at_once: bool) {
         self.collector.clear(&self.rig.server);
-        self.rig.tab.run(&format!("await shop.track('{name}', {})", serde_json::json!(email)));
+        let email = serde_json::json!(email);
+        self.rig.tab.run(&format!("window.isLeaving = {leaves_at_once}; await shop.track('{name}', {email})"));
         if leaves_at_once {
             self.rig.tab.navigate(&self.rig.server.secure_url("shop.test/next.html"));
             // A library must not send the event again from its storage, in a later window.

@@ -48,7 +48,7 @@ pub use server::{Hit, Server, SocketMessage};
 pub use tap::Tap;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
-pub use wait::{PATIENCE, wait_for, wait_until};
+pub use wait::{PATIENCE, wait_at_most, wait_for, wait_until};
 
 /// Runs the servers and proxies, so that a test which blocks never stalls them.
 pub static BACKGROUND: LazyLock<Runtime> =
