@@ -111,3 +111,24 @@ fn resend_of_an_empty_post_is_not_taken_for_a_streamed_upload() {
     rig.assert_exact(&summary, 3);
     assert_eq!(no_tracking(&summary), Outcome::Passed);
 }
+
+#[test]
+fn upload_that_goes_out_as_a_navigation_cancels_it_is_read() {
+    let rig = Rig::witnessed();
+    let keep_posting = "let count = 0;
+        setInterval(() => fetch('/track?' + count++, {method: 'POST', body: '{\"type\": \"view\"}'}), 8)";
+    let mut read = 0;
+    // About one navigation in ten meets a request at the right moment.
+    for round in 0..15 {
+        rig.tab.navigate(&rig.server.secure_url(&format!("app.test/{round}.html")));
+        let summary = rig.capture(window().protocols(["auto"]), || {
+            rig.tab.run(keep_posting);
+            rig.tab.navigate(&rig.server.secure_url("app.test/next.html"));
+        });
+        for record in summary.requests.iter().filter(|record| record.path == "/track" && record.sent == Some(true)) {
+            assert!(record.unread.is_none(), "{}", json!(record));
+            read += 1;
+        }
+    }
+    assert!(read > 0);
+}

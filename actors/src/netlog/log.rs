@@ -6,7 +6,7 @@ use prost::bytes::{Buf, Bytes, BytesMut};
 use serde_json::Value;
 
 use super::entry::{Entry, Stage, WireSend};
-use super::perfetto::{Annotation, BUFFER_BYTES, MONOTONIC_CLOCK, Packet, SLICE_BEGIN, SLICE_END, TrackEvent};
+use super::perfetto::{Annotation, BUFFER_BYTES, MONOTONIC_CLOCK, Packet, SLICE_END, TrackEvent};
 use super::socket_frames::SocketFrames;
 use crate::coverage::LogFailure;
 
@@ -32,7 +32,7 @@ enum Step {
     Connect,
     Send,
     Response,
-    Cancel,
+    End,
     SocketFrame,
 }
 
@@ -42,7 +42,9 @@ impl Step {
             "URL_REQUEST_START_JOB" => Some(Self::Attempt),
             "HTTP_STREAM_REQUEST" => Some(Self::Connect),
             "HTTP_TRANSACTION_READ_RESPONSE_HEADERS" => Some(Self::Response),
-            "CANCELLED" => Some(Self::Cancel),
+            // The end of a slice has no name and can come out of order, so only these say that an attempt is over.
+            // The first follows a failure too.
+            "URL_REQUEST_DELEGATE_RESPONSE_STARTED" | "CANCELLED" => Some(Self::End),
             "WEBSOCKET_SENT_FRAME_HEADER" => Some(Self::SocketFrame),
             // The middle of the name is the version of HTTP.
             _ => {
@@ -52,19 +54,14 @@ impl Step {
     }
 }
 
-/// Each request has a track of its own. An event that ends a slice has no name, so slices are counted.
-struct Track {
-    entry: usize,
-    open_slices: u32,
-}
-
 #[derive(Default)]
 pub struct LogReader {
     unread: BytesMut,
     bytes: usize,
     /// The ids that each sequence of packets has given to the names that matter.
     steps: HashMap<(u32, u64), Step>,
-    tracks: HashMap<u64, Track>,
+    /// Each request has a track of its own. This gives the index of its latest attempt.
+    tracks: HashMap<u64, usize>,
     began: Option<u64>,
     log: Log,
 }
@@ -128,7 +125,7 @@ impl LogReader {
             }
             Some(Step::SocketFrame) => {
                 let header = params_with(event, r#""opcode":"#)?.and_then(|json| serde_json::from_str(&json).ok());
-                let handshake = self.tracks.get(&event.track).map(|track| track.entry);
+                let handshake = self.tracks.get(&event.track).copied();
                 self.log.socket_frames.add(&header.ok_or(LogFailure::Unreadable)?, timestamp, event.track, handshake);
                 return Ok(());
             }
@@ -136,11 +133,11 @@ impl LogReader {
             None if params_with(event, r#""initiator":"#)?.is_some() => return Err(LogFailure::Disagrees),
             _ => {}
         }
-        let Some(track) = self.tracks.get_mut(&event.track) else {
+        let Some(&latest) = self.tracks.get(&event.track) else {
             self.log.stray_sends.extend(matches!(step, Some(Step::Send)).then_some(timestamp));
             return Ok(());
         };
-        let entry = &mut self.log.entries[track.entry];
+        let entry = &mut self.log.entries[latest];
         match step {
             Some(Step::Connect) if entry.stage == Stage::Begun => entry.stage = Stage::Connecting,
             Some(Step::Send) => {
@@ -152,26 +149,18 @@ impl LogReader {
             }
             // A response to nothing means that sends have a name that is not known.
             Some(Step::Response) => entry.sends.last_mut().ok_or(LogFailure::Disagrees)?.status = status_in(event)?,
-            Some(Step::Cancel) => entry.end(),
+            Some(Step::End) => entry.end(),
             _ => {}
         }
-        match event.kind {
-            SLICE_BEGIN if track.open_slices > 0 => track.open_slices += 1,
-            SLICE_END if track.open_slices > 0 => {
-                entry.upload_bytes = entry.upload_bytes.or(upload_size_in(event)?);
-                track.open_slices -= 1;
-                if track.open_slices == 0 {
-                    entry.end();
-                }
-            }
-            _ => {}
+        if event.kind == SLICE_END {
+            entry.upload_bytes = entry.upload_bytes.or(upload_size_in(event)?);
         }
         Ok(())
     }
 
     fn begin_entry(&mut self, track: u64, entry: Entry) {
-        if let Some(earlier) = self.tracks.insert(track, Track { entry: self.log.entries.len(), open_slices: 1 }) {
-            self.log.entries[earlier.entry].end();
+        if let Some(earlier) = self.tracks.insert(track, self.log.entries.len()) {
+            self.log.entries[earlier].end();
         }
         self.log.entries.push(Entry { track, ..entry });
     }

@@ -5,7 +5,6 @@ use prost::Message;
 /// A trace that fills its buffer is lossy. Memory is only taken as it is used.
 pub const BUFFER_BYTES: usize = 64 << 20;
 pub const MONOTONIC_CLOCK: u32 = 3;
-pub const SLICE_BEGIN: u32 = 1;
 pub const SLICE_END: u32 = 2;
 pub const CATEGORY: &str = "netlog";
 

@@ -197,7 +197,8 @@ fn sends_and_ends_belong_to_the_attempt_on_their_track() {
     events.extend((2..=4).map(|track| (track, '>', "HTTP_STREAM_REQUEST", none.clone())));
     events.extend((1..=3).map(|track| (track, '<', "", none.clone())));
     events.extend([
-        (2, '<', "", none.clone()),
+        (1, '>', "URL_REQUEST_DELEGATE_RESPONSE_STARTED", none.clone()),
+        (2, '.', "CANCELLED", none.clone()),
         (4, '<', "", json!({"is_chunked": false, "total_size": 7})),
         (4, '.', SEND, none.clone()),
         (4, '.', RESPONSE, status(401)),
@@ -211,6 +212,23 @@ fn sends_and_ends_belong_to_the_attempt_on_their_track() {
     let sent = &log.entries[3];
     assert_eq!(Vec::from_iter(sent.sends.iter().map(|send| send.status)), [Some(401), None]);
     assert_eq!((sent.url.as_str(), sent.upload_bytes, log.stray_sends.len()), ("http://a.test/", Some(7), 1));
+}
+
+/// Chromium ends the slice around a request as soon as its page lets go of it, and the request can still go out.
+#[test]
+fn end_of_an_outer_slice_does_not_end_the_attempt() {
+    let events = [
+        (1, '>', "CORS_REQUEST", json!({})),
+        (1, '>', REQUEST, attempt()),
+        (1, '<', "", json!({})),
+        (1, '>', "UPLOAD_DATA_STREAM_INIT", json!({})),
+        (1, '<', "", json!({"is_chunked": false, "total_size": 6})),
+        (1, '.', SEND, json!({})),
+        (1, '.', "CANCELLED", json!({})),
+    ];
+    assert_eq!(log_of(&events[..3]).unwrap().entries[0].was_sent(), None);
+    let entry = &log_of(&events).unwrap().entries[0];
+    assert_eq!((entry.was_sent(), entry.upload_bytes), (Some(true), Some(6)));
 }
 
 #[test]

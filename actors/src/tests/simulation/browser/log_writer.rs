@@ -82,6 +82,7 @@ impl LogWriter {
             json!({"headers": ["HTTP/1.1 200 OK"]}),
         );
         self.write_event(at, END, "URL_REQUEST_START_JOB", json!({}));
+        self.write_event(at, BEGIN, "URL_REQUEST_DELEGATE_RESPONSE_STARTED", json!({}));
     }
 
     pub fn write_loss(&mut self) {
