@@ -122,6 +122,10 @@ impl ReportedRequests {
 
     pub fn handle_headers_sent(&mut self, number: u32, at: Instant) {
         if let Some(request) = self.get(number) {
+            // A page can give up a request that the browser has yet to send, as one that unloads does with a beacon.
+            if request.evidence == Evidence::None {
+                request.answered_at = request.answered_at.map(|_| at);
+            }
             request.headers_sent_at = Some(at);
             request.evidence = request.evidence.min(Evidence::HeadersSent);
         }

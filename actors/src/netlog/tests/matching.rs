@@ -292,6 +292,17 @@ fn request_that_failed_without_an_entry_never_began() {
 }
 
 #[test]
+fn beacon_that_goes_out_after_its_document_gave_it_up_takes_its_entry() {
+    let mut bench = Bench::new();
+    let number = bench.see(URL, 11_000);
+    bench.reported.handle_end(number, bench.at(11_001));
+    bench.unload(11_001);
+    bench.reported.handle_headers_sent(number, bench.at(11_012));
+    assert_eq!(bench.compare([entry(URL, 11_010), entry(URL, 11_020)]), missed(&[11_020]));
+    assert_eq!(bench.matches, ["same 11010"]);
+}
+
+#[test]
 fn request_from_before_the_log_ran_does_not_take_the_entry_of_a_later_one() {
     for first_began in [9_990, 10_010] {
         let mut bench = Bench { clock_error: Duration::from_millis(30), ..Bench::new() };
