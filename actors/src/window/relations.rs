@@ -43,6 +43,10 @@ impl Relations {
         link_passed_on(kept, shown);
         for (repeat, original) in self.repeats {
             let (first, again) = (shown[original].clone(), &mut shown[repeat]);
+            // The original's time is that of its report, which a busy renderer can hold until after the resend.
+            if again.elapsed_ms < first.elapsed_ms {
+                (again.elapsed_ms, again.node) = (first.elapsed_ms, first.node);
+            }
             again.repeat_of = first.repeat_of.or(Some(original as u64));
             (again.target, again.target_number) = (first.target, first.target_number);
             again.resource_type = first.resource_type;
@@ -103,5 +107,21 @@ pub fn number_targets<'a>(records: impl Iterator<Item = &'a mut Record>) {
     for session in records.filter_map(|record| record.target_number.as_mut()) {
         let next = numbers.len() as u32 + 1;
         *session = *numbers.entry(*session).or_insert(next);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn resend_follows_an_original_that_was_reported_late() {
+        let record = |at: u64| json!({"elapsedMs": at, "host": "a.test", "path": "/", "method": "POST", "body": {}});
+        let mut shown: Vec<Record> = from_value(json!([record(30), record(20), record(40)])).unwrap();
+        Relations { repeats: vec![(1, 0), (2, 0)], ..Relations::default() }.apply(&[], &mut shown);
+        let listed: Vec<_> = in_order_of_time(shown).iter().map(|it| (it.elapsed_ms, it.repeat_of)).collect();
+        assert_eq!(listed, [(30, None), (30, Some(0)), (40, Some(0))]);
     }
 }
