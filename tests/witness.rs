@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use netproof::{Device, GapReason, Summary, WindowSpec};
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Browser, Rig, assert_complete, assert_partial, body, listed, record, wait_until, window};
 
@@ -262,4 +262,25 @@ fn download_before_the_log_began_does_not_keep_the_next_ones_gap_open() {
     rig.assert_complete_again(&rig.tab);
     download("/earlier");
     rig.assert_exact(&rig.capture(window(), || download("/report")), 1);
+}
+
+#[test]
+fn beacon_that_goes_out_after_its_frame_has_gone_is_listed_once() {
+    let rig = rig();
+    let cdp = &rig.tab.cdp;
+    cdp.call("Network.enable", json!({}));
+    cdp.call("Fetch.enable", json!({"patterns": [{"urlPattern": "*/goodbye"}]}));
+    let summary = rig.capture(window(), || {
+        rig.tab.run(
+            "const frame = document.body.appendChild(document.createElement('iframe'));
+            frame.contentWindow.navigator.sendBeacon(`${origin}/goodbye`);
+            frame.remove()",
+        );
+        let paused: Value = serde_json::from_str(&cdp.wait_for_event("Fetch.requestPaused")).unwrap();
+        cdp.wait_for_event("net::ERR_ABORTED");
+        cdp.call("Fetch.continueRequest", json!({"requestId": paused["params"]["requestId"]}));
+        rig.server.wait_for("/goodbye");
+    });
+    rig.assert_exact(&summary, 1);
+    assert_eq!((summary.requests[0].sent, &summary.requests[0].source), (Some(true), &None));
 }

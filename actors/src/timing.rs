@@ -32,7 +32,8 @@ pub const LONGEST_UNLOAD: Duration = Duration::from_secs(10);
 pub const HANDOVER: Duration = Duration::from_millis(50);
 
 /// A request that the browser does not queue has its entry in the network log within this time. An unanswered request
-/// that is matched with a later entry leaves that entry unexplained. The measurement is that of [`HANDOVER`].
+/// that is matched with a later entry leaves that entry unexplained, and an aborted one with no entry by then counts as
+/// not sent. The measurement is that of [`HANDOVER`].
 pub const PROMPT_ENTRY: Duration = Duration::from_millis(250);
 
 /// How long after the `requestTime` of a response the request's entry is written. The two are one step in the network

@@ -59,6 +59,10 @@ impl Failure {
         Self { error: name.unwrap_or("failed").into(), blocked }
     }
 
+    pub fn is_abort(&self) -> bool {
+        &*self.error == "net::ERR_ABORTED"
+    }
+
     fn came_before_sending(&self) -> bool {
         self.blocked.is_some() || CONNECTION_ERRORS.iter().any(|name| self.error.starts_with(name))
     }

@@ -132,7 +132,10 @@ impl Matching<'_> {
         };
         let at = self.segment.moment(key.1);
         let is_sent = self.unmatched.get(&key).is_some_and(|(entry, _)| !entry.sends.is_empty());
-        if request.evidence == Evidence::None && is_sent && self.gaps.iter().any(|gap| gap.is_near(at)) {
+        let follows_abort = request.aborted_at.is_some_and(|aborted_at| key.1 > self.latest_timestamp(aborted_at));
+        let is_near_a_gap = || self.gaps.iter().any(|gap| gap.is_near(at));
+        let may_be_anothers = || is_sent && follows_abort || (is_sent || follows_abort) && is_near_a_gap();
+        if request.evidence == Evidence::None && may_be_anothers() {
             return self.settle(request, Match::EntryInDoubt);
         }
         // Its own entry may lie before the segment, or may not exist, and then this one is another request's.
@@ -177,8 +180,14 @@ impl Matching<'_> {
         }
     }
 
+    /// A busy network process can begin a request long after its page aborted it.
     fn latest_entry_of(&self, request: &ReportedRequest) -> u64 {
-        request.answered_at.map_or(u64::MAX, |at| later(self.segment.timestamp(at), CLOCK_ROUNDING))
+        let is_open_ended = request.aborted_at.is_some() && request.evidence == Evidence::None;
+        request.answered_at.filter(|_| !is_open_ended).map_or(u64::MAX, |at| self.latest_timestamp(at))
+    }
+
+    fn latest_timestamp(&self, moment: Instant) -> u64 {
+        later(self.segment.timestamp(moment), CLOCK_ROUNDING)
     }
 
     fn must_have_a_send(&self, request: &ReportedRequest) -> bool {

@@ -23,7 +23,9 @@ pub(super) struct ReportedRequest {
     pub began: Option<u64>,
     pub seen_at: Instant,
     pub headers_sent_at: Option<Instant>,
+    /// For an aborted request, when it has gone out or has had its time to.
     pub answered_at: Option<Instant>,
+    pub aborted_at: Option<Instant>,
     pub evidence: Evidence,
     /// Until it is matched, or known to have no entry.
     pub awaits_entry: bool,
@@ -113,6 +115,7 @@ impl ReportedRequests {
             seen_at,
             headers_sent_at: None,
             answered_at: None,
+            aborted_at: None,
             evidence: Evidence::None,
             awaits_entry: true,
             record,
@@ -122,9 +125,8 @@ impl ReportedRequests {
 
     pub fn handle_headers_sent(&mut self, number: u32, at: Instant) {
         if let Some(request) = self.get(number) {
-            // A page can give up a request that the browser has yet to send, as one that unloads does with a beacon.
-            if request.evidence == Evidence::None {
-                request.answered_at = request.answered_at.map(|_| at);
+            if request.aborted_at.is_some() {
+                request.answered_at = Some(at);
             }
             request.headers_sent_at = Some(at);
             request.evidence = request.evidence.min(Evidence::HeadersSent);
@@ -152,6 +154,14 @@ impl ReportedRequests {
         }
     }
 
+    /// The page has given it up, as one that unloads does with a beacon. The browser can still begin it, and send it.
+    pub fn handle_abort(&mut self, number: u32, at: Instant) {
+        if let Some(request) = self.get(number).filter(|request| request.answered_at.is_none()) {
+            let begun_by = request.headers_sent_at.unwrap_or(request.seen_at + PROMPT_ENTRY);
+            (request.aborted_at, request.answered_at) = (Some(at), Some(at.max(begun_by)));
+        }
+    }
+
     pub fn expect_download(&mut self, url: &str, at: Instant) {
         match self.downloads.len() {
             MAX_REPORTED => self.pushed_out_at = Some(at),
@@ -162,7 +172,8 @@ impl ReportedRequests {
     /// When the oldest request was reported that is likely to go out any moment now.
     pub fn oldest_about_to_be_sent(&self, now: Instant) -> Option<Instant> {
         let fresh = self.recent.iter().rev().take_while(|request| request.seen_at + PROMPT_ENTRY > now);
-        let unsent = fresh.filter(|request| request.answered_at.is_none() && request.evidence == Evidence::None);
+        let unsent =
+            fresh.filter(|request| request.answered_at.is_none_or(|at| at > now) && request.evidence == Evidence::None);
         unsent.last().map(|request| request.seen_at)
     }
 

@@ -199,7 +199,13 @@ impl RequestTracker {
     #[inline]
     fn finish(&mut self, key: RequestKey, wire_bytes: Option<u64>, failure: Option<Failure>, at: Instant) {
         let Some(recent) = self.recent.answer(key) else { return };
-        self.reported.iter_mut().for_each(|reported| reported.handle_end(recent.report, at));
+        match &mut self.reported {
+            Some(reported) if failure.as_ref().is_some_and(Failure::is_abort) => {
+                reported.handle_abort(recent.report, at)
+            }
+            Some(reported) => reported.handle_end(recent.report, at),
+            None => {}
+        }
         // The event for its headers can still come, with the only sign of whether it had a body.
         let record = if recent.sent_headers > 0 { recent.record.take() } else { recent.record.clone() };
         if let Some(record) = record {

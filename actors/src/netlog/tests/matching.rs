@@ -295,11 +295,42 @@ fn request_that_failed_without_an_entry_never_began() {
 fn beacon_that_goes_out_after_its_document_gave_it_up_takes_its_entry() {
     let mut bench = Bench::new();
     let number = bench.see(URL, 11_000);
-    bench.reported.handle_end(number, bench.at(11_001));
+    bench.reported.handle_abort(number, bench.at(11_001));
     bench.unload(11_001);
-    bench.reported.handle_headers_sent(number, bench.at(11_012));
-    assert_eq!(bench.compare([entry(URL, 11_010), entry(URL, 11_020)]), missed(&[11_020]));
-    assert_eq!(bench.matches, ["same 11010"]);
+    bench.reported.handle_headers_sent(number, bench.at(11_412));
+    assert_eq!(bench.compare([entry(URL, 11_410), entry(URL, 11_420)]), missed(&[11_420]));
+    assert_eq!(bench.matches, ["same 11410"]);
+}
+
+#[test]
+fn aborted_request_takes_a_later_entry_only_if_that_hides_no_send_and_no_beacon() {
+    let unsent = |millis| Entry { sends: Vec::new(), ..entry(URL, millis) };
+    for (logged, unloads, found, missed_times) in [
+        (unsent(11_900), false, "same 11900", &[][..]),
+        (entry(URL, 11_010), false, "in doubt", &[11_010]),
+        (unsent(11_010), true, "in doubt", &[11_010]),
+        (unsent(11_001), true, "same 11001", &[]),
+    ] {
+        let mut bench = Bench::new();
+        let number = bench.see(URL, 11_000);
+        bench.reported.handle_abort(number, bench.at(11_002));
+        unloads.then(|| bench.unload(11_002));
+        assert_eq!(bench.compare([logged]), missed(missed_times));
+        assert_eq!(bench.matches, [found]);
+    }
+}
+
+#[test]
+fn request_aborted_just_before_the_cut_may_still_go_out() {
+    let mut bench = Bench::new();
+    let number = bench.see(URL, 19_990);
+    bench.reported.handle_abort(number, bench.at(19_991));
+    assert_eq!(bench.reported.oldest_about_to_be_sent(bench.at(19_995)), Some(bench.at(19_990)));
+    assert_eq!(bench.reported.oldest_about_to_be_sent(bench.at(20_240)), None);
+    assert_eq!((bench.compare([]), bench.matches.len()), (missed(&[]), 0));
+    bench.reported.handle_headers_sent(number, bench.at(20_012));
+    assert!(bench.compare([entry(URL, 20_010)]).unwrap().0.is_empty());
+    assert_eq!(bench.matches, ["same 20010"]);
 }
 
 #[test]
