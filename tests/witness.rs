@@ -278,6 +278,8 @@ fn beacon_that_goes_out_after_its_frame_has_gone_is_listed_once() {
         );
         let paused: Value = serde_json::from_str(&cdp.wait_for_event("Fetch.requestPaused")).unwrap();
         cdp.wait_for_event("net::ERR_ABORTED");
+        // The send must lie further behind the abort than the clock of the log can be off.
+        thread::sleep(Duration::from_millis(300));
         cdp.call("Fetch.continueRequest", json!({"requestId": paused["params"]["requestId"]}));
         rig.server.wait_for("/goodbye");
     });
