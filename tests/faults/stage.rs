@@ -43,6 +43,7 @@ impl<'a> Stage<'a> {
         let stage =
             Self { proxy, extension, number: 0, server, plan, browser, tab, site: SITES[0], spare_tabs, unawaited };
         stage.tab.navigate(&stage.home());
+        stage.wait_until_updates_run();
         stage
     }
 

@@ -5,7 +5,8 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::Stage;
-use crate::faults::step::Load;
+use crate::faults::plan::Move;
+use crate::faults::step::{Load, Step};
 use crate::support::Hit;
 
 const FILE: &str = "0123456789abcdefghijklmnopqrst";
@@ -67,6 +68,16 @@ impl Stage<'_> {
                 ));
             }
             Load::ThroughServiceWorker => self.order_through_service_worker(),
+        }
+    }
+
+    /// A Chromium that is put to work at once can put off a service worker's update until it is three minutes old.
+    /// Only a plan that needs an update waits for one, so that the others still begin with a browser that is starting.
+    pub(super) fn wait_until_updates_run(&self) {
+        let step = Step::Load(Load::ThroughServiceWorker);
+        if [Move::Do(step), Move::Disturb(step)].iter().any(|updating| self.plan.moves.contains(updating)) {
+            self.order_through_service_worker();
+            self.tab.navigate(&self.home());
         }
     }
 
