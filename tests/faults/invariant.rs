@@ -2,7 +2,9 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::judge::Window;
+use super::judge::{Received, Window};
+use super::plan::Plan;
+use super::planting::Planting;
 use super::stage::FOREIGN_HOST;
 use crate::support::{Hit, listed, listed_if};
 
@@ -17,7 +19,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn of(window: &Window, log: &[Hit]) -> Self {
+    pub fn of(plan: &Plan, window: &Window, received: &Received) -> Self {
         let Window { summary, moves, .. } = window;
         let (scope, all) = (summary.scope.as_ref().unwrap(), listed(summary));
         let saw_whole_log = scope.witnessed && summary.witness.as_ref().is_some_and(|it| it.blind_intervals.is_empty());
@@ -31,14 +33,15 @@ impl Comparison {
         };
         let is_due =
             |hit: &&Hit| hit.host != FOREIGN_HOST && (moves.contains(&move_of(&hit.line())) || is_carried_over(hit));
-        let due = log.iter().filter(is_due).map(Hit::line).collect();
+        let due = received.hits.iter().filter(is_due).map(Hit::line).collect();
 
         let (mut lacking, mut extra) = difference(due, listed_if(summary, |record| record.sent == Some(true)));
         let mut unknown = listed_if(summary, |record| record.sent.is_none());
         if !saw_whole_log {
             (lacking, unknown) = difference(lacking, unknown);
         }
-        // Only the driver's held request may be listed as perhaps sent when it was not.
+        // Only a stuck upload and the driver's held request may be listed as perhaps sent when they were not.
+        let (unknown, _) = difference(unknown, stuck_uploads(plan, window, received));
         extra.extend(unknown.into_iter().filter(|line| !line.ends_with("/held")));
         let unsent = listed_if(summary, |record| record.sent == Some(false));
         extra.extend(unsent.into_iter().filter(|line| !moves.contains(&move_of(line))));
@@ -61,6 +64,15 @@ impl Comparison {
         });
         Self { lacking, extra, excuses }
     }
+}
+
+/// Chromium begins about 1 in 500 of the Blob uploads of a closing tab, and then neither sends nor ends them.
+fn stuck_uploads(plan: &Plan, window: &Window, Received { hits, messages }: &Received) -> Vec<String> {
+    let is_stuck = |(number, planting): &(usize, Planting)| {
+        planting.is_blob && planting.unloads() && !planting.was_received(plan, *number, hits, messages)
+    };
+    let stuck = plan.plantings_in(window.moves.clone()).into_iter().filter(is_stuck);
+    stuck.map(|(number, _)| format!("POST feed.test/{number}/planted")).collect()
 }
 
 /// The name that describes a request which the summary lacks. A resend has one only if its first send is listed.

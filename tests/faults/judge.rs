@@ -75,7 +75,7 @@ impl Tally {
             return;
         }
         self.fault_free_complete += usize::from(!has_fault);
-        let Comparison { lacking, extra, excuses } = Comparison::of(window, &received.hits);
+        let Comparison { lacking, extra, excuses } = Comparison::of(plan, window, received);
         if lacking.is_empty() && extra.is_empty() {
             *(if excuses.is_empty() { &mut self.exact } else { &mut self.excused }) += 1;
             excuses.into_iter().for_each(|name| *self.excuses.entry(name).or_default() += 1);
