@@ -1,6 +1,7 @@
 //! Finds, in one pass, the runs of characters that may be encoded text, a number, or the anchor of a phrase.
 //!
-//! Each shape is a lane of bits in one word. A bit is clear if the text so far ends with that much of the shape.
+//! Each shape is a lane of bits in one word. A bit is set if the text so far ends with that much of the shape.
+//! One bit stays clear between two lanes, so that nothing is carried from one into the next.
 
 use std::ops::Range;
 
@@ -18,8 +19,8 @@ pub enum Shape {
 }
 
 pub struct Runs {
-    /// For each byte, the places in the lanes at which it cannot stand.
-    misfits: [u64; 256],
+    /// For each byte, the places in the lanes at which it can stand.
+    fits: [u64; 256],
     firsts: u64,
     lasts: u64,
     /// Each with its last bit and its length.
@@ -36,7 +37,7 @@ impl Runs {
         for byte in values.iter().flat_map(|value| value.bytes()) {
             is_text[usize::from(byte)] = true;
         }
-        let mut runs = Self { misfits: [u64::MAX; 256], firsts: 0, lasts: 0, lanes: Vec::new(), is_text };
+        let mut runs = Self { fits: [0; 256], firsts: 0, lasts: 0, lanes: Vec::new(), is_text };
         // Wherever a head begins, two whole groups of Base64 lie inside it.
         for (radix, length) in [(Radix::Base64, 8), (Radix::Hex, 2 * HEAD)] {
             runs.add(Shape::Text(radix), length, |place, byte| {
@@ -62,9 +63,9 @@ impl Runs {
     }
 
     fn add(&mut self, shape: Shape, length: usize, fits: impl Fn(usize, u8) -> bool) {
-        let first = (u64::BITS - self.lasts.leading_zeros()) as usize;
+        let first = (u64::BITS - self.lasts.leading_zeros()) as usize + 1;
         for (place, byte) in (0..length).flat_map(|place| (0..=u8::MAX).map(move |byte| (place, byte))) {
-            self.misfits[usize::from(byte)] &= !(u64::from(fits(place, byte)) << (first + place));
+            self.fits[usize::from(byte)] |= u64::from(fits(place, byte)) << (first + place);
         }
         let last = 1 << (first + length - 1);
         (self.firsts, self.lasts) = (self.firsts | 1 << first, self.lasts | last);
@@ -74,15 +75,23 @@ impl Runs {
     /// Calls `found` with the start of each place that has a shape.
     #[inline]
     pub fn find(&self, text: &[u8], mut found: impl FnMut(Shape, usize)) {
-        let (mut state, lasts, carried) = (u64::MAX, self.lasts, !self.firsts);
-        for (at, byte) in text.iter().enumerate() {
-            state = state << 1 & carried | self.misfits[usize::from(*byte)];
-            if state & lasts != lasts {
-                for (shape, _, length) in self.lanes.iter().filter(|(_, last, _)| state & last == 0) {
-                    found(*shape, at + 1 - length);
-                }
+        let (mut state, mut end) = (0, 0);
+        while let Some((length, next_state)) = self.read_to_a_shape(&text[end..], state) {
+            (end, state) = (end + length, next_state);
+            for (shape, _, length) in self.lanes.iter().filter(|(_, last, _)| state & last != 0) {
+                found(*shape, end - length);
             }
         }
+    }
+
+    /// How many bytes it takes until a shape ends, and the state there. Inlined, this loop runs short of registers.
+    #[inline(never)]
+    fn read_to_a_shape(&self, text: &[u8], mut state: u64) -> Option<(usize, u64)> {
+        let last = text.iter().position(|byte| {
+            state = (2 * state + self.firsts) & self.fits[usize::from(*byte)];
+            state & self.lasts != 0
+        })?;
+        Some((last + 1, state))
     }
 
     /// The bits around `bit` that decode to text.
