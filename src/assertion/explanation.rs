@@ -148,19 +148,19 @@ fn stacks_from(first: &Origin, summary: &Summary) -> Vec<Vec<Call>> {
         let mut stack: Vec<Call> = Vec::new();
         for frame in origin.stack.iter().take(MAX_FRAMES) {
             let Some(script) = summary.scripts.get(frame.script as usize) else { continue };
-            let is_own = match stack.iter().find(|call| call.url == script.url) {
-                Some(same) => same.is_own,
-                None => ScriptAddress::of(&script.url).is_some_and(|it| is_own_host(it.host, origin, summary)),
+            let url = script.url.clone();
+            // These take a look at every record, so they are worked out once for each script.
+            let (is_own, is_on_own_server) = match stack.iter().find(|call| call.url == url) {
+                Some(same) => (same.is_own, same.is_on_own_server),
+                None => {
+                    let is_own = ScriptAddress::of(&url).is_some_and(|it| is_own_host(it.host, origin, summary));
+                    (is_own, is_own && is_on_own_server(&url, origin, summary))
+                }
             };
             if !is_own && stack.iter().all(|call| call.is_own) {
                 next = script.loaded_by.first().and_then(|index| summary.origins.get(*index as usize));
             }
-            let (url, is_library) = (script.url.clone(), script.url.contains("/node_modules/"));
-            let is_on_own_server = match stack.iter().find(|call| call.url == url) {
-                Some(same) => same.is_on_own_server,
-                None => is_own && is_on_own_server(&url, origin, summary),
-            };
-            let (line, column) = (frame.line, frame.column);
+            let (line, column, is_library) = (frame.line, frame.column, url.contains("/node_modules/"));
             stack.push(Call { url, line, column, is_own, is_library, is_on_own_server, source: None });
         }
         stacks.push(stack);
