@@ -72,10 +72,15 @@ fn flow_that_was_cut_off_or_closed_its_tab_proves_nothing() {
         .says("queued_requests");
 
     let browser = Browser::start();
-    let _tab = browser.cdp.open(&page);
+    let tab = browser.cdp.open(&page);
     let line = format!("check --cdp {} --allowed-hosts shop.test --for-ms 1", browser.url());
     sandbox.run(&line).exits(3).says("--no-finish");
     sandbox.run(&format!("{line} --no-finish")).exits(0);
+    // The command may have used the other tab, which is not netproof's to finish.
+    let line = format!("check --cdp {} --allowed-hosts shop.test --url {page}", browser.url());
+    sandbox.run(&format!("{line} -- true")).exits(3).says("--no-finish");
+    tab.close();
+    sandbox.run(&format!("{line} -- true")).exits(0);
 }
 
 #[test]

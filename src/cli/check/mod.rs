@@ -35,8 +35,8 @@ Exit codes:
   2  Invalid input or usage
   3  Unproven: the window neither shows nor contradicts a check";
 
-const NOTHING_TO_FINISH: &str = "the app may still have had something queued, since netproof finishes no tab of an attached \
-browser but the one that --url opens: use --url, or --no-finish to leave out what is queued";
+const UNFINISHED_TABS: &str = "the app may still have had something queued, since netproof finishes no tab of an attached \
+browser but the one that --url opens: keep the flow in that tab and close the others, or use --no-finish to leave out what is queued";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -79,7 +79,7 @@ pub async fn run(mut args: Args, settings: Settings) -> Result<Exit, CliError> {
     args.recording.wait_for_a_person_if_headed();
     args.recording.linger_on_mobile(Duration::from_millis(args.linger_ms));
     let keep = |summary: &Summary| Ok(destination.write_json(summary)?);
-    let Recorded { summary, command_failure, was_interrupted, cut_off_the_command, had_nothing_to_finish } =
+    let Recorded { summary, command_failure, was_interrupted, cut_off_the_command, left_tabs_unfinished } =
         args.recording.record(window, settings, keep).await?;
     for line in overview::lines(&summary) {
         if args.verdicts.json {
@@ -98,8 +98,8 @@ pub async fn run(mut args: Args, settings: Settings) -> Result<Exit, CliError> {
             verdict.add("flow", Outcome::Unproven, "netproof was interrupted before the flow had ended".into());
         } else if cut_off_the_command {
             verdict.add("flow", Outcome::Unproven, "the command was still running when --for-ms ran out".into());
-        } else if had_nothing_to_finish && verdict.checks.iter().any(|check| !check.not_covered.is_empty()) {
-            verdict.add("flow", Outcome::Unproven, NOTHING_TO_FINISH.into());
+        } else if left_tabs_unfinished && verdict.checks.iter().any(|check| !check.not_covered.is_empty()) {
+            verdict.add("flow", Outcome::Unproven, UNFINISHED_TABS.into());
         }
     }
     output.write(&[CheckedFile { file, path, verdict }])

@@ -10,11 +10,12 @@ use url::Url;
 
 use super::command::UserCommand;
 use super::display::LiveCount;
-use crate::Observer;
 use crate::cli::interrupts::Interrupts;
+use crate::device::Platform;
 use crate::driver::{Driver, DriverError, Tab};
 use crate::text::counted;
 use crate::visit::Reach;
+use crate::{Observer, TargetKind};
 
 const LOAD_LIMIT: Duration = Duration::from_secs(30);
 /// A page that polls is never quiet. It gets this long to fall silent.
@@ -102,6 +103,20 @@ impl<'a> Activity<'a> {
     pub fn reach(&self) -> Reach {
         let tabs = self.tab.iter().map(|tab| tab.target_id().to_owned()).collect();
         if self.plan.finishes { self.observer.own_reach(tabs) } else { Reach::default() }
+    }
+
+    /// In an attached browser only the `--url` tab is finished, while a command can have used any.
+    pub async fn may_have_tabs_out_of_reach(&self) -> bool {
+        let reach = self.reach();
+        if !self.plan.finishes || reach.is_open_ended() || self.observer.platform() == Some(Platform::Mobile) {
+            return false;
+        }
+        if reach.is_empty() || self.plan.command.is_empty() {
+            return reach.is_empty();
+        }
+        let Ok(targets) = self.observer.targets().await else { return true };
+        let has_a_site = |url: &str| url.starts_with("http") || url.starts_with("file:");
+        targets.iter().filter(|it| it.kind == TargetKind::Page && has_a_site(&it.url)).count() > reach.tabs.len()
     }
 
     async fn wait_until_quiet(&self) {

@@ -103,8 +103,8 @@ pub struct Recorded {
     pub was_interrupted: bool,
     /// Whether the command was still running when the window ended.
     pub cut_off_the_command: bool,
-    /// Whether the visit was to be finished, in a browser of which netproof may touch no tab.
-    pub had_nothing_to_finish: bool,
+    /// Whether the visit was to be finished, and may have been made in a tab that netproof must not touch.
+    pub left_tabs_unfinished: bool,
 }
 
 pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
@@ -184,7 +184,7 @@ impl RecordingFlags {
             command_failure: None,
             was_interrupted: false,
             cut_off_the_command: false,
-            had_nothing_to_finish: false,
+            left_tabs_unfinished: false,
         })
     }
 }
@@ -201,11 +201,10 @@ async fn follow(
     let mut activity = Activity::new(observer, plan);
     let was_interrupted = !activity.run(interrupts).await && !plan.ends_on_ctrl_c();
     let cut_off_the_command = activity.is_command_running();
-    let had_nothing_to_finish =
-        plan.finishes && observer.platform() != Some(Platform::Mobile) && activity.reach().is_empty();
+    let left_tabs_unfinished = activity.may_have_tabs_out_of_reach().await;
     // The window ends first, so that closing the tab and stopping the command leave no gap in it.
     let ended = observer.finish_within(id, activity.reach()).await;
     let kept = ended.map_err(CliError::from).and_then(|summary| keep(&summary).map(|()| summary));
     let command_failure = activity.clean_up().await;
-    Ok(Recorded { summary: kept?, command_failure, was_interrupted, cut_off_the_command, had_nothing_to_finish })
+    Ok(Recorded { summary: kept?, command_failure, was_interrupted, cut_off_the_command, left_tabs_unfinished })
 }
