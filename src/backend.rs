@@ -33,7 +33,7 @@ impl Backend {
 
     pub async fn start_run(&self, window: WindowSpec) -> Result<(), Error> {
         match self {
-            Self::Local(pipeline) => Ok(pipeline.start_run_window(window).await?),
+            Self::Local(pipeline) => Ok(pipeline.start_run(window).await?),
             Self::Broker { client, .. } => client.start_run(resolve_canaries(window)?).await,
         }
     }

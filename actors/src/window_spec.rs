@@ -15,7 +15,7 @@ use crate::Limits;
 use crate::content::canary::{Named, Scrubber, Secret};
 use crate::content::{AUTO, Plan};
 use crate::redact::{is_safe_value, redact_filter};
-use crate::restriction::{Restriction, SharedRestriction};
+use crate::restriction::{ContextId, Restriction, SharedRestriction};
 use crate::summary::DEFAULT_TYPE_FIELD;
 
 const DEFAULT_FAST_FORWARD_MS: u64 = 60_000;
@@ -274,6 +274,11 @@ impl WindowSpec {
     /// The `first_party_hosts`, as a browser spells them.
     pub(crate) fn own_hosts(&self) -> impl Iterator<Item = String> {
         self.first_party_hosts.iter().filter_map(|host| canonical_host(host))
+    }
+
+    /// The browser context that it is confined to.
+    pub(crate) fn context(&self) -> Option<ContextId> {
+        self.restriction.as_ref()?.0.context()
     }
 
     pub(crate) fn canary_names(&self) -> Vec<String> {

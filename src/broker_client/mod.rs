@@ -112,7 +112,7 @@ impl BrokerClient {
     }
 
     pub async fn start_run(&self, window: WindowSpec) -> Result<(), Error> {
-        self.fallback.start_run_window(window.clone()).await?;
+        self.fallback.start_run(window.clone()).await?;
         self.open(window.id(), "run-start", json!(window)).await
     }
 

@@ -50,6 +50,36 @@ fn file_from_disk_lets_no_check_pass() {
 }
 
 #[test]
+fn chosen_file_is_read_in_a_window_that_follows_typing() {
+    let (rig, folder) = (Rig::witnessed(), tempfile::tempdir().unwrap());
+    let form = "<form method=post enctype=multipart/form-data action=/up><input type=file name=list></form>";
+    let page = rig.server.page("app.test/form.html", form);
+    let ways = [
+        "form.submit()",
+        "fetch('/up', {method: 'POST', body: new FormData(form)})",
+        "fetch('/up', {method: 'POST', body: form.list.files[0]})",
+        "const call = new XMLHttpRequest(); call.open('POST', '/up'); call.send(form.list.files[0])",
+    ];
+    for (who, expected) in [(EMAIL, Outcome::Failed), ("john@example.test", Outcome::Passed)] {
+        let file = folder.path().join("people.csv");
+        std::fs::write(&file, format!("name,email\nJane,{who}\n")).unwrap();
+        for way in ways {
+            let summary = rig.capture(watching(EMAIL).typed(true), || {
+                rig.tab.navigate(&page);
+                // The upload begins before the listener can have read the file.
+                rig.tab.run(&format!("const form = document.forms[0]; form.onchange = () => {{ {way} }}"));
+                let input = rig.tab.cdp.call("Runtime.evaluate", json!({"expression": "document.forms[0].list"}));
+                rig.tab
+                    .cdp
+                    .call("DOM.setFileInputFiles", json!({"objectId": input["result"]["objectId"], "files": [file]}));
+                assert!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(who));
+            });
+            assert_eq!(never_sent_to("/up", &summary), expected, "{way}: {:#?}", summary.requests);
+        }
+    }
+}
+
+#[test]
 fn length_counts_for_each_hop_in_whatever_order_it_is_reported() {
     let hop = |path: &str, redirect| {
         let request = json!({"url": format!("http://a.test{path}"), "method": "POST", "postData": "a=1"});

@@ -94,7 +94,7 @@ fn database_with_a_login_forms_and_uploads() {
     assert!(String::from_utf8_lossy(&posts[1].body).contains("Oslo"));
     checked.exits(0);
 
-    // Chromium does not give a file from disk, or any file of a form that navigates. So nobody can say what that upload held.
+    // A file from disk, in a form that navigates.
     let checked = check(|tab| {
         add_file_field(tab);
         let field = tab.cdp.call("Runtime.evaluate", json!({"expression": "upload.files"}));
@@ -102,5 +102,6 @@ fn database_with_a_login_forms_and_uploads() {
         tab.cdp.call("DOM.setFileInputFiles", json!({"objectId": field["result"]["objectId"], "files": files}));
         submit(tab, "#upload");
     });
-    checked.exits(3).says("a file from disk").says("--ignore");
+    assert!(proxy.hits().iter().any(|hit| hit.body.windows(4).any(|mark| mark == b"IEND") && hit.body.len() > 10_000));
+    checked.exits(0);
 }

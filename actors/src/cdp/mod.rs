@@ -25,7 +25,7 @@ pub use frame::{Envelope, parse};
 pub(crate) use frames::Frames;
 pub use link::{CallError, Link};
 pub(crate) use link::{Command, CommandIds, reply_result};
-pub(crate) use paused::PausedRequest;
+pub(crate) use paused::{FILES_BINDING, PausedRequest};
 pub use processes::network_process_in;
 pub use product::Product;
 pub(crate) use request_key::{RequestKey, hash, hash_bytes};

@@ -8,6 +8,9 @@ use super::RequestKey;
 use super::json::{JsonReader, Malformed, Read, Text};
 use super::network::header;
 
+/// Through this, the listener in a page gives the files that such an event leaves out.
+pub const FILES_BINDING: &str = "netproofChosen";
+
 #[derive(Default)]
 pub struct PausedRequest<'a> {
     pub id: Text<'a>,
@@ -24,7 +27,7 @@ pub struct PausedRequest<'a> {
     headers: &'a str,
 }
 
-/// A part without bytes is a stream.
+/// A part without bytes is a stream, or a file from disk.
 #[derive(Deserialize)]
 struct PostDataEntry {
     bytes: Option<String>,
@@ -79,13 +82,12 @@ impl<'a> PausedRequest<'a> {
         self.network_id.map(|id| RequestKey::of(&id.decode()))
     }
 
-    /// `None` unless it has a body and the event has all of it. One far past `max_bytes` is not decoded.
-    pub fn body(&self, max_bytes: usize) -> Option<Vec<u8>> {
-        let parts = Some(self.parts).filter(|parts| parts.len() / 2 <= max_bytes + 1_024)?;
-        let mut body = Vec::new();
-        for part in serde_json::from_str::<Vec<PostDataEntry>>(parts).ok()? {
-            BASE64.decode_vec(part.bytes?, &mut body).ok()?;
+    /// The parts of its body, with `None` for each that the event lacks. A body far past `max_bytes` has no parts.
+    pub fn body_parts(&self, max_bytes: usize) -> Vec<Option<Vec<u8>>> {
+        if self.parts.len() / 2 > max_bytes + 1_024 {
+            return Vec::new();
         }
-        (!body.is_empty()).then_some(body)
+        let parts: Vec<PostDataEntry> = serde_json::from_str(self.parts).unwrap_or_default();
+        parts.into_iter().map(|part| BASE64.decode(part.bytes?).ok()).collect()
     }
 }

@@ -40,7 +40,7 @@ impl Canaries {
             self.search = GuardedSearch::new(self.watchers.clone(), self.restriction.as_ref());
         }
         if spec.typed {
-            self.following.push((window, spec.restriction.as_ref().and_then(|it| it.0.context())));
+            self.following.push((window, spec.context()));
         }
     }
 
@@ -56,6 +56,10 @@ impl Canaries {
     /// Takes in what the listener in a page reported.
     pub fn handle_typing(&mut self, report: &str, context: Option<ContextId>) {
         self.typed.handle_report(report, context, self.held.get_mut(), self.restriction.as_ref());
+    }
+
+    pub fn forget_held(&mut self) {
+        self.held = Mutex::default();
     }
 
     pub fn forget_typed(&mut self) {

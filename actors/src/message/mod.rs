@@ -15,6 +15,7 @@ mod site;
 mod typed;
 mod view;
 
+pub(crate) use canaries::Canaries;
 pub(crate) use canary_hits::Hits;
 pub use filter::{Globs, UNKNOWN_URL};
 pub use origin::{RawOrigin, RedactedOrigin};

@@ -120,9 +120,9 @@ impl RedactedRequest {
         !self.has_body && self.outcome.lock().may_hide_a_body(&self.method)
     }
 
-    /// Chromium leaves a form's file from disk out of the body that it gives, and only the length that was sent shows it.
+    /// Only the length that was sent shows that a file from disk is missing from a body, or that another was put in for it.
     pub(super) fn lacks_a_piece(&self) -> bool {
-        self.given_bytes.zip(self.outcome.lock().request_bytes).is_some_and(|(given, sent)| u64::from(given) < sent)
+        self.given_bytes.zip(self.outcome.lock().request_bytes).is_some_and(|(given, sent)| u64::from(given) != sent)
     }
 
     pub(super) fn weight(&self) -> usize {

@@ -54,6 +54,10 @@ impl InterceptedBodies {
         }
     }
 
+    pub fn body_of(&self, key: RequestKey) -> Option<&Body> {
+        self.kept.iter().rfind(|kept| kept.key == Some(key)).map(|kept| &kept.body)
+    }
+
     /// The request has gone out as CDP reported it, so its own record has the body.
     pub fn forget(&mut self, key: RequestKey) {
         if let Some(at) = self.kept.iter().rposition(|kept| kept.key == Some(key))

@@ -1,6 +1,6 @@
 //! Has the browser show each request before it goes out, which is the only way to the bodies sent as a page unloads.
 //!
-//! It only observes: each request is let go at once and unchanged. The network log stays the judge of what was sent.
+//! It only observes: each request is let go unchanged. The network log stays the judge of what was sent.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use actix::{Actor, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture};
 use futures_util::future::join_all;
 use serde_json::json;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use super::Actors;
+use super::chosen_files::ChosenFiles;
 use super::release::Releases;
 use crate::cdp::{Link, PausedRequest};
 use crate::clock;
@@ -26,6 +27,8 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(5);
 const MAX_UPLOAD_WAIT: Duration = Duration::from_secs(2);
 /// How long a restart waits for the browser to finish with a large body. One of 20 MiB took it 11 s on a busy machine.
 const MAX_CATCH_UP: Duration = Duration::from_secs(60);
+/// How long an upload is held back for a file that its page is still reading.
+const MAX_FILE_WAIT: Duration = Duration::from_millis(800);
 
 #[derive(Message)]
 #[rtype(result = "()")]
@@ -141,34 +144,42 @@ async fn restart(actors: Actors, before: Option<Running>, is_needed: bool) -> Op
 fn listen(actors: &Actors, link: Link) -> Running {
     let (tap, router, answering) = (Arc::new(()), actors.router.clone(), link.clone());
     let (is_wanted, max_bytes) = (Arc::downgrade(&tap), actors.limits.max_body_bytes);
-    let mut releases = Releases::default();
+    let (mut releases, chosen) = (Releases::default(), watch::Sender::<ChosenFiles>::default());
     actors.taps.add(move |envelope, frame| {
         if is_wanted.strong_count() == 0 {
             return false;
         }
-        if envelope.method == "Fetch.requestPaused"
+        if envelope.method == "Runtime.bindingCalled" {
+            chosen.send_modify(|chosen| chosen.handle_call(frame));
+        } else if envelope.method == "Fetch.requestPaused"
             && envelope.session.is_empty()
             && let Ok(paused) = PausedRequest::of(frame)
         {
             if paused.is_navigation {
                 router.do_send(Input::Notice(Notice::NavigationIntercepted));
             }
-            answering.send_unanswered("", "Fetch.continueRequest", releases.params_for(&paused));
             if let Some(values) = Some(paused.credentials()).filter(|values| !values.is_empty()) {
                 router.do_send(Input::Credentials(paused.url.decode().into(), values));
             }
-            if let Some(bytes) = paused.body(max_bytes) {
-                let (method, url) = (paused.method.decode().into(), paused.url.decode().into());
-                let (key, size) = (paused.network_key(), bytes.len() as u64);
-                let body = Body::of_bytes(bytes, max_bytes);
-                router.do_send(Input::Intercepted(Box::new(InterceptedBody {
-                    method,
-                    url,
-                    key,
-                    size,
-                    body,
-                    at: clock::now(),
-                })));
+            let (release, parts) = (releases.params_for(&paused), paused.body_parts(max_bytes));
+            let (method, url, key) = (paused.method.decode().into(), paused.url.decode().into(), paused.network_key());
+            let awaits_a_file = parts.contains(&None) && !chosen.borrow().are_all_read();
+            let (router, answering, mut chosen) = (router.clone(), answering.clone(), chosen.subscribe());
+            let let_go = move |chosen: &ChosenFiles| {
+                answering.send_unanswered("", "Fetch.continueRequest", release);
+                if let Some(bytes) = chosen.fill(parts) {
+                    let (size, body, at) = (bytes.len() as u64, Body::of_bytes(bytes, max_bytes), clock::now());
+                    router.do_send(Input::Intercepted(Box::new(InterceptedBody { method, url, key, size, body, at })));
+                }
+            };
+            if awaits_a_file {
+                // A form can be sent as soon as its file is chosen, and its page would be gone before it had read that.
+                actix::spawn(async move {
+                    let _ = tokio::time::timeout(MAX_FILE_WAIT, chosen.wait_for(ChosenFiles::are_all_read)).await;
+                    let_go(&chosen.borrow());
+                });
+            } else {
+                let_go(&chosen.borrow());
             }
         }
         true

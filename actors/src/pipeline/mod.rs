@@ -1,6 +1,7 @@
 //! One device's actors, and the order in which a window's edges go through them.
 
 mod actors;
+mod chosen_files;
 mod edges;
 mod finishing;
 mod interception;
@@ -106,10 +107,6 @@ impl Pipeline {
         self.actors.limits.check(&spec)?;
         self.actors.route(|reply| Query::Reserve(Labels::of(&spec), reply)).await??;
         self.hidden.lock().handle_start(&spec);
-        if spec.typed {
-            let context = spec.restriction.as_ref().and_then(|restriction| restriction.0.context());
-            self.actors.supervisor.do_send(Ask::FollowTyping(context));
-        }
         if spec.origins {
             self.actors.supervisor.do_send(Ask::FollowStacks);
         }
@@ -120,18 +117,18 @@ impl Pipeline {
             // Without interception such a body is unread, which the summary then says.
             let _ = intercepting.await;
         }
+        // The pages also report the files that their fields hold, so interception must be listening by now.
+        if spec.typed {
+            self.actors.supervisor.do_send(Ask::FollowTyping(spec.context()));
+        }
         self.pass(|opened| EdgeRequest::Start { spec: Box::new(spec), opened }).await?;
         self.actors.counters.lock().edge_latency.record(clock::now() - began);
         Ok(())
     }
 
     /// Starts the window over a whole run, which is as large as the limits allow and takes marks.
-    pub async fn start_run(&self, id: String, protocols: Vec<String>) -> Result<(), WindowError> {
-        self.start_run_window(WindowSpec::new(id).protocols(protocols)).await
-    }
-
-    /// The same, with the id, protocols and canaries of `spec`.
-    pub async fn start_run_window(&self, spec: WindowSpec) -> Result<(), WindowError> {
+    /// It has the id, protocols and canaries of `spec`.
+    pub async fn start_run(&self, spec: WindowSpec) -> Result<(), WindowError> {
         let spec = spec.body_json_fields([DEFAULT_TYPE_FIELD]);
         let spec =
             spec.max_requests(self.actors.limits.max_requests).max_duration_ms(self.actors.limits.max_duration_ms);

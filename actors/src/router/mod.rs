@@ -277,7 +277,11 @@ impl Router {
     fn await_bodies(&mut self, context: &mut Context<Self>) {
         while let Some(fetch) = self.bodies.poll_fetch() {
             let (router, limits) = (context.address(), self.limits);
-            actix::spawn(async move { router.do_send(Fetched(fetch.key, fetch.run(limits).await)) });
+            // Asked for a body, the device leaves out its files. Interception has them.
+            match self.tracker.intercepted.body_of(fetch.key) {
+                Some(body) => router.do_send(Fetched(fetch.key, body.clone())),
+                None => drop(actix::spawn(async move { router.do_send(Fetched(fetch.key, fetch.run(limits).await)) })),
+            }
         }
         if !std::mem::replace(&mut self.is_ticking, true) {
             context.run_later(BODY_TICK, |router, context| {
@@ -312,7 +316,8 @@ impl Handler<Input> for Router {
         {
             self.preview(batch);
         }
-        if !self.backlog.is_empty() {
+        // An intercepted body may be the one that the backlog waits for.
+        if !self.backlog.is_empty() && !matches!(input, Input::Intercepted(_)) {
             self.backlog.push_back(input);
             self.work_off_backlog(context);
         } else if let Some(waiting) = self.act(input, context) {

@@ -29,7 +29,7 @@ pub struct RequestTracker {
     pub calls: CallNumbers,
     /// `None` if the witness is off.
     pub reported: Option<ReportedRequests>,
-    intercepted: InterceptedBodies,
+    pub intercepted: InterceptedBodies,
     sent_headers: SentHeaders,
     pub credentials: InterceptedCredentials,
 }

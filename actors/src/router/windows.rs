@@ -9,8 +9,9 @@ use tokio::sync::oneshot;
 
 use super::gaps::RecentGaps;
 use crate::cdp::Product;
-use crate::coverage::{Notice, OpenGap, Presence, RecentUnloads};
-use crate::message::RequestReader;
+use crate::containment::contain;
+use crate::coverage::{Cause, Notice, OpenGap, Presence, RecentUnloads};
+use crate::message::{Canaries, RequestReader};
 use crate::restriction::ContextId;
 use crate::session::PayloadsWanted;
 use crate::stats::SharedCounters;
@@ -131,9 +132,21 @@ impl Windows {
 
     pub fn handle_typing(&mut self, report: &str, context: Option<ContextId>) {
         if self.follows_typing() {
-            self.reader.canaries.handle_typing(report, context);
-            self.reader.canaries.make_room();
+            self.with_canaries(|canaries| {
+                canaries.handle_typing(report, context);
+                canaries.make_room();
+            });
         }
+    }
+
+    /// A search that panics is a gap in every open window, and what was held for it is given up.
+    fn with_canaries<T>(&mut self, step: impl FnOnce(&mut Canaries) -> T) -> Option<T> {
+        let result = contain("search", || step(&mut self.reader.canaries));
+        if result.is_none() {
+            self.reader.canaries.forget_held();
+            self.notify(Notice::Gap(OpenGap::new(Cause::ActorPanicked, None, clock::now())));
+        }
+        result
     }
 
     pub fn state_of(&self, id: &str) -> Option<WindowState> {
@@ -156,7 +169,7 @@ impl Windows {
                 _ => {}
             }
         }
-        self.reader.canaries.make_room();
+        self.with_canaries(Canaries::make_room);
         if !delivery.is_empty() {
             let delivery = Arc::new(delivery);
             self.open.iter().flatten().for_each(|open| open.window.do_send(Update::Deliver(delivery.clone())));
@@ -210,10 +223,9 @@ impl Windows {
     }
 
     fn free(&mut self, slot: usize) -> Option<Open> {
-        let is_following = self.follows_typing();
+        let followed = if self.follows_typing() { self.with_canaries(Canaries::search_held) } else { None };
         let open = self.open[slot].take()?;
-        if is_following {
-            let followed = self.reader.canaries.search_held();
+        if let Some(followed) = followed {
             // The windows that stay open must hide these too, though they may be forgotten by then.
             let values = followed.values();
             for beside in self.open.iter().flatten().chain([&open]) {

@@ -55,7 +55,7 @@ fn window_cannot_show_the_canary_of_one_beside_it() {
 #[test]
 fn node_that_is_named_like_the_canary_of_a_window_beside_the_run_is_hidden() {
     with_pipeline(Limits::HARD, |pipeline, feed| async move {
-        pipeline.start_run("run".into(), Vec::new()).await.unwrap();
+        pipeline.start_run(WindowSpec::new("run")).await.unwrap();
         let mark = Mark { node_id: "type-marmalade".into(), action: "marmalade".into(), status: NodeStatus::Running };
         pipeline.mark("run".into(), mark).await;
         feed.frame(&request(SESSION, 1, "https://shop.test/", None));

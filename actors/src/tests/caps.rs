@@ -46,7 +46,7 @@ fn small_size_cap_keeps_the_records_that_fit() {
 #[test]
 fn node_events_count_against_the_size_cap_and_leave_room_for_records() {
     with_pipeline(Limits::HARD, async |pipeline, feed| {
-        pipeline.start_run("run".into(), Vec::new()).await.unwrap();
+        pipeline.start_run(WindowSpec::new("run")).await.unwrap();
         for id in 0..9_000 {
             let mark = Mark { node_id: format!("{id:0>256}"), action: "a".repeat(256), status: NodeStatus::Passed };
             pipeline.mark("run".into(), mark).await;

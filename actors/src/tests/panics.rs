@@ -19,8 +19,8 @@ fn end_after_panic_in(actor: &'static str) -> Result<Summary, WindowError> {
 }
 
 #[test]
-fn panic_in_a_target_or_the_router_makes_the_window_partial() {
-    for actor in ["target", "router"] {
+fn panic_in_a_target_the_router_or_its_search_makes_the_window_partial() {
+    for actor in ["target", "router", "search"] {
         assert_eq!(reasons(&end_after_panic_in(actor).unwrap()), [GapReason::EventsLost], "{actor}");
     }
 }

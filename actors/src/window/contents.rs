@@ -201,7 +201,9 @@ impl WindowContents {
                 && (!message.record.is_witnessed() || self.coverage.claims(message.record.at))
             {
                 let entry = self.messages.add(self.show_message(message), room);
-                if self.spec.typed {
+                // Only what is held can change, so the bound on that is also the bound on this queue.
+                let search = self.view.late_search_of(&message.record);
+                if search.is_pending || search.changes_the_record {
                     self.awaiting_search.push_back((message.clone(), entry));
                 }
             }

@@ -23,13 +23,12 @@ pub struct Labels {
 impl Labels {
     pub fn of(spec: &WindowSpec) -> Self {
         let canaries = canary_values(spec).map(Into::into).collect();
-        let context = spec.restriction.as_ref().and_then(|restriction| restriction.0.context());
         Self {
             id: spec.id.clone(),
             canary_names: spec.canary_names(),
             canaries,
             follows_typing: spec.typed,
-            context,
+            context: spec.context(),
             restriction: spec.restriction.clone(),
         }
     }

@@ -7,6 +7,9 @@
   const LINE = /.{1,4096}/gu;
   const MAX_FIELD_CHARS = 1 << 20;
   const MAX_URLS = 2000;
+  // No larger body is read.
+  const MAX_FILE_BYTES = 1 << 20;
+  const MAX_FILES = 32;
 
   /** @type {WeakMap<Element, {id: string, lines: Set<string>}>} */
   const fields = new WeakMap();
@@ -66,6 +69,20 @@
     Reflect.get(globalThis, "netproofTyped")?.(JSON.stringify(said));
   };
 
+  // Chromium leaves a file from disk out of the bodies that it reports.
+  /** @param {FileList | null | undefined} files */
+  const reportFiles = (files) => {
+    /** @param {object} said */
+    const tell = (said) => Reflect.get(globalThis, "netproofChosen")?.(JSON.stringify(said));
+    for (const file of [...(files ?? [])].filter((it) => it.size <= MAX_FILE_BYTES).slice(0, MAX_FILES)) {
+      const [name, reader] = [file.name.toWellFormed(), new FileReader()];
+      tell({ state: "chosen" });
+      reader.onload = () => tell({ state: "read", name, base64: String(reader.result).split(";base64,")[1] ?? "" });
+      reader.onerror = () => tell({ state: "unreadable" });
+      reader.readAsDataURL(file);
+    }
+  };
+
   /** @param {Element} element */
   const isTypedInto = (element) =>
     !(element instanceof HTMLSelectElement || (element instanceof HTMLInputElement && NOT_TYPED.includes(element.type)));
@@ -73,6 +90,8 @@
   /** @param {Event} event */
   const handleInput = (event) => {
     const [target] = event.composedPath();
+    if (event instanceof DragEvent) return reportFiles(event.dataTransfer?.files);
+    if (event.type === "input" && target instanceof HTMLInputElement) reportFiles(target.files);
     if (!(target instanceof Element) || !isTypedInto(target)) return;
     // Only an event that the browser made shows that there is a field behind an element with no text of its own.
     if (textOf(target) === undefined && !(event.isTrusted && event instanceof InputEvent)) return;
@@ -92,6 +111,7 @@
   const reportFieldsIn = (root) => {
     for (const element of root.querySelectorAll("*")) {
       if (element.shadowRoot) reportFieldsIn(element.shadowRoot);
+      if (element instanceof HTMLInputElement) reportFiles(element.files);
       const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
       if (!isField || !isTypedInto(element) || element.value === "" || !element.matches(":read-write")) continue;
       // React keeps the default value the same as what is typed, so that alone does not show the page's own text.
@@ -104,7 +124,7 @@
   const listening = new AbortController();
   Reflect.set(globalThis, "netproofListening", listening);
   const listen = () => {
-    for (const type of ["keydown", "paste", "beforeinput", "input"]) {
+    for (const type of ["keydown", "paste", "beforeinput", "input", "drop"]) {
       addEventListener(type, handleInput, { capture: true, passive: true, signal: listening.signal });
     }
   };

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::outbox::{Action, Purpose};
 use super::source::text;
 use super::targets::Targets;
+use crate::cdp::FILES_BINDING;
 use crate::restriction::ContextId;
 
 const LISTENER: &str = include_str!("typing.js");
@@ -47,7 +48,9 @@ impl Targets {
             target.reports_typing = true;
             // Without this, the worlds of later documents would not get the binding.
             self.outbox.tell(session, "Runtime.enable", json!({}));
-            self.outbox.tell(session, "Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD}));
+            for name in [BINDING, FILES_BINDING] {
+                self.outbox.tell(session, "Runtime.addBinding", json!({"name": name, "executionContextName": WORLD}));
+            }
             self.outbox.tell(session, ADD_SCRIPT, script());
         }
     }

@@ -220,7 +220,7 @@ fn bombs_of_each_format_stop_at_a_bound() {
 fn body_that_was_sent_with_more_than_was_read_is_unread() {
     let (mut reader, at, body) = (RequestReader::default(), Instant::now(), Body::Text("a=1".into()));
     reader.add(0, &watching(EMAIL));
-    for (sent, why) in [(3, None), (4, Some(Unreadable::PieceMissing))] {
+    for (sent, why) in [(2, Some(Unreadable::PieceMissing)), (3, None), (4, Some(Unreadable::PieceMissing))] {
         let (_, record) = reader.read(&RawRequest::new(at, "POST", "https://a.test/", &body)).unwrap();
         record.outcome.lock().request_bytes = Some(sent);
         assert_eq!(unread_body(View::new(&watching(EMAIL), 0).show(&record, at)), why);
