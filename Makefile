@@ -134,8 +134,8 @@ bench: rust chromium $(BENCH_INSTALLED)
 	cargo build --locked --release
 	node benches/node/report.js $(TARGET)/release/netproof
 
-overhead: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED)
-	cargo bench --locked --bench overhead
+overhead: rust chromium $(METRO_INSTALLED) $(BENCH_INSTALLED) $(REAL_APPS)/installed
+	REAL_APPS="$(REAL_APPS)" cargo bench --locked --bench overhead
 
 load: rust
 	cargo bench --locked --bench load -- $(ARGS)

@@ -5,6 +5,7 @@
 mod discarding;
 mod edges;
 mod playwright;
+mod real_app;
 mod report;
 mod samples;
 mod slowdown;
@@ -21,13 +22,14 @@ use serde_json::json;
 use edges::Edges;
 use playwright::Playwright;
 use report::Target;
-use slowdown::{Netproof, Slowdown, Unobserved};
-use support::{Broker, Browser, Phone, Server, observe};
+use slowdown::{FETCHES, Slowdown, under_netproof};
+use support::{Broker, Browser, Phone, Server, observe, window};
 use workload::Workload;
 
 const MAX_ROUND_TRIPS: f64 = 5.0;
 const MAX_WITNESS_MS: f64 = 25.0;
 const MAX_FINISH_MS: f64 = 1_000.0;
+const MAX_APP_PERCENT: f64 = 10.0;
 
 struct Rounds {
     /// For what takes microseconds.
@@ -71,17 +73,18 @@ fn on_chromium(rounds: &Rounds, results: &mut Results) {
     let mut playwright = Playwright::start(browser.url(), "listen");
     let mut routing = Playwright::start(browser.url(), "route");
     let [unobserved, floor, ours, with_origins, with_witness, intercepting, theirs, routed] = slowdown::compare(
-        workload,
         rounds.fetch_loops,
         [
-            ("Chromium, no observer", &mut Unobserved),
-            ("Chromium, Network.enable, discarded", &mut discarding::Discarding(browser.port)),
-            ("Chromium, netproof", &mut Netproof(&plain, support::window())),
-            ("Chromium, netproof with origins", &mut Netproof(&plain, support::window().origins(true))),
-            ("Chromium, netproof with the witness", &mut Netproof(&witnessed, support::window())),
-            ("Chromium, netproof intercepting too", &mut Netproof(&witnessed, support::window().protocols(["auto"]))),
-            ("Chromium, Playwright's request listener", &mut playwright),
-            ("Chromium, Playwright's page.route", &mut routing),
+            ("Chromium, no observer", &mut || workload.fetch(FETCHES)),
+            ("Chromium, Network.enable, discarded", &mut || discarding::time_loop(browser.port, workload)),
+            ("Chromium, netproof", &mut || under_netproof(workload, plain(), window())),
+            ("Chromium, netproof with origins", &mut || under_netproof(workload, plain(), window().origins(true))),
+            ("Chromium, netproof with the witness", &mut || under_netproof(workload, witnessed(), window())),
+            ("Chromium, netproof reading content", &mut || {
+                under_netproof(workload, witnessed(), window().protocols(["auto"]))
+            }),
+            ("Chromium, Playwright's request listener", &mut || playwright.time_loop(workload)),
+            ("Chromium, Playwright's page.route", &mut || routing.time_loop(workload)),
         ],
     );
     drop((playwright, routing));
@@ -91,7 +94,11 @@ fn on_chromium(rounds: &Rounds, results: &mut Results) {
         ours.percent - floor.percent,
         10.0,
     ));
-    results.targets.push(Target::below("Interception in %, against page.route", intercepting.percent, routed.percent));
+    results.targets.push(Target::below(
+        "Reading content in %, against the listener",
+        intercepting.percent,
+        theirs.percent,
+    ));
     results.slowdowns.extend([unobserved, floor, ours, with_origins, with_witness, intercepting, theirs, routed]);
 
     results.cold.push(edges::cold("Chromium", rounds.few, plain));
@@ -118,10 +125,13 @@ fn on_metro(rounds: &Rounds, results: &mut Results) {
     app.allow_several_debuggers();
     let standard = || observe(Device::metro(metro.url()));
 
+    let workload = Workload { tab, server };
     results.slowdowns.extend(slowdown::compare(
-        Workload { tab, server },
         rounds.fetch_loops,
-        [("Metro, no observer", &mut Unobserved), ("Metro, netproof", &mut Netproof(&standard, support::window()))],
+        [
+            ("Metro, no observer", &mut || workload.fetch(FETCHES)),
+            ("Metro, netproof", &mut || under_netproof(workload, standard(), window())),
+        ],
     ));
 
     results.cold.push(edges::cold("Metro", rounds.few, standard));
@@ -141,12 +151,20 @@ fn main() -> ExitCode {
     on_chromium(&rounds, &mut results);
     eprintln!("Measuring on a Chromium page behind Metro's proxy");
     on_metro(&rounds, &mut results);
+    eprintln!("Measuring on a real app");
+    let real_app = real_app::compare(rounds.fetch_loops);
+    let [_, _, _, under_check, _] = &real_app;
+    results.targets.push(Target::at_most("A real app under check, in %", under_check.percent, MAX_APP_PERCENT));
 
     report::edges("Cold: a new observer connects and runs one empty window", &results.cold);
     report::edges("Warm: an empty window, in turn with a bare CDP round trip on the page's session", &results.warm);
     report::edges("A window of ten requests, with no recent unload", &results.ten_requests);
     report::edges("A window that ends by finishing the visit, with a minute of page time", &results.finishing);
-    report::slowdowns(&results.slowdowns);
+    report::slowdowns(
+        &format!("A page makes {FETCHES} fetches in a row, and each observer sees them all"),
+        &results.slowdowns,
+    );
+    report::slowdowns("JupyterLite starts", &real_app);
     report::targets(&results.targets);
     println!("\nThe run took {:.0} s.", began.elapsed().as_secs_f64());
     if cfg!(debug_assertions) {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use crate::slowdown::{FETCHES, Watcher};
+use crate::slowdown::FETCHES;
 use crate::workload::Workload;
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/node/listener.js");
@@ -28,10 +28,8 @@ impl Playwright {
         let answer = sent.ok().and_then(|()| self.answers.next()?.ok());
         answer.expect("Playwright stopped; `make overhead` installs what it needs")
     }
-}
 
-impl Watcher for Playwright {
-    fn time_loop(&mut self, workload: Workload) -> f64 {
+    pub fn time_loop(&mut self, workload: Workload) -> f64 {
         assert_eq!(self.ask(self.mode), "listening");
         let elapsed = workload.fetch(FETCHES);
         workload.assert_seen(serde_json::from_str(&self.ask("detach")).unwrap());

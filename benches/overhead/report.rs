@@ -1,7 +1,7 @@
 //! The tables.
 
 use crate::edges::Edges;
-use crate::slowdown::{FETCHES, Slowdown};
+use crate::slowdown::Slowdown;
 
 pub struct Target {
     name: String,
@@ -39,8 +39,8 @@ pub fn edges(title: &str, rows: &[Edges]) {
     }
 }
 
-pub fn slowdowns(rows: &[Slowdown]) {
-    println!("\nA page makes {FETCHES} fetches in a row. The observers take turns, and each saw every request");
+pub fn slowdowns(title: &str, rows: &[Slowdown]) {
+    println!("\n{title}. The observers take turns");
     println!("{:<42}{:>7}{:>9}{:>9}{:>9}{:>11}", "ms", "rounds", "median", "minimum", "maximum", "slowdown");
     for Slowdown { name, loop_ms, percent } in rows {
         let (rounds, median, min, max) = (loop_ms.count(), loop_ms.median(), loop_ms.min(), loop_ms.max());

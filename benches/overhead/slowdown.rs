@@ -8,27 +8,13 @@ use crate::workload::Workload;
 
 pub const FETCHES: usize = 100;
 
-pub trait Watcher {
-    /// Attaches, times the loop, checks that every request was seen, and detaches: the next turn owes it nothing.
-    fn time_loop(&mut self, workload: Workload) -> f64;
-}
+/// Attaches, times the page, checks that every request was seen, and detaches: the next turn owes it nothing.
+pub type Turn<'a> = &'a mut dyn FnMut() -> f64;
 
-pub struct Unobserved;
-
-impl Watcher for Unobserved {
-    fn time_loop(&mut self, workload: Workload) -> f64 {
-        workload.fetch(FETCHES)
-    }
-}
-
-pub struct Netproof<'a>(pub &'a dyn Fn() -> Observer, pub WindowSpec);
-
-impl Watcher for Netproof<'_> {
-    fn time_loop(&mut self, workload: Workload) -> f64 {
-        let mut elapsed = 0.0;
-        workload.assert_exact(&capture(&self.0(), self.1.clone(), || elapsed = workload.fetch(FETCHES)));
-        elapsed
-    }
+pub fn under_netproof(workload: Workload, observer: Observer, window: WindowSpec) -> f64 {
+    let mut elapsed = 0.0;
+    workload.assert_exact(&capture(&observer, window, || elapsed = workload.fetch(FETCHES)));
+    elapsed
 }
 
 pub struct Slowdown {
@@ -39,15 +25,11 @@ pub struct Slowdown {
 }
 
 /// Each round gives every watcher a turn, and begins with a different one. A first round warms them up.
-pub fn compare<const N: usize>(
-    workload: Workload,
-    rounds: usize,
-    mut watchers: [(&'static str, &mut dyn Watcher); N],
-) -> [Slowdown; N] {
+pub fn compare<const N: usize>(rounds: usize, mut watchers: [(&'static str, Turn<'_>); N]) -> [Slowdown; N] {
     let round = |first: usize| {
         let mut times = [0.0; N];
         for turn in (first..first + N).map(|turn| turn % N) {
-            times[turn] = watchers[turn].1.time_loop(workload);
+            times[turn] = watchers[turn].1();
         }
         times
     };

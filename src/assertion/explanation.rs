@@ -1,5 +1,6 @@
 //! What a check's record carried, and which code sent it.
 
+use netproof_actors::message::site;
 use netproof_actors::summary::{CanaryHit, Origin, Record, Summary, names_canary};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -66,6 +67,10 @@ impl Explanation {
                     if is_own_host(host, origin, summary) { path.into() } else { format!("{host}{path}") }
                 });
             this.stacks = stacks_from(origin, summary);
+            if let Some((script, load)) = tag_of_pixel(record, origin, summary) {
+                this.stacks = stacks_from(load, summary);
+                this.stacks.insert(0, vec![Call::guessed(script)]);
+            }
             this.choose_calls();
         }
         this
@@ -105,6 +110,19 @@ impl Explanation {
 }
 
 impl Call {
+    fn guessed(script: &Record) -> Self {
+        let source = Some(format!("{}{} (guessed from its name)", script.host, script.path));
+        Self {
+            url: String::new(),
+            line: 0,
+            column: 0,
+            is_own: false,
+            is_library: false,
+            is_on_own_server: false,
+            source,
+        }
+    }
+
     fn describe(&self) -> String {
         let script = ScriptAddress::of(&self.url).map_or(self.url.clone(), |it| format!("{}{}", it.host, it.path));
         self.source.clone().unwrap_or_else(|| format!("{script}:{}:{}", self.line, self.column))
@@ -140,6 +158,21 @@ fn distinct(texts: impl Iterator<Item = String>) -> Vec<String> {
         }
     }
     kept
+}
+
+/// The browser gives no stack for an image. A third party's pixel is put down to the last script that its page loaded
+/// from a site of the same name, as `connect.facebook.net` is for `www.facebook.com`. No check relies on this guess.
+fn tag_of_pixel<'a>(pixel: &Record, origin: &Origin, summary: &'a Summary) -> Option<(&'a Record, &'a Origin)> {
+    if !origin.stack.is_empty() || pixel.third_party != Some(true) || pixel.resource_type.as_deref() != Some("image") {
+        return None;
+    }
+    let has_its_name = |host: &str| {
+        let is_address = host.ends_with(|letter: char| letter.is_ascii_digit());
+        host == pixel.host || !is_address && site(host).split('.').next() == site(&pixel.host).split('.').next()
+    };
+    let earlier = summary.requests.iter().rev().filter(|it| it.elapsed_ms <= pixel.elapsed_ms);
+    let scripts = earlier.filter(|it| it.resource_type.as_deref() == Some("script") && has_its_name(&it.host));
+    scripts.filter_map(|script| Some((script, summary.origin_of(script)?))).find(|(_, load)| load.page == origin.page)
 }
 
 fn stacks_from(first: &Origin, summary: &Summary) -> Vec<Vec<Call>> {

@@ -3,17 +3,12 @@
 mod check;
 mod clean_windows;
 
-use std::fs::{self, File};
-use std::path::PathBuf;
-use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use netproof::{Device, Record, Summary};
-use regex::Regex;
-use tempfile::NamedTempFile;
 
 use crate::support::{
-    Browser, Server, Tab, assert_complete, capture, listed_if, observe, wait_for, wait_until, window,
+    Browser, Server, Tab, Upstream, assert_complete, capture, listed_if, observe, wait_until, window,
 };
 
 const RUNS: usize = 5;
@@ -42,39 +37,6 @@ const DATASETTE: App = App {
     args: "-m datasette --memory --port 0",
     visits: [("/", "document.querySelector('h1')"), ("/_memory/?sql=select+1", "document.querySelector('table')")],
 };
-
-/// An app's own server, on a free port.
-struct Upstream {
-    child: Child,
-    log: NamedTempFile,
-}
-
-impl Upstream {
-    /// Runs the installed Python with these arguments, and returns the proxy too.
-    fn start(args: &str) -> (Self, Server) {
-        let home = PathBuf::from(std::env::var_os("REAL_APPS").expect("run `make real-apps`"));
-        let log = NamedTempFile::new().unwrap();
-        let output = || File::options().append(true).open(&log).unwrap();
-        let mut command = Command::new(home.join("bin/python"));
-        command.arg("-u").args(args.split(' ')).current_dir(home).stdout(output()).stderr(output());
-        let upstream = Self { child: command.spawn().unwrap(), log };
-        let port = upstream.wait_for_output(r"http://127\.0\.0\.1:([1-9]\d*)\D").parse().unwrap();
-        (upstream, Server::in_front_of(port))
-    }
-
-    /// Gives the first group of `pattern`, once the app has printed it.
-    fn wait_for_output(&self, pattern: &str) -> String {
-        let regex = Regex::new(pattern).unwrap();
-        wait_for(pattern, || Some(regex.captures(&fs::read_to_string(&self.log).ok()?)?[1].to_owned()))
-    }
-}
-
-impl Drop for Upstream {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
 
 /// Every run must have a record that `is_telling`.
 fn assert_exact_runs(App { args, visits }: &App, is_telling: fn(&Record) -> bool) {

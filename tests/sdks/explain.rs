@@ -10,7 +10,8 @@ use super::collector::{answer_as, any_has};
 use crate::support::{Rig, Sandbox, Server, verdict_on, window};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const TAG: &str = "navigator.sendBeacon(`//tags.test:${location.port}/t?data=${document.currentScript.dataset.email}`)";
+const TAG: &str = "navigator.sendBeacon(`//tags.test:${location.port}/t?data=${document.currentScript.dataset.email}`);
+    new Image().src = `//www.tags.test:${location.port}/pixel?data=${document.currentScript.dataset.email}`";
 
 /// Builds the app into `dist`, and serves it.
 fn deploy(server: &Server, sandbox: &Sandbox) -> String {
@@ -33,7 +34,7 @@ fn deploy(server: &Server, sandbox: &Sandbox) -> String {
 /// The line of the request to `place`, and the one after it.
 #[track_caller]
 fn lines_about<'a>(report: &'a str, place: &str) -> (&'a str, &'a str) {
-    let mut lines = report.lines().skip_while(|line| !line.contains(&format!("ms: POST {place}")));
+    let mut lines = report.lines().skip_while(|line| !line.contains(&format!("T {place}")));
     lines.next().zip(lines.next()).unwrap_or_else(|| panic!("no request to {place} in {report}"))
 }
 
@@ -66,6 +67,7 @@ fn failure_names_the_event_the_field_and_the_line() {
                 "from node_modules/mixpanel-browser/",
             ),
             ("tags.test/t", "email in ", "?data", "src/main.js:18, on"),
+            ("www.tags.test/pixel", "email in ", "?data", "src/main.js:18, on"),
         ] {
             let (request, origin) = lines_about(report, place);
             assert!(
@@ -74,6 +76,7 @@ fn failure_names_the_event_the_field_and_the_line() {
             );
         }
         assert!(lines_about(report, "tags.test/t").1.contains("from tags.test/tag.js:1:11, loaded by "), "{report}");
+        assert!(lines_about(report, "www.tags.test/pixel").1.contains("from tags.test/tag.js (guessed"), "{report}");
     }
     ban("canary=email party=third", "").exits(1).says("from 127.0.0.1/assets/index-");
     ban("party=third", "--source-maps nowhere").exits(2).says("needs the folder");

@@ -25,6 +25,7 @@ mod server;
 pub mod summaries;
 mod tap;
 mod transport;
+mod upstream;
 mod wait;
 
 use std::path::{Path, PathBuf};
@@ -48,6 +49,7 @@ pub use server::{Hit, Server, SocketMessage};
 pub use tap::Tap;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
+pub use upstream::Upstream;
 pub use wait::{PATIENCE, wait_at_most, wait_for, wait_until};
 
 /// Runs the servers and proxies, so that a test which blocks never stalls them.
