@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use netproof_actors::cdp::{CallError, Link};
-use netproof_actors::{Mark, Pipeline, absent_device, resolve_canaries};
+use netproof_actors::{Mark, Named, Pipeline, absent_device, resolve_canaries};
 use serde_json::Value;
 
 use crate::broker_client::BrokerClient;
@@ -57,6 +57,23 @@ impl Backend {
             Self::Local(pipeline) => Ok(visit::finish(pipeline, id, reach).await?),
             Self::Broker { client, .. } if reach.is_empty() => client.end(id).await,
             Self::Broker { client, .. } => client.finish(id, (!reach.is_open_ended()).then_some(reach.tabs)).await,
+        }
+    }
+
+    pub async fn give_canaries(&self, id: &str, given: Named) -> Result<(), Error> {
+        match self {
+            Self::Local(pipeline) => Ok(pipeline.give_canaries(id, given).await?),
+            Self::Broker { client, .. } => client.give_canaries(id, given).await,
+        }
+    }
+
+    pub async fn restart_worker(&self, extension_root: &str) -> Result<(), Error> {
+        match self {
+            Self::Local(pipeline) => {
+                let restarted = visit::restart_worker(pipeline, extension_root).await;
+                restarted.map_err(|error| Error::Restart { problem: error.to_string() })
+            }
+            Self::Broker { client, .. } => client.restart_worker().await,
         }
     }
 

@@ -35,6 +35,13 @@ pub enum Error {
     /// A window could not be started or ended.
     #[error(transparent)]
     Window(#[from] WindowError),
+    /// An extension's service worker could not be restarted.
+    #[error("cannot restart the extension's service worker: {problem}")]
+    #[non_exhaustive]
+    Restart {
+        /// What went wrong.
+        problem: String,
+    },
     /// A journal refused.
     #[error(transparent)]
     Journal(#[from] JournalError),

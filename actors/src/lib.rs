@@ -36,7 +36,7 @@ mod url_parts;
 mod window;
 mod window_spec;
 
-pub use content::canary::Scrubber;
+pub use content::canary::{Named, Scrubber};
 pub use content::{analytics_protocols, protocol_names};
 pub use device_error::{DeviceError, absent_device};
 pub use journal::{

@@ -89,6 +89,10 @@ pub struct WindowSpec {
     #[schemars(with = "BTreeMap<String, String>")]
     #[schemars(extend("x-flag" = "canary-env", "x-value" = "NAME=VARIABLE", "x-run" = true))]
     pub(crate) canaries_env: Named,
+    /// Names of canaries whose values are made while the window is open. Give those as `canaries` when it ends.
+    #[serde(default, alias = "canariesLater", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-no-flag" = true))]
+    pub(crate) canaries_later: Vec<String>,
     /// Values that are hidden like canaries, and not looked for.
     #[serde(default, alias = "hiddenCanaries")]
     #[schemars(with = "Vec<String>", extend("x-internal" = true, "x-run" = true))]
@@ -222,6 +226,12 @@ impl WindowSpec {
         Self { canaries_env: Named::of(variables), ..self }
     }
 
+    /// Names of canaries whose values the app makes while the window is open, such as a recovery phrase. All that is sent
+    /// is held in memory until the end, and each value must have come by then, through `Observer::give_canaries`.
+    pub fn canaries_later(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { canaries_later: strings(names), ..self }
+    }
+
     /// Requests past this many are counted, not kept, and make the window `partial`.
     pub fn max_requests(self, count: u64) -> Self {
         Self { max_requests: Some(count), ..self }
@@ -257,7 +267,7 @@ impl WindowSpec {
     }
 
     pub(crate) fn has_canaries(&self) -> bool {
-        self.typed || !self.canaries.is_empty()
+        self.typed || !self.canaries.is_empty() || !self.canaries_later.is_empty()
     }
 
     /// A name that is shaped like a secret is never a record's type, and must not be stored.
@@ -282,7 +292,7 @@ impl WindowSpec {
     }
 
     pub(crate) fn canary_names(&self) -> Vec<String> {
-        self.canaries.iter().map(|(name, _)| name.into()).collect()
+        self.canaries.iter().map(|(name, _)| name.into()).chain(self.canaries_later.iter().cloned()).collect()
     }
 
     pub(crate) fn reads_socket_messages(&self) -> bool {

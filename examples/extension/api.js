@@ -1,7 +1,7 @@
 /**
  * Posts one call to the shop's API.
  * @param {string} api The API's origin.
- * @param {{type: string, item?: string, email?: string}} call
+ * @param {{type: string, item?: string, email?: string, event?: string}} call
  * @returns {Promise<string>} The response's body.
  */
 export async function post(api, call) {

@@ -6,6 +6,9 @@
  * @property {{api: string, item: string}} add_to_cart
  * @property {{api: string}} checkout
  * @property {{api: string}} read_receipt
+ * @property {{api: string}} create_wallet
+ * @property {{}} refresh
+ * @property {{}} opt_out
  * @property {{payment: import("./wallet.js").Payment}} pay
  */
 /** @typedef {{text: string} | {error: string}} Reply */

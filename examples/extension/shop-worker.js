@@ -1,5 +1,6 @@
 import { post } from "./api.js";
 import { answer, ask } from "./messages.js";
+import "./keyring.js";
 import "./wallet.js";
 
 answer("add_to_cart", async ({ api, item }) => {

@@ -34,10 +34,33 @@ async function isApproved(details) {
   return approved;
 }
 
+/**
+ * A transaction that the node does not take is tried again by an alarm, which outlives the worker.
+ * @param {import("./chain.js").Chain} chain
+ */
+async function putInOutbox(chain) {
+  await chrome.storage.local.set({ outbox: chain });
+  await chrome.alarms.create("outbox", { delayInMinutes: 1 });
+}
+
+async function sendOutbox() {
+  /** @type {{outbox?: import("./chain.js").Chain}} */
+  const { outbox } = await chrome.storage.local.get("outbox");
+  if (!outbox) return;
+  const hash = await callByHttp(outbox, "eth_sendRawTransaction", [SIGNED_TRANSACTION]);
+  await chrome.storage.local.remove("outbox");
+  return hash;
+}
+
+chrome.alarms.onAlarm.addListener(({ name }) => {
+  if (name === "outbox") sendOutbox();
+});
+
 answer("pay", async ({ payment: { chain, recipient, amount } }) => {
   const gas = await callByHttp(chain, "eth_estimateGas", [{ to: recipient }]);
   const price = await callBySocket(chain, "eth_gasPrice", []);
   const fee = `${Number(gas) * Number(price)} wei`;
   if (!(await isApproved({ recipient, amount, fee }))) return "Rejected";
-  return `Sent as ${await callByHttp(chain, "eth_sendRawTransaction", [SIGNED_TRANSACTION])}`;
+  await putInOutbox(chain);
+  return `Sent as ${await sendOutbox()}`;
 });

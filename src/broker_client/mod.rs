@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use netproof_actors::cdp::CallError;
-use netproof_actors::{DeviceChoice, Limits, Mark, Pipeline, Source};
+use netproof_actors::{DeviceChoice, Limits, Mark, Named, Pipeline, Source};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -59,6 +59,8 @@ struct RemoteWindow {
     lost: Option<String>,
     /// Why no device had the wanted name at the start.
     absence: Option<String>,
+    /// The values of its `canaries_later`, which the broker gets with its end.
+    given: Named,
 }
 
 /// Its calls run on the observer's thread.
@@ -119,7 +121,7 @@ impl BrokerClient {
     async fn open(&self, id: &str, action: &str, mut params: Value) -> Result<(), Error> {
         let unique = format!("{id:.ID_PREFIX_CHARS$}.{:016x}", RandomState::new().hash_one(std::process::id()));
         params["id"] = unique.as_str().into();
-        let mut remote = RemoteWindow { id: unique, device: None, lost: None, absence: None };
+        let mut remote = RemoteWindow { id: unique, device: None, lost: None, absence: None, given: Named::default() };
         let started = async {
             remote.device = match (self.choice.resolve(&self.wire).await, self.choice.stand_in()) {
                 (Err(Error::Device(error @ DeviceError::Absent { .. })), Some(stand_in)) if self.is_mobile => {
@@ -149,6 +151,18 @@ impl BrokerClient {
         }
     }
 
+    pub async fn give_canaries(&self, id: &str, given: Named) -> Result<(), Error> {
+        self.fallback.give_canaries(id, given.clone()).await?;
+        if let Some(remote) = self.windows.lock().get_mut(id) {
+            remote.given.0.extend(given.0);
+        }
+        Ok(())
+    }
+
+    pub async fn restart_worker(&self) -> Result<(), Error> {
+        self.control::<Value>("restart-worker", json!({})).await.map(drop)
+    }
+
     pub async fn end(&self, id: &str) -> Result<Summary, Error> {
         self.end_by(id, "capture-end", json!({})).await
     }
@@ -160,8 +174,12 @@ impl BrokerClient {
 
     async fn end_by(&self, id: &str, action: &str, params: Value) -> Result<Summary, Error> {
         let remote = self.windows.lock().remove(id);
-        let mut unavailable = self.fallback.end(id).await?;
-        let Some(remote) = remote else { return Ok(unavailable) };
+        let unavailable = self.fallback.end(id).await;
+        let Some(remote) = remote else { return Ok(unavailable?) };
+        if unavailable.is_err() {
+            self.discard(&remote).await;
+        }
+        let mut unavailable = unavailable?;
         let why = match &remote.lost {
             None => match self.end_remote(&remote, action, params).await {
                 Ok(mut summary) => {
@@ -183,7 +201,7 @@ impl BrokerClient {
     }
 
     async fn end_remote(&self, remote: &RemoteWindow, action: &str, mut params: Value) -> Result<Summary, Fault> {
-        params["id"] = remote.id.as_str().into();
+        (params["id"], params["canaries"]) = (remote.id.as_str().into(), json!(remote.given));
         self.wire.control(remote.device.as_deref(), action, params).await
     }
 

@@ -54,8 +54,9 @@ impl Wire {
         action: &str,
         params: Value,
     ) -> Result<T, Fault> {
-        // Finishing a visit waits for the app's servers.
-        let timeout = if action == "capture-finish" { MAX_TIMEOUT } else { self.control_timeout };
+        // These wait for the app.
+        let timeout =
+            if matches!(action, "capture-finish" | "restart-worker") { MAX_TIMEOUT } else { self.control_timeout };
         self.ask(device, json!({"type": "control", "action": action, "params": params}), timeout).await
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use netproof_actors::Mark;
+use netproof_actors::{Mark, Named};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -25,6 +25,8 @@ const RESOLVE_INTERVAL: Duration = Duration::from_millis(25);
 #[derive(Deserialize)]
 struct WindowParams {
     id: String,
+    #[serde(default)]
+    canaries: Named,
 }
 
 /// A misspelt `tabs` would otherwise close every tab.
@@ -33,6 +35,8 @@ struct WindowParams {
 struct FinishParams {
     id: String,
     tabs: Option<Vec<String>>,
+    #[serde(default)]
+    canaries: Named,
 }
 
 #[derive(Deserialize)]
@@ -48,7 +52,10 @@ struct ChoiceParams {
 
 pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline) -> Reply {
     let Request { action, device_id, mut params, .. } = request;
-    if matches!(action, Some(Action::CaptureStart | Action::RunStart | Action::PlanProof)) {
+    if matches!(
+        action,
+        Some(Action::CaptureStart | Action::CaptureEnd | Action::CaptureFinish | Action::RunStart | Action::PlanProof)
+    ) {
         OF_PROCESS.write().add(named_in(&params));
     }
     let device_id = device_id.as_deref();
@@ -68,15 +75,19 @@ pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline
             window_edges::start(device().await?, id, Opening::Run(spec), deadline).await
         }
         Action::CaptureEnd => {
-            let id = window_id()?;
-            window_edges::end(deadline.bound(holder(broker, device_id, &id)).await?, id, Reach::default(), deadline)
-                .await
+            let WindowParams { id, canaries } = fields(params)?;
+            let device = deadline.bound(holder(broker, device_id, &id)).await?;
+            window_edges::end(device, id, canaries, Reach::default(), deadline).await
         }
         Action::CaptureFinish => {
-            let FinishParams { id, tabs } = fields(params)?;
+            let FinishParams { id, tabs, canaries } = fields(params)?;
             let device = deadline.bound(holder(broker, device_id, &id)).await?;
             let reach = tabs.map_or_else(|| device.observer.whole_reach(), Reach::of_tabs);
-            window_edges::end(device, id, reach, deadline).await
+            window_edges::end(device, id, canaries, reach, deadline).await
+        }
+        Action::RestartWorker => {
+            let restarting = async { Ok(broker.devices.find(device_id).await?.observer.restart_worker().await?) };
+            deadline.bound(restarting).await.map(|()| json!({}))
         }
         Action::CaptureUntilAct => {
             let id = window_id()?;

@@ -50,6 +50,7 @@ pub enum Action {
     CaptureEnd,
     CaptureFinish,
     CaptureUntilAct,
+    RestartWorker,
     ListTargets,
     ListTargetIdentities,
     ResolveTargets,
@@ -178,7 +179,8 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let code = match &error {
-            Error::Window(WindowError::Invalid { .. }) => Code::InvalidWindow,
+            Error::Window(WindowError::Invalid { .. } | WindowError::CanaryNeverCame { .. }) => Code::InvalidWindow,
+            Error::Restart { .. } => Code::Refused,
             Error::Window(WindowError::AlreadyOpen { .. }) => Code::AlreadyOpen,
             Error::Window(WindowError::TooMany { .. }) => Code::TooMany,
             Error::Window(WindowError::NotOpen { .. }) => Code::NotOpen,

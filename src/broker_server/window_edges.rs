@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use netproof_actors::Named;
 use serde_json::json;
 use tokio::sync::oneshot;
 
@@ -41,13 +42,17 @@ pub async fn start(device: Arc<Served>, id: String, opening: Opening, deadline: 
 
 /// Finishes the visit of what is within `reach`, if anything is, and ends the window.
 ///
-/// An end that times out still ends the window, and the next end with its id gets the summary.
-pub async fn end(device: Arc<Served>, id: String, reach: Reach, deadline: RequestDeadline) -> Reply {
+/// An end that times out still ends the window, and the next end with its id gets the summary. `canaries` are the
+/// values of its `canaries_later`.
+pub async fn end(device: Arc<Served>, id: String, canaries: Named, reach: Reach, deadline: RequestDeadline) -> Reply {
     let (reply, answer) = oneshot::channel();
     let mut answer = PendingSummary { answer, device: device.clone() };
     tokio::spawn(async move {
         device.windows.take_turn_to_end(&id).await;
-        let ended = device.observer.finish_within(&id, reach).await;
+        // A window whose values are refused still ends, so that no client is left with one that it cannot end.
+        let given = device.observer.give_canaries(&id, canaries.iter()).await;
+        let reach = if given.is_ok() { reach } else { Reach::default() };
+        let ended = given.and(device.observer.finish_within(&id, reach).await);
         device.windows.note_end(&id);
         if let Err(Ok(summary)) = reply.send(ended.or_else(|error| device.windows.take_unclaimed(&id).ok_or(error))) {
             device.windows.keep_unclaimed(summary);

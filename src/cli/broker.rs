@@ -34,6 +34,10 @@ pub struct Args {
     #[arg(long)]
     until_stdin_closes: bool,
 
+    /// Install the extension inside the first window, so that this has what the install sends
+    #[arg(long, requires = "load_extension")]
+    capture_install: bool,
+
     #[command(flatten)]
     device: DeviceFlags,
 }
@@ -60,7 +64,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<Exit, CliError> {
     let log = args.console_log.as_deref().map(open_log).transpose()?;
     let subject = match args.device.metro.clone() {
         Some(url) => Subject::Metro { url, device_name: args.device.device_name },
-        None => Subject::Browser(Box::new(args.device.device())),
+        None => Subject::Browser(Box::new(args.device.device().capture_install(args.capture_install))),
     };
     let broker = match interrupts.race(Broker::open(subject, settings, log.as_ref())).await {
         None => return Ok(Exit::Done),

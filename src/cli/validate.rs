@@ -13,6 +13,10 @@ pub struct Args {
     #[command(flatten)]
     recipe: RecipeFlags,
 
+    /// More recipes, each checked with the same flags
+    #[arg(value_name = "MORE")]
+    more: Vec<PathBuf>,
+
     /// Also refuse the actions that this kind of device lacks
     #[arg(long, value_name = "KIND")]
     device: Option<DeviceChoice>,
@@ -88,8 +92,28 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit, CliError> {
         DeviceChoice::Mobile => DeviceKind::Mobile,
         DeviceChoice::None => DeviceKind::Core,
     });
-    let (recipe, _) = args.recipe.load(Params::partial, device, settings)?;
-    let nodes = counted(recipe.node_count() as u64, "node");
-    terminal::print_line(format_args!("{} is valid: {nodes}", args.recipe.path.display()))?;
+    let RecipeFlags { path, param } = args.recipe;
+    if args.more.is_empty() {
+        return validate(&RecipeFlags { path, param }, device, settings).map(|()| Exit::Done);
+    }
+    let (count, mut invalid) = (1 + args.more.len(), 0);
+    for path in [path].into_iter().chain(args.more) {
+        if let Err(error) = validate(&RecipeFlags { path, param: param.clone() }, device, settings) {
+            error.report();
+            invalid += 1;
+        }
+    }
+    if invalid > 0 {
+        return Err(CliError::new(Exit::Invalid, format!("{invalid} of {count} recipes cannot be run")));
+    }
     Ok(Exit::Done)
+}
+
+fn validate(flags: &RecipeFlags, device: Option<DeviceKind>, settings: &Settings) -> Result<(), CliError> {
+    let (recipe, _) = flags.load(Params::partial, device, settings)?;
+    let (path, nodes) = (flags.path.display(), counted(recipe.node_count() as u64, "node"));
+    for warning in recipe::warnings(&recipe) {
+        terminal::note(format_args!("warning: {path}: {warning}"));
+    }
+    Ok(terminal::print_line(format_args!("{path} is valid: {nodes}"))?)
 }

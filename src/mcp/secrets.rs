@@ -10,7 +10,6 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::{env, fmt, io};
 
 use netproof_actors::Scrubber;
-use url::{Origin, Url};
 
 use self::config::Mistake;
 use crate::text_file::read_text;
@@ -51,8 +50,8 @@ impl SecretRefusal {
 struct Secret {
     name: String,
     value: String,
-    frame_origins: Vec<Origin>,
-    top_origins: Vec<Origin>,
+    frame_origins: Vec<String>,
+    top_origins: Vec<String>,
 }
 
 #[derive(Default)]
@@ -140,7 +139,7 @@ impl Secrets {
             [] => SecretRefusal::NoneConfigured,
             names => SecretRefusal::Unknown { known: names.iter().map(ToString::to_string).collect() },
         })?;
-        let is_among = |allowed: &[Origin], origin| Url::parse(origin).is_ok_and(|url| allowed.contains(&url.origin()));
+        let is_among = |allowed: &[String], origin: &str| allowed.iter().any(|known| known == origin);
         if !is_among(&secret.frame_origins, frame_origin) {
             return Err(SecretRefusal::FrameOrigin { name: name.into() });
         }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use netproof_actors::{ActorThread, ExtensionId, Stopped};
+use netproof_actors::{ActorThread, ExtensionId, Named, Stopped};
 use parking_lot::Mutex;
 
 use crate::backend::Backend;
@@ -79,7 +79,8 @@ impl Observer {
     /// Finishes the visit inside the window with this id, and then ends that window.
     ///
     /// The time of every observed page, frame and worker is run forward by the window's `fast_forward_ms`, and each
-    /// page is left, so that the app sends what it has queued. Afterwards those tabs are closed and those workers are
+    /// page is left, so that the app sends what it has queued. An extension's worker is then restarted, each of its
+    /// alarms goes off once, and its time is run forward again. Afterwards those tabs are closed and those workers are
     /// stopped. A feed and a mobile app have no visit to finish, so there it does what [`end`](Self::end) does.
     pub async fn finish(&self, id: &str) -> Result<Summary, Error> {
         self.finish_within(id, self.whole_reach()).await
@@ -88,6 +89,26 @@ impl Observer {
     /// Like [`finish`](Self::finish), for the tabs with these CDP target ids and their popups. No other is touched.
     pub async fn finish_tabs(&self, id: &str, tabs: Vec<String>) -> Result<Summary, Error> {
         self.finish_within(id, Reach::of_tabs(tabs)).await
+    }
+
+    /// Gives the values of a window's [`canaries_later`](WindowSpec::canaries_later), before that window ends. They are
+    /// searched for in all that it saw, and hidden in every open window.
+    pub async fn give_canaries(
+        &self,
+        id: &str,
+        canaries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<(), Error> {
+        let (id, given) = (id.to_owned(), Named::of(canaries));
+        self.ask(|backend| async move { backend.give_canaries(&id, given).await }).await
+    }
+
+    /// Stops the extension's service worker, as Chromium does when one is idle, and returns once it runs again.
+    ///
+    /// It loses all that it had not stored. With the witness, the windows that are open stay `complete`.
+    pub async fn restart_worker(&self) -> Result<(), Error> {
+        let no_extension = || Error::Restart { problem: "no extension was loaded or named".into() };
+        let root = self.extension_root().ok_or_else(no_extension)?;
+        self.ask(|backend| async move { backend.restart_worker(&root).await }).await
     }
 
     /// The targets that a window would observe now.
@@ -125,6 +146,20 @@ impl Observer {
     /// The blocking form of [`finish_tabs`](Self::finish_tabs).
     pub fn finish_tabs_blocking(&self, id: &str, tabs: Vec<String>) -> Result<Summary, Error> {
         self.wait_for(self.finish_tabs(id, tabs))
+    }
+
+    /// The blocking form of [`give_canaries`](Self::give_canaries).
+    pub fn give_canaries_blocking(
+        &self,
+        id: &str,
+        canaries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<(), Error> {
+        self.wait_for(self.give_canaries(id, canaries))
+    }
+
+    /// The blocking form of [`restart_worker`](Self::restart_worker).
+    pub fn restart_worker_blocking(&self) -> Result<(), Error> {
+        self.wait_for(self.restart_worker())
     }
 
     /// The blocking form of [`targets`](Self::targets).

@@ -1,10 +1,11 @@
-//! The canaries of a recipe's windows, as far as they are known before it runs.
+//! The canaries of a recipe's windows, as far as they are known.
 
 use std::collections::BTreeSet;
 
 use netproof_actors::resolve_canaries;
 use serde_json::{Value, json};
 
+use super::template::{self, TemplateScope};
 use super::validate::Known;
 use super::{Params, Problem, Recipe, catalogue};
 use crate::canaries::named_in;
@@ -21,6 +22,16 @@ fn windows<'a>(recipe: &'a Recipe, params: &'a Params) -> impl Iterator<Item = (
         fields.insert("id".into(), json!("id"));
         Some((id.as_str(), fields.into()))
     })
+}
+
+/// The values that capture nodes will take from the output of the node `id`. That output is in the trace even if the run
+/// never gets to them.
+pub(super) fn read_from(id: &str, recipe: &Recipe, scope: &TemplateScope<'_>) -> Vec<String> {
+    let captures = recipe.nodes.values().filter(|node| node["action"] == CAPTURE);
+    let written = captures.filter_map(|node| node["canaries"].as_object()).flat_map(|canaries| canaries.values());
+    let filled =
+        written.filter(|value| template::sources(value).contains(&id)).filter_map(|value| scope.fill(value).ok());
+    filled.filter_map(|value| value.as_str().map(Into::into)).collect()
 }
 
 fn distinct(recipe: &Recipe, params: &Params) -> BTreeSet<String> {

@@ -169,6 +169,11 @@ const OTHER_ACTIONS: &[Action] = &[
         ..ON_DEVICE
     },
     Action {
+        name: "app.restart_worker",
+        description: "Stop the extension's service worker, as Chromium does when it is idle, and start it again",
+        ..IN_BROWSER
+    },
+    Action {
         name: "app.hud",
         description: "Show or clear a message on a mobile app's screen",
         devices: &[Mobile],
@@ -178,8 +183,8 @@ const OTHER_ACTIONS: &[Action] = &[
     Action {
         name: "ui.navigate",
         description: "Go to a URL: absolute, relative or only a hash",
-        fields: &[optional("url", Text), optional("target", Text), TIMEOUT],
-        one_of: &["url", "target"],
+        fields: &[optional("url", Text), optional("target", Text), optional("hash", Text), TIMEOUT],
+        one_of: &["url", "target", "hash"],
         ..IN_BROWSER
     },
     Action {

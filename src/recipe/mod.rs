@@ -22,4 +22,4 @@ pub use self::params::Params;
 pub use self::problem::Problem;
 pub use self::runner::{Report, execute};
 pub use self::trace::{Entry, RUN_FILES};
-pub use self::validate::validate;
+pub use self::validate::{validate, warnings};

@@ -83,10 +83,12 @@ impl<'a, OnNode: FnMut(&Entry)> Runner<'a, OnNode> {
             };
             let branch = if entry.output["matched"] == true { &node["cases"]["match"] } else { &node["default"] };
             next = node["next"].as_str().or(branch.as_str());
+            let values = super::canaries::read_from(id, self.recipe, &self.context.scope());
+            let hidden = self.context.run.hide(values);
             let canaries = self.context.run.canaries();
             if canaries.values().len() > canaries_before {
                 self.trace.iter_mut().for_each(|earlier| earlier.scrub(canaries));
-                self.rewritten = trace::write_recipe(&self.context.run, self.recipe);
+                self.rewritten = hidden.and(trace::write_recipe(&self.context.run, self.recipe));
             }
             entry.scrub(canaries);
             (self.on_node)(&entry);

@@ -27,7 +27,7 @@ use self::tails::{Overturned, Tails};
 use crate::canaries::{Canaries, named_in};
 use crate::observer::block_on;
 use crate::visit::Reach;
-use crate::{Assertion, Error, Observer, Outcome, Summary, read_summary};
+use crate::{Assertion, Error, Observer, Outcome, Summary, WindowError, read_summary};
 
 pub(crate) const RUN_WINDOW_ID: &str = "run-network";
 
@@ -141,9 +141,7 @@ impl Run {
     ///
     /// A window's summary is on disk and in the manifest when its end returns.
     pub async fn network_node(&mut self, node_id: &str, node: &Value) -> Result<NodeResult, RunError> {
-        if self.canaries.add(named_in(node)) {
-            self.scrub_earlier_files()?;
-        }
+        self.hide(named_in(node))?;
         let mut result = self.carry_out(node_id, node).await.map_err(|error| error.without(&self.canaries))?;
         result.message.as_mut().map(|message| self.canaries.scrub(message));
         Ok(result)
@@ -171,7 +169,13 @@ impl Run {
                 }
                 Ok(NodeResult::passed(json!({"id": id, "status": "started"}), Vec::new()))
             }
-            NetworkNode::End { id, path } => {
+            NetworkNode::End { id, path, canaries } => {
+                if !canaries.is_empty() {
+                    let tail = self.tails.as_ref().and_then(|tails| tails.beside(&id));
+                    for window in [id.as_str()].into_iter().chain(tail) {
+                        observer.give_canaries(window, canaries.iter()).await?;
+                    }
+                }
                 let (summary, artifact) = self.end_window(&observer, &id, &path, node_id).await?;
                 if let Some(tails) = &mut self.tails {
                     tails.note_end(&summary, path.as_str());
@@ -258,6 +262,11 @@ impl Run {
         &self.folder
     }
 
+    /// Hides these values in all that the run has written and will write.
+    pub(crate) fn hide(&mut self, values: Vec<String>) -> Result<(), RunError> {
+        if self.canaries.add(values) { self.scrub_earlier_files() } else { Ok(()) }
+    }
+
     pub(crate) fn canaries(&self) -> &Canaries {
         &self.canaries
     }
@@ -337,7 +346,11 @@ impl Run {
         if self.artifacts.iter().any(|artifact| artifact.path == path.as_str()) {
             path = default_path(&format!("{id}-unfinished"))?;
         }
-        self.end_window(observer, id, &path, node_id).await.map(drop)
+        match self.end_window(observer, id, &path, node_id).await {
+            // The run stopped before that value was known, and this is not why.
+            Err(RunError::Observer(Error::Window(WindowError::CanaryNeverCame { .. }))) => Ok(()),
+            ended => ended.map(drop),
+        }
     }
 
     async fn end_run_window(&mut self, observer: &Observer) -> Result<(), RunError> {

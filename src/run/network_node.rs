@@ -1,5 +1,6 @@
 //! The two network actions of a recipe, read from a node's JSON.
 
+use netproof_actors::Named;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -13,11 +14,18 @@ pub const ASSERT: &str = "app.network_assert";
 /// The fields that any node can have. They are its runner's business, and take no templates.
 pub const ROUTING_FIELDS: [&str; 7] = ["action", "intent", "description", "proves", "next", "cases", "default"];
 
-#[derive(Debug)]
 pub enum NetworkNode {
     Start(WindowSpec),
-    End { id: String, path: ArtifactPath },
-    Assert { path: ArtifactPath, assertion: Assertion },
+    /// With the values of the window's `canaries_later`.
+    End {
+        id: String,
+        path: ArtifactPath,
+        canaries: Named,
+    },
+    Assert {
+        path: ArtifactPath,
+        assertion: Assertion,
+    },
 }
 
 /// Which window a node is about, and where its summary goes.
@@ -26,6 +34,12 @@ pub enum NetworkNode {
 struct Place {
     id: String,
     artifact_path: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Given {
+    #[serde(default)]
+    canaries: Named,
 }
 
 impl Place {
@@ -48,7 +62,9 @@ impl NetworkNode {
             Some(CAPTURE) => match fields.remove("phase").as_ref().and_then(Value::as_str) {
                 Some("start") => Self::start(read(fields)?),
                 Some("end") => {
-                    read(fields).and_then(|place: Place| Ok(Self::End { path: place.path()?, id: place.id }))
+                    let given = fields.remove_entry("canaries").into_iter().collect();
+                    let (place, Given { canaries }) = (read::<Place>(fields)?, read(given)?);
+                    Ok(Self::End { path: place.path()?, id: place.id, canaries })
                 }
                 _ => Err(RunError::invalid_node(r#"phase must be "start" or "end""#)),
             },

@@ -49,6 +49,11 @@ impl Tails {
         Ok(())
     }
 
+    /// The id of the longer window beside one that is open.
+    pub fn beside(&self, window: &str) -> Option<&str> {
+        self.tails.iter().rfind(|tail| tail.window == window && tail.after.is_none())?.open.as_deref()
+    }
+
     pub fn note_end(&mut self, summary: &Summary, path: &str) {
         if let Some(tail) = self.tails.iter_mut().rfind(|tail| tail.window == summary.id && tail.after.is_none()) {
             tail.after = Some((path.into(), summary.ended_at_epoch_ms));

@@ -1,5 +1,6 @@
 //! Runs the time of a visit's renderers forward, in slices between which replies can arrive.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::members::{Members, have_one_origin};
+use super::restart::Restart;
 use super::sessions::{ANSWER_TIMEOUT, Session};
 
 /// Slices start small and double, so that a page that polls fast shows its pace before it fills a window.
@@ -44,12 +46,23 @@ pub struct Clock<'a> {
     spared: Option<CutShort>,
     /// How many requests are no longer waited for.
     long_polls: u64,
+    /// How far all runs together have gone.
+    total: Duration,
 }
 
 impl<'a> Clock<'a> {
     pub fn new(pipeline: &'a Pipeline, members: &'a mut Members) -> Self {
         let (driven, others, threads_of_others) = Default::default();
-        Self { pipeline, members, driven, others, threads_of_others, spared: None, long_polls: 0 }
+        Self {
+            pipeline,
+            members,
+            driven,
+            others,
+            threads_of_others,
+            spared: None,
+            long_polls: 0,
+            total: Duration::ZERO,
+        }
     }
 
     /// Gives how far every member's time ran, and what cut that short.
@@ -73,7 +86,8 @@ impl<'a> Clock<'a> {
             }
             self.choose_threads().await;
             let step = slice.min(wanted - ran);
-            self.pipeline.note_finishing(window, Finishing::RunsUntil(ran + step)).await;
+            self.total += step;
+            self.pipeline.note_finishing(window, Finishing::RunsUntil(self.total)).await;
             if self.driven.is_empty() {
                 break;
             }
@@ -87,6 +101,32 @@ impl<'a> Clock<'a> {
             (ran, slice) = (ran + step, LONGEST_SLICE.min(slice * 2));
         }
         if self.spared.is_some() { (Duration::ZERO, self.spared) } else { (ran, cut_short) }
+    }
+
+    /// Says whether the extension's worker has stopped, and has been woken again by its alarms.
+    pub async fn restart_worker(&mut self, restart: &Restart<'_>) -> bool {
+        let mut workers = self.members.sessions.all();
+        workers.retain(|session| session.target.is_worker());
+        if restart.stop().await.is_err() {
+            return false;
+        }
+        // The answer comes after this visit's own sessions have heard of the stop.
+        let _ = self.members.sessions.targets().await;
+        self.members.forget_stopped(&workers);
+        let is_over = Cell::new(false);
+        let waking = async {
+            let woken = restart.wake_by_alarms().await;
+            is_over.set(true);
+            woken.is_ok()
+        };
+        // The worker may start in a renderer whose time stands still.
+        let ticking = async {
+            while !is_over.get() {
+                self.choose_threads().await;
+                self.tick().await;
+            }
+        };
+        tokio::join!(waking, ticking).0
     }
 
     /// Returns once each tab shows a blank page, and is idle.

@@ -78,6 +78,14 @@ impl Members {
         self.take_in_new().await;
     }
 
+    /// A worker that has stopped keeps its id, and joins anew when it runs again.
+    pub fn forget_stopped(&mut self, workers: &[Session]) {
+        let attached = self.sessions.all();
+        for worker in workers.iter().filter(|worker| attached.iter().all(|session| session.id != worker.id)) {
+            self.joined.remove(&worker.target.target_id);
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.joined.is_empty()
     }
@@ -160,8 +168,9 @@ impl Members {
     }
 
     /// That ends the last of the visit's renderers. A worker starts again when it is needed.
-    pub async fn stop_workers(self) {
+    pub async fn stop_workers(self, pipeline: &Pipeline) {
         for worker in self.sessions.all().iter().filter(|session| session.target.is_worker()) {
+            pipeline.expect_stop(&worker.target.target_id).await;
             let _ =
                 self.sessions.call_browser("Target.closeTarget", json!({"targetId": worker.target.target_id})).await;
         }

@@ -5,6 +5,7 @@ mod canary_search;
 mod canary_surfaces;
 mod forms;
 mod large_bodies;
+mod later_canaries;
 mod socket_messages;
 mod type_search;
 mod typed;

@@ -3,4 +3,5 @@
 mod example_wallet;
 mod launch;
 mod ownership;
+mod restarts;
 mod tabs;

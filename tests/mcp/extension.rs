@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::mcp::{Mcp, Session, assert_error, items};
+use crate::support::mcp::{Mcp, Session, assert_error, element, items};
 use crate::support::{Sandbox, Server, wait_for};
 
 /// Its worker sends the transaction, and counts approvals in its storage.
@@ -65,5 +65,31 @@ fn reject_sends_no_transaction_and_each_session_has_its_own_wallet() {
     approving.ok("tab_close", json!({}));
     mcp.open("approve.html").wait_for_text("0 approved");
     assert_error(&mcp.call("tab_open", json!({"url": "file:///"})), "INVALID_ARGUMENTS");
+    mcp.finish();
+}
+
+#[test]
+fn secret_is_filled_into_the_page_of_the_extension_that_it_is_for() {
+    let sandbox = wallet(&Server::start());
+    sandbox.write(
+        "unlock.html",
+        "<h1>Locked</h1><input type=password aria-label=Password><script src=unlock.js></script>",
+    );
+    sandbox.write("unlock.js", "oninput = event => document.body.append(`${event.target.value.length} letters`)");
+    let folder = sandbox.path(".").canonicalize().unwrap();
+    let id = netproof_actors::ExtensionId::of_unpacked(folder.to_str().unwrap(), None).unwrap();
+    let secret = |name: &str, id: &str| json!({"name": name, "env": "UNLOCK", "allowedOrigins": [format!("chrome-extension://{id}")]});
+    sandbox.write(
+        "secrets.json",
+        json!({"secrets": [secret("own", id.as_str()), secret("other", &"a".repeat(32))]}).to_string(),
+    );
+    let mcp = Mcp::start_in(sandbox, "--load-extension . --secret-config secrets.json", &[("UNLOCK", "correct horse")]);
+    let session = mcp.open("unlock.html");
+    let form = session.wait_for_text("Locked");
+    let fill = |secret| json!([{"type": "fill_secret", "ref": element(&form, "Password"), "secret": secret}]);
+    assert_error(&session.try_act(&form, fill("other")), "SECRET_ORIGIN_BLOCKED");
+    let form = session.wait_for_text("Locked");
+    session.act(&form, json!([{"type": "fill_secret", "ref": element(&form, "Password"), "secret": "own"}]));
+    session.wait_for_text("13 letters");
     mcp.finish();
 }

@@ -195,3 +195,17 @@ fn folder_that_holds_a_run_is_left_as_it_was() {
     assert!(refusal(&sandbox).contains("already"));
     assert_eq!(sandbox.read("out/trace.json"), trace);
 }
+
+#[test]
+fn validate_takes_several_files_and_warns_of_proof_targets() {
+    let sandbox = Sandbox::new();
+    let mut recipe = flow(json!({"pause": {"action": "wait", "ms": 0, "proves": ["AC1", "AC3"]}}));
+    recipe["proofTargets"] = json!([{"id": "AC1", "claim": "It waits"}, {"id": "AC2", "claim": "It ends"}]);
+    sandbox.write("noted.json", recipe.to_string());
+    sandbox.write("broken.json", "{");
+    let both = sandbox.run("validate broken.json noted.json").exits(2).says("noted.json is valid");
+    both.says("broken.json: it is not valid JSON").says("1 of 2 recipes");
+    let noted = sandbox.run("validate noted.json noted.json").exits(0);
+    let noted = noted.says(r#"proves names "AC3""#).says(r#"no node proves the proof target "AC2""#);
+    assert!(!noted.output().contains("target \"AC1"), "{noted:?}");
+}

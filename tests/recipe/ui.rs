@@ -254,3 +254,15 @@ fn extension_has_its_own_pages_worker_and_offscreen_document() {
     assert_complete(&summary);
     assert_eq!(listed(&summary), server.listed());
 }
+
+#[test]
+fn public_recipes_wait_for_a_text_in_an_element_and_go_to_a_hash() {
+    let html = "<h1>Swap</h1><p>Home</p><script>onhashchange = () => document.querySelector('p').append(location.hash)</script>";
+    let recipe = flow(json!({
+        "go": node("ui.navigate", json!({"hash": "/swap"})),
+        "there": node("ui.wait_for", json!({"selector": "p", "text": "#/swap"})),
+        "elsewhere": node("ui.wait_for", json!({"selector": "p", "text": "Swap", "timeout_ms": 200})),
+    }));
+    let (evidence, _sandbox) = run_on(&Server::start(), html, &recipe, 1);
+    assert_eq!(evidence.ran(), ["go", "there", "elsewhere"]);
+}

@@ -1,5 +1,5 @@
 //! The canaries of all windows. A value that is known when a window opens is looked for as each message passes. One that
-//! is typed is known only later, so the messages are also held, and searched for it as a window ends.
+//! is typed, or made by the app, is known only later, so the messages are also held, and searched for it as a window ends.
 
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ use super::typed::{Followed, Typed};
 use crate::WindowSpec;
 use crate::cdp::json::JsonReader;
 use crate::content::Decoded;
+use crate::content::canary::Named;
 use crate::restriction::{ContextId, SharedRestriction};
 
 /// It holds values and raw messages, so it has no `Debug`.
@@ -28,6 +29,8 @@ pub struct Canaries {
     /// The windows that follow what is typed, each with the browser context that it is confined to.
     following: Vec<(WindowSet, Option<ContextId>)>,
     typed: Typed,
+    /// Each window's `canaries_later`, with the values that have come.
+    later: Vec<(WindowSet, Arc<str>, Option<String>)>,
     held: Mutex<Held>,
 }
 
@@ -42,12 +45,22 @@ impl Canaries {
         if spec.typed {
             self.following.push((window, spec.context()));
         }
+        self.later.extend(spec.canaries_later.iter().map(|name| (window, name.as_str().into(), None)));
+    }
+
+    pub fn give(&mut self, window: WindowSet, given: &Named) {
+        for (_, name, value) in self.later.iter_mut().filter(|(owner, ..)| *owner == window) {
+            if let Some((_, text)) = given.iter().find(|(known, _)| *known == &**name) {
+                *value = Some(text.into());
+            }
+        }
     }
 
     pub fn remove(&mut self, window: WindowSet) {
         if self.windows & window != 0 {
             self.watchers.retain(|watcher| watcher.window != window);
             self.following.retain(|(following, _)| *following != window);
+            self.later.retain(|(owner, ..)| *owner != window);
             self.windows &= !window;
             self.search = GuardedSearch::new(self.watchers.clone(), self.restriction.as_ref());
         }
@@ -66,16 +79,19 @@ impl Canaries {
         (self.typed, self.held) = Default::default();
     }
 
-    /// Searches the held messages for all that has been typed so far.
+    /// Searches the held messages for all that has been typed or given so far.
     pub fn search_held(&mut self) -> Followed {
         self.search_oldest(usize::MAX)
     }
 
-    /// Lets the oldest messages go if too many are held. A value is typed before it is sent, so no find is lost.
+    /// Lets the oldest messages go if too many are held. A value is typed before it is sent, so no find of one is lost.
     pub fn make_room(&mut self) {
         let surplus = self.held.get_mut().surplus();
         if surplus > 0 {
             self.search_oldest(surplus);
+            if self.later.iter().any(|(_, _, value)| value.is_none()) {
+                self.held.get_mut().mark_unsearched(surplus);
+            }
             self.held.get_mut().release(surplus);
         }
     }
@@ -85,18 +101,24 @@ impl Canaries {
         let followed = self.typed.followed(held, self.restriction.as_ref());
         let mut watchers = Vec::new();
         for watcher in &self.watchers {
-            if let Some((_, context)) = self.following.iter().find(|(window, _)| *window == watcher.window) {
-                watchers.push(Watcher { canaries: followed.canaries_in(*context), ..watcher.clone() });
+            let context =
+                self.following.iter().find(|(window, _)| *window == watcher.window).map(|(_, context)| *context);
+            let mut canaries = context.map(|context| followed.canaries_in(context)).unwrap_or_default();
+            for (_, name, value) in self.later.iter().filter(|(window, ..)| *window == watcher.window) {
+                canaries.extend(value.clone().map(|value| (name.clone(), value)));
+            }
+            if !canaries.is_empty() {
+                watchers.push(Watcher { canaries, ..watcher.clone() });
             }
         }
-        if watchers.iter().any(|watcher| !watcher.canaries.is_empty()) {
+        if !watchers.is_empty() {
             held.search(count, &GuardedSearch::new(watchers, self.restriction.as_ref()));
         }
         followed
     }
 
     fn holding(&self, mut hits: Hits, sent: impl FnOnce() -> Sent) -> Hits {
-        if !self.following.is_empty() {
+        if !self.following.is_empty() || !self.later.is_empty() {
             self.held.lock().hold(sent(), hits.leave_open());
         }
         hits

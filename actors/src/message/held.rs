@@ -10,6 +10,7 @@ use super::guarded_search::GuardedSearch;
 use super::search::Header;
 use crate::content::Decoded;
 use crate::restriction::ContextId;
+use crate::summary::Unreadable;
 
 const MAX_HELD_BYTES: usize = 32 << 20;
 /// What a part is charged beyond its text, for itself and for the record that waits for it.
@@ -87,6 +88,13 @@ impl Held {
             self.bytes -= sent.weight();
         }
         self.released += count;
+    }
+
+    /// The oldest parts go before a value that they may hold is known.
+    pub fn mark_unsearched(&self, count: usize) {
+        for finds in self.parts.iter().take(count).filter_map(|(_, finds)| finds.upgrade()) {
+            finds.lock().unread.get_or_insert(Unreadable::NoLongerHeld);
+        }
     }
 
     /// Adds to the finds of the oldest parts.

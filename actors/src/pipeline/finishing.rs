@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Pipeline;
 use crate::clock;
 use crate::router::{Input, Query};
-use crate::supervisor::Edge;
+use crate::supervisor::{Ask, Edge};
 use crate::window::Finishing;
 
 impl Pipeline {
@@ -28,6 +28,14 @@ impl Pipeline {
             self.actors.barrier(Edge::Mark).await;
         }
         self.actors.router.do_send(Input::Finishing(id.into(), step, clock::now()));
+    }
+
+    /// Call it before stopping a service worker, so that the witness may close the gap.
+    pub async fn expect_stop(&self, target_id: &str) {
+        if !self.actors.counters.lock().open_windows.is_empty() {
+            self.actors.supervisor.do_send(Ask::ExpectStop(target_id.into()));
+            self.actors.barrier(Edge::Mark).await;
+        }
     }
 
     /// How near the fullest open window is to a cap, from 0 to 1.

@@ -15,9 +15,7 @@ use crate::cdp::{PING, SessionId};
 use crate::content::canary::HiddenValues;
 use crate::journal::{Found, Input, JournalActor, Transfer};
 use crate::supervisor::{Ask, JournalAsk};
-use crate::{
-    JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord, WindowSpec, canary_values,
-};
+use crate::{JournalError, JournalOptions, JournalPage, JournalQuery, ResponseBody, ResponseRecord};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
@@ -42,12 +40,12 @@ impl JournalCanaries {
     /// Windows that close themselves may never be ended, so only this many of the newest are remembered.
     const MAX_WINDOWS: usize = 64;
 
-    pub fn handle_start(&mut self, spec: &WindowSpec) {
-        let values: Vec<String> = canary_values(spec).map(Into::into).collect();
+    pub fn add<'a>(&mut self, window: &str, values: impl Iterator<Item = &'a str>) {
+        let values: Vec<String> = values.map(Into::into).collect();
         if !values.is_empty() {
             self.journals.iter().filter_map(Weak::upgrade).for_each(|hidden| hidden.lock().add(&values));
             self.of_windows.truncate(Self::MAX_WINDOWS - 1);
-            self.of_windows.push_front((spec.id().into(), values));
+            self.of_windows.push_front((window.into(), values));
         }
     }
 

@@ -22,6 +22,7 @@ use journal::JournalCanaries;
 pub use journal::JournalHandle;
 
 use crate::cdp::{Link, Taps};
+use crate::content::canary::Named;
 use crate::netlog::ReportedRequests;
 use crate::router::{Input, Query, Router, WindowState};
 use crate::stats::SharedCounters;
@@ -32,6 +33,7 @@ use crate::supervisor::feed::{self, FeedSupervisor};
 use crate::supervisor::metro::{self, MetroSource, MetroSupervisor};
 use crate::supervisor::{Ask, Attachment, Edge, Outputs};
 use crate::window::{DeviceClaim, Labels, Mark, resolve_canaries, window_not_open};
+use crate::window_spec::canary_values;
 use crate::{BrowserSource, DeviceError, FeedSource, Limits, Stats, TargetInfo, WindowError, WindowSpec, clock};
 
 /// Where a device's frames come from.
@@ -106,7 +108,7 @@ impl Pipeline {
         let spec = resolve_canaries(spec)?;
         self.actors.limits.check(&spec)?;
         self.actors.route(|reply| Query::Reserve(Labels::of(&spec), reply)).await??;
-        self.hidden.lock().handle_start(&spec);
+        self.hidden.lock().add(&spec.id, canary_values(&spec));
         if spec.origins {
             self.actors.supervisor.do_send(Ask::FollowStacks);
         }
@@ -142,11 +144,19 @@ impl Pipeline {
         self.actors.router.do_send(Input::Mark { id, mark, at: clock::now() });
     }
 
+    /// Takes the values of a window's `canaries_later`.
+    pub async fn give_canaries(&self, id: &str, given: Named) -> Result<(), WindowError> {
+        self.actors.route(|reply| Query::GiveCanaries(id.into(), given.clone(), reply)).await??;
+        self.hidden.lock().add(id, given.iter().map(|(_, value)| value));
+        Ok(())
+    }
+
     /// Returns once every request made before the call is in the summary.
     pub async fn end(&self, id: &str) -> Result<Summary, WindowError> {
         let began = clock::now();
         let (window, not_open) = (id, || window_not_open(id));
         let id = window.to_owned();
+        let awaited = self.actors.route(|reply| Query::AwaitedCanary(id.clone(), reply)).await?;
         let summary = match self.actors.route(|reply| Query::WindowState(id.clone(), reply)).await? {
             Some(WindowState::Open) => self.pass(|ended| EdgeRequest::End { id, ended }).await?,
             Some(WindowState::Expired) => self.actors.route(|ended| Input::End { id, gaps: Vec::new(), ended }).await?,
@@ -157,7 +167,7 @@ impl Pipeline {
         self.interceptor.iter().for_each(|interceptor| interceptor.do_send(Need::End { id: window.into() }));
         let summary = summary.await.map_err(|_| WindowError::Stopped)?;
         self.actors.counters.lock().edge_latency.record(clock::now() - began);
-        Ok(summary)
+        awaited.map_or(Ok(summary), |name| Err(WindowError::CanaryNeverCame { name }))
     }
 
     async fn pass<T>(&self, edge: impl FnOnce(oneshot::Sender<T>) -> EdgeRequest) -> Result<T, WindowError> {

@@ -26,6 +26,7 @@ use windows::Windows;
 
 use crate::cdp::RequestKey;
 use crate::containment::contain;
+use crate::content::canary::Named;
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::message::Body;
 use crate::netlog::{ExtensionSign, InterceptedBody, ReportedRequests, Segment};
@@ -91,6 +92,8 @@ pub struct Unsettled {
 pub enum Query {
     Reserve(Labels, oneshot::Sender<Result<(), WindowError>>),
     WindowState(String, oneshot::Sender<Option<WindowState>>),
+    GiveCanaries(String, Named, oneshot::Sender<Result<(), WindowError>>),
+    AwaitedCanary(String, oneshot::Sender<Option<String>>),
     OldestWaitingUpload(oneshot::Sender<Option<Instant>>),
 }
 
@@ -351,6 +354,8 @@ impl Handler<Query> for Router {
         match query {
             Query::Reserve(labels, reply) => drop(reply.send(self.windows.reserve(labels))),
             Query::WindowState(id, reply) => drop(reply.send(self.windows.state_of(&id))),
+            Query::GiveCanaries(id, given, reply) => drop(reply.send(self.windows.give_canaries(&id, &given))),
+            Query::AwaitedCanary(id, reply) => drop(reply.send(self.windows.awaited_by(&id))),
             Query::OldestWaitingUpload(reply) => {
                 let _ = reply.send(self.tracker.reported.as_ref().and_then(ReportedRequests::oldest_waiting_upload));
             }

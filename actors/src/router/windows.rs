@@ -10,13 +10,14 @@ use tokio::sync::oneshot;
 use super::gaps::RecentGaps;
 use crate::cdp::Product;
 use crate::containment::contain;
+use crate::content::canary::Named;
 use crate::coverage::{Cause, Notice, OpenGap, Presence, RecentUnloads};
 use crate::message::{Canaries, RequestReader};
 use crate::restriction::ContextId;
 use crate::session::PayloadsWanted;
 use crate::stats::SharedCounters;
 use crate::summary::Summary;
-use crate::window::{Delivery, DeviceClaim, Finishing, Labels, Update, Window, WindowContents};
+use crate::window::{Delivery, DeviceClaim, Finishing, Labels, Update, Window, WindowContents, window_not_open};
 use crate::{Limits, WindowError, WindowSpec, clock};
 
 /// Windows that closed themselves and wait for an end. One more pushes out the oldest.
@@ -41,7 +42,7 @@ pub struct Windows {
     /// The windows whose start is waiting for its barrier.
     reserved: Vec<Labels>,
     open: Vec<Option<Open>>,
-    expired: VecDeque<(String, Addr<Window>)>,
+    expired: VecDeque<Open>,
     presence: Presence,
     product: Option<Product>,
     shows_as_robot: bool,
@@ -101,7 +102,7 @@ impl Windows {
         let Some(slot) = self.open.iter().position(Option::is_none) else { return };
         let labels = Labels::of(&spec);
         let Labels { id, canaries, .. } = &labels;
-        self.expired.retain(|(expired, _)| expired != id);
+        self.expired.retain(|expired| expired.labels.id != *id);
         self.reader.add(slot, &spec);
         self.payloads_wanted.set(&self.reader);
         let mut contents = WindowContents::new(spec, slot, self.claim, &self.limits, (now, clock::since_epoch()));
@@ -125,13 +126,34 @@ impl Windows {
         self.open[slot] = Some(Open { labels, window: Window::new(contents).start(), expires });
     }
 
-    /// A window that is starting already wants this, since the pages then report what their fields hold.
-    fn follows_typing(&self) -> bool {
-        self.open.iter().flatten().map(|open| &open.labels).chain(&self.reserved).any(|labels| labels.follows_typing)
+    /// A window that is starting counts too, since the pages then report what their fields hold.
+    fn has_any(&self, test: impl Fn(&Labels) -> bool) -> bool {
+        self.open.iter().flatten().map(|open| &open.labels).chain(&self.reserved).any(test)
+    }
+
+    /// Takes in the values of a window's `canaries_later`, which every open window then hides.
+    pub fn give_canaries(&mut self, id: &str, given: &Named) -> Result<(), WindowError> {
+        let slot = self.slot_of(id);
+        let own = self.open.iter_mut().flatten().chain(&mut self.expired).find(|it| it.labels.id == id);
+        own.ok_or_else(|| window_not_open(id))?.labels.give(given)?;
+        if let Some(slot) = slot {
+            self.reader.canaries.give(1 << slot, given);
+        }
+        let values: Arc<[String]> = given.iter().map(|(_, value)| value.into()).collect();
+        for beside in self.open.iter().flatten().chain(&self.expired) {
+            beside.window.do_send(Update::Hide(values.clone()));
+        }
+        Ok(())
+    }
+
+    /// One of the window's `canaries_later` that has no value.
+    pub fn awaited_by(&self, id: &str) -> Option<String> {
+        let own = self.open.iter().flatten().chain(&self.expired).find(|it| it.labels.id == id)?;
+        own.labels.awaited.first().cloned()
     }
 
     pub fn handle_typing(&mut self, report: &str, context: Option<ContextId>) {
-        if self.follows_typing() {
+        if self.has_any(|labels| labels.follows_typing) {
             self.with_canaries(|canaries| {
                 canaries.handle_typing(report, context);
                 canaries.make_room();
@@ -150,7 +172,7 @@ impl Windows {
     }
 
     pub fn state_of(&self, id: &str) -> Option<WindowState> {
-        let expired = || self.expired.iter().any(|(expired, _)| expired == id).then_some(WindowState::Expired);
+        let expired = || self.expired.iter().any(|expired| expired.labels.id == id).then_some(WindowState::Expired);
         self.slot_of(id).map(|_| WindowState::Open).or_else(expired)
     }
 
@@ -204,7 +226,7 @@ impl Windows {
                 if self.expired.len() == MAX_EXPIRED {
                     self.expired.pop_front();
                 }
-                self.expired.push_back((open.labels.id, open.window));
+                self.expired.push_back(open);
             }
         }
     }
@@ -213,7 +235,7 @@ impl Windows {
     pub fn end(&mut self, id: &str, gaps: Vec<OpenGap>, now: Instant) -> Option<oneshot::Receiver<Summary>> {
         let window = match self.slot_of(id) {
             Some(slot) => self.free(slot)?.window,
-            None => self.expired.remove(self.expired.iter().position(|(expired, _)| expired == id)?)?.1,
+            None => self.expired.remove(self.expired.iter().position(|expired| expired.labels.id == id)?)?.window,
         };
         let notices = gaps.into_iter().map(Notice::Gap).collect();
         window.do_send(Update::Deliver(Arc::new(Delivery { notices, ..Delivery::default() })));
@@ -223,7 +245,8 @@ impl Windows {
     }
 
     fn free(&mut self, slot: usize) -> Option<Open> {
-        let followed = if self.follows_typing() { self.with_canaries(Canaries::search_held) } else { None };
+        let holds_messages = |labels: &Labels| labels.holds_messages;
+        let followed = if self.has_any(holds_messages) { self.with_canaries(Canaries::search_held) } else { None };
         let open = self.open[slot].take()?;
         if let Some(followed) = followed {
             // The windows that stay open must hide these too, though they may be forgotten by then.
@@ -233,7 +256,7 @@ impl Windows {
             }
             open.window.do_send(Update::Typed(followed.fields_in(open.labels.context)));
         }
-        if !self.follows_typing() {
+        if !self.has_any(holds_messages) {
             self.reader.canaries.forget_typed();
         }
         self.reader.remove(slot);

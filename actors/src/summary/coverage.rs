@@ -130,6 +130,8 @@ pub enum CutShort {
     TabClosed,
     /// The window was so near a cap that the pages' time ran for only a few seconds.
     WindowFull,
+    /// The extension's worker could not be restarted, or one of its alarms did not go off.
+    NoRestart,
     /// A page did not answer, or could not be left.
     #[serde(other)]
     Unresponsive,

@@ -102,6 +102,8 @@ pub enum Unreadable {
     SocketsNotRead,
     #[serde(rename = "dropped at a cap")]
     DroppedAtCap,
+    #[serde(rename = "no longer held when a canary's value came")]
+    NoLongerHeld,
     #[serde(rename = "it may hold a secret, beside which nothing else is looked for")]
     BesideSecret,
     /// Any words that this version does not write.

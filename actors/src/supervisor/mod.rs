@@ -83,6 +83,8 @@ pub enum Ask {
     FollowTyping(Option<crate::restriction::ContextId>),
     /// From now on a browser's targets report the whole stack of each request.
     FollowStacks,
+    /// netproof itself is about to stop the service worker with this target id.
+    ExpectStop(String),
     /// From now on a mobile runtime sends the events of its Runtime domain.
     FollowConsole,
     Shutdown(oneshot::Sender<()>),
@@ -107,8 +109,12 @@ impl Ask {
             Self::Barrier(_, reply) => drop(reply.send(Vec::new())),
             Self::Targets(reply) => drop(reply.send(Err(error.clone()))),
             Self::Link(reply) => drop(reply.send(Err(error.clone()))),
-            Self::Sessions(_) | Self::Journal(_) | Self::FollowTyping(_) | Self::FollowStacks | Self::FollowConsole => {
-            }
+            Self::Sessions(_)
+            | Self::Journal(_)
+            | Self::FollowTyping(_)
+            | Self::FollowStacks
+            | Self::ExpectStop(_)
+            | Self::FollowConsole => {}
             Self::Shutdown(reply) => drop(reply.send(())),
         }
     }

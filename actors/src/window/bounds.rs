@@ -82,7 +82,7 @@ pub fn resolve_canaries(mut spec: WindowSpec) -> Result<WindowSpec, WindowError>
 }
 
 fn check_canaries(spec: &WindowSpec) -> Result<(), WindowError> {
-    check_all(&spec.canaries, &spec.canaries_env, &spec.hidden_canaries).map_err(refused)
+    check_all(&spec.canaries, &spec.canaries_env, &spec.canaries_later, &spec.hidden_canaries).map_err(refused)
 }
 
 fn refused((field, problem): Refusal) -> WindowError {

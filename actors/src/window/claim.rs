@@ -25,6 +25,7 @@ pub struct DeviceClaim {
     pub not_covered_unwitnessed: &'static [&'static str],
     pub has_witness: bool,
     pub has_documents: bool,
+    pub has_extension: bool,
 }
 
 /// How a window went, as far as that decides its claim.
@@ -39,11 +40,19 @@ pub struct Circumstances {
     pub has_ended_by_time: bool,
     pub is_near_an_unload: bool,
     pub is_finished: bool,
+    pub has_fired_alarms: bool,
 }
 
 impl DeviceClaim {
     pub const fn new(device: &'static str, not_covered: &'static [&'static str]) -> Self {
-        Self { device, not_covered, not_covered_unwitnessed: &[], has_witness: false, has_documents: false }
+        Self {
+            device,
+            not_covered,
+            not_covered_unwitnessed: &[],
+            has_witness: false,
+            has_documents: false,
+            has_extension: false,
+        }
     }
 
     /// A device whose frames come from Chromium's Network domain.
@@ -70,6 +79,7 @@ impl DeviceClaim {
             first_party_hosts: _,
             canaries: _,
             canaries_env: _,
+            canaries_later: _,
             fast_forward_ms: _,
             // The summary has these beside its scope.
             id: _,
@@ -113,6 +123,7 @@ impl DeviceClaim {
     pub fn not_covered_in(&self, window: &Circumstances) -> Vec<String> {
         let mut names = self.not_covered.to_vec();
         names.retain(|name| !(window.reads_socket_messages && *name == "websocket_messages"));
+        names.retain(|name| !(window.has_fired_alarms && *name == "idle_worker_restarts"));
         // A window that ignores unloads leaves out what the log has near them, whatever sent it.
         if !window.has_unbroken_log || window.ignores_unloads {
             names.extend(self.not_covered_unwitnessed);
@@ -134,7 +145,7 @@ impl DeviceClaim {
         }
         if !window.is_finished {
             names.push("queued_requests");
-        } else if self.device == "extension" {
+        } else if self.has_extension && !window.has_fired_alarms {
             names.push("extension_alarms");
         }
         if window.has_canaries {

@@ -382,6 +382,7 @@ impl WindowContents {
         self.scope.not_covered = self.claim.not_covered_in(&Circumstances {
             has_unbroken_log,
             is_finished: self.visit.is_whole(),
+            has_fired_alarms: self.visit.has_fired_alarms,
             ignores_unloads: self.spec.ignore_unload,
             reads_content: self.spec.reads_content(),
             shows_as_robot: self.shows_as_robot,

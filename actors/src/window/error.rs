@@ -36,6 +36,13 @@ pub enum WindowError {
         /// The id that was asked for.
         id: String,
     },
+    /// A window was ended before one of its `canaries_later` had a value. It has no summary, since that could hold the value.
+    #[error("canaries_later names {name}, whose value never came; give it in canaries when the window ends")]
+    #[non_exhaustive]
+    CanaryNeverCame {
+        /// The canary's name.
+        name: String,
+    },
     /// The observer was closed, or the window had an internal fault.
     #[error("the window stopped before it could answer; the observer was closed, or had an internal fault")]
     Stopped,

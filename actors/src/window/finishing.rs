@@ -11,6 +11,8 @@ pub enum Finishing {
     Began,
     /// The pages' time is about to run until this long after the beginning.
     RunsUntil(Duration),
+    /// The extension's worker has been restarted, and its alarms have gone off.
+    FiredAlarms,
     /// It is whole if time ran as far as was wanted, and every page was left.
     Ended {
         ran: Duration,
@@ -27,6 +29,7 @@ pub struct Finish {
     /// When each slice of time began, and the moment that the pages had reached by its end.
     slices: Vec<(Instant, Instant)>,
     pub ran_ms: Option<u64>,
+    pub has_fired_alarms: bool,
     is_whole: bool,
     was_wanted: bool,
     has_lost_a_tab: bool,
@@ -53,6 +56,7 @@ impl Finish {
                 let began = self.slices.first().map(|(began, _)| *began);
                 self.slices.extend(began.map(|began| (now, began + ran)));
             }
+            Finishing::FiredAlarms => self.has_fired_alarms = true,
             Finishing::Ended { ran, is_whole, cut_short } => {
                 (self.ran_ms, self.is_whole) = (Some(ran.as_millis() as u64), is_whole);
                 self.note_end(cut_short);

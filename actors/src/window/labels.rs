@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::WindowError;
-use crate::content::canary::Scrubber;
+use crate::content::canary::{Named, Scrubber, check_all};
 use crate::restriction::{ContextId, SharedRestriction};
 use crate::window_spec::{WindowSpec, canary_values};
 
@@ -15,6 +15,10 @@ pub struct Labels {
     /// The values that the window has all windows hide.
     pub canaries: Arc<[String]>,
     pub follows_typing: bool,
+    /// Whether it has values that are known only after they may have been sent.
+    pub holds_messages: bool,
+    /// Those of its `canaries_later` that have no value yet.
+    pub awaited: Vec<String>,
     /// The browser context that it is confined to.
     pub context: Option<ContextId>,
     pub restriction: Option<SharedRestriction>,
@@ -28,6 +32,8 @@ impl Labels {
             canary_names: spec.canary_names(),
             canaries,
             follows_typing: spec.typed,
+            holds_messages: spec.typed || !spec.canaries_later.is_empty(),
+            awaited: spec.canaries_later.clone(),
             context: spec.context(),
             restriction: spec.restriction.clone(),
         }
@@ -50,6 +56,21 @@ impl Labels {
             let problem = "has a value that another open window shows, in its id or a canary's name; choose another";
             return Err(WindowError::Invalid { field: "canaries", problem: problem.into() });
         }
+        Ok(())
+    }
+
+    /// Takes in values that were awaited, or refuses them all.
+    pub fn give(&mut self, given: &Named) -> Result<(), WindowError> {
+        let invalid = |(field, problem)| WindowError::Invalid { field, problem };
+        check_all(given, &Named::default(), &[], &[]).map_err(invalid)?;
+        if let Some(index) = given.iter().position(|(name, _)| !self.awaited.iter().any(|awaited| awaited == name)) {
+            let problem = "has a name that is not in the window's canaries_later, or whose value has come already";
+            return Err(invalid(("canaries", format!("entry {} {problem}", index + 1))));
+        }
+        let values = || given.iter().map(|(_, value)| value);
+        self.check_against(&Scrubber::new(values()), "a canary's value")?;
+        self.canaries = self.canaries.iter().cloned().chain(values().map(Into::into)).collect();
+        self.awaited.retain(|awaited| given.iter().all(|(name, _)| name != awaited));
         Ok(())
     }
 

@@ -37,6 +37,7 @@ pub use timeline::{Mark, NodeStatus};
 
 use crate::cdp::RequestKey;
 use crate::containment::contain;
+use crate::content::canary::Scrubber;
 use crate::coverage::Notice;
 use crate::message::{RedactedRequest, WindowSet};
 use crate::restriction::ContextId;
@@ -74,7 +75,7 @@ pub enum Update {
     Finishing(Finishing, Instant),
     /// Someone has acted on a page, and what follows is no part of this window.
     StopTaking(Instant),
-    /// The canaries of a window that has opened beside it.
+    /// The canaries of a window beside it, or its own that have come late.
     Hide(Arc<[String]>),
     /// The fields that were typed into. It comes just before the end.
     Typed(Vec<TypedField>),
@@ -114,7 +115,11 @@ impl Window {
                     contents.stop_taking(now);
                 }
             }
-            Update::Hide(values) => self.contents.iter_mut().for_each(|contents| contents.hide(&values)),
+            Update::Hide(values) => match (&mut self.contents, &mut self.summary) {
+                (Some(contents), _) => contents.hide(&values),
+                (None, Some(summary)) => hide_in_summary(summary, &Scrubber::new(values.iter())),
+                (None, None) => {}
+            },
             Update::Typed(fields) => {
                 if let Some(contents) = &mut self.contents {
                     contents.note_typed(fields);

@@ -2,11 +2,11 @@
 
 use std::env::VarError;
 
-use netproof_actors::Scrubber;
+use netproof_actors::{ExtensionId, Scrubber};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use url::{Origin, Url};
+use url::{Position, Url};
 
 use super::{Secret, Secrets};
 
@@ -110,8 +110,8 @@ fn describe(variable: &str) -> String {
     format!("the environment variable {}", if is_usual { variable } else { "that it names" })
 }
 
-fn origins(listed: &[String], place: &str) -> Result<Vec<Origin>, Mistake> {
-    const ADVICE: &str = "write an HTTP or HTTPS origin such as https://shop.test, with no path or wildcard";
+fn origins(listed: &[String], place: &str) -> Result<Vec<String>, Mistake> {
+    const ADVICE: &str = "write an origin such as https://shop.test or chrome-extension://ID, with no path or wildcard";
     if listed.is_empty() {
         return Err(Mistake::at(place, "list at least one origin"));
     }
@@ -119,8 +119,13 @@ fn origins(listed: &[String], place: &str) -> Result<Vec<Origin>, Mistake> {
     each.map(|(index, text)| origin(text).ok_or_else(|| Mistake::at(format!("{place}[{index}]"), ADVICE))).collect()
 }
 
-fn origin(text: &str) -> Option<Origin> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && !text.contains('*'))?;
-    let origin = url.origin();
-    (url.as_str().strip_suffix('/')? == origin.ascii_serialization()).then_some(origin)
+/// As a page's `origin` spells it.
+fn origin(text: &str) -> Option<String> {
+    let url = Url::parse(text).ok().filter(|_| !text.contains('*'))?;
+    let origin = match url.scheme() {
+        "http" | "https" => url.origin().ascii_serialization(),
+        "chrome-extension" => format!("chrome-extension://{}", ExtensionId::parse(url.host_str()?)?.as_str()),
+        _ => return None,
+    };
+    (url[..Position::AfterPort] == origin && matches!(&url[Position::BeforePath..], "" | "/")).then_some(origin)
 }

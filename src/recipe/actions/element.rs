@@ -30,10 +30,13 @@ pub fn condition(node: &Known) -> Result<Condition, &'static str> {
         });
     }
     let (expected, enabled) = (expected.unwrap_or(Expected::Present), flag("enabled"));
-    let texts: Vec<String> = node.texts("text_contains").map(Into::into).collect();
+    let mut texts: Vec<String> = node.texts("text_contains").map(Into::into).collect();
     let (locator, has_texts) = (locator(node), node.fields.contains_key("text_contains"));
     let has_locator = locator.is_some() || ["selector", "test_id", "text"].iter().any(|name| node.is_pending(name));
     let is_blank = texts.is_empty() || texts.iter().any(|text| text.trim().is_empty());
+    if !matches!(locator, Some(Locator::Text(_))) {
+        texts.extend(node.text("text").map(Into::into));
+    }
     match expected {
         _ if has_texts && is_blank && !node.is_pending("text_contains") => {
             Err("text_contains is empty, or has a blank text")

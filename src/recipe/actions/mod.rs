@@ -21,7 +21,7 @@ use super::template::{self, TemplateScope};
 use super::trace::{Cause, Failure};
 use super::validate::Known;
 use crate::device::Platform;
-use crate::driver::Page;
+use crate::driver::{DriverError, Page};
 use crate::run::{ASSERT, Artifact, CAPTURE, Run, RunError};
 use crate::visit::Reach;
 use crate::{Observer, Outcome};
@@ -100,6 +100,11 @@ impl Context<'_> {
                 let output = self.outputs.get(source).ok_or_else(|| misuse(format!("{source:?} has not run")))?;
                 return OutputCheck::new(fields).map_err(misuse)?.check(output, written);
             }
+            "app.restart_worker" => {
+                let observer = self.setup.observer.ok_or_else(|| misuse("the action needs a browser"))?;
+                observer.extension_id().ok_or(DriverError::NoExtension)?;
+                observer.restart_worker().await.map_err(|error| Cause::Subject.failure(error))?;
+            }
             _ if let Some(app) = self.setup.observer.filter(|it| it.platform() != Some(Platform::Browser)) => {
                 return self.drive_app(app, &node, product).await;
             }
@@ -108,7 +113,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn scope(&self) -> TemplateScope<'_> {
+    pub fn scope(&self) -> TemplateScope<'_> {
         TemplateScope::new(self.params, &self.outputs)
     }
 

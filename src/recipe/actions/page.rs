@@ -61,7 +61,10 @@ impl Context<'_> {
         let place = |status: TabStatus| json!({"url": status.url, "title": status.title});
         let page = self.page().await?;
         match node.action.name {
-            "ui.navigate" => page.navigate(node.text("url").unwrap_or(text("target")), long).await?,
+            "ui.navigate" => {
+                let hash = format!("#{}", text("hash").trim_start_matches('#'));
+                page.navigate(node.text("url").or(node.text("target")).unwrap_or(&hash), long).await?;
+            }
             "ui.press" => {
                 let answer = match text("dialog") {
                     "accept" => Some(DialogAnswer::Accept),

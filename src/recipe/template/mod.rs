@@ -150,6 +150,12 @@ pub fn has_template(value: &Value) -> bool {
     strings(value).any(|text| TEMPLATE.is_match(text))
 }
 
+/// The ids of the nodes whose outputs its templates read.
+pub fn sources(value: &Value) -> Vec<&str> {
+    let references = strings(value).flat_map(|text| Template::new(text).references);
+    references.filter(|it| it.starts_with("outputs")).filter_map(|it| steps(it).ok()?.first().copied()).collect()
+}
+
 /// Whether a field is code, into which values are filled as data.
 pub fn is_code(field: &str) -> bool {
     matches!(field, "cmd" | "expression")

@@ -13,6 +13,7 @@ const MAX_SUGGESTIONS: usize = 20;
 /// Nodes are numbered in the order of the document.
 pub struct Graph<'a> {
     pub ids: Vec<&'a str>,
+    pub numbers: HashMap<&'a str, usize>,
     pub edges: Vec<Vec<usize>>,
     /// The nodes of the main graph and of the teardown, each after all that lead to it.
     pub orders: [Vec<usize>; 2],
@@ -49,7 +50,7 @@ impl<'a> Graph<'a> {
             }
         }
 
-        let mut graph = Self { ids, edges, orders: Default::default() };
+        let mut graph = Self { ids, numbers, edges, orders: Default::default() };
         graph.orders = roots.map(|root| root.and_then(Result::ok).map_or_else(Vec::new, |it| graph.walk(it, problems)));
         if broken_roots.is_empty() {
             problems.extend(graph.unreachable());
@@ -83,6 +84,19 @@ impl<'a> Graph<'a> {
         }
         order.reverse();
         order
+    }
+
+    /// For each node, whether it can run after this one. The teardown can follow any node of the main graph.
+    pub fn nodes_after(&self, node: usize) -> Vec<bool> {
+        let [main, teardown] = &self.orders;
+        let (mut follows, mut waiting) = (vec![false; self.ids.len()], self.edges[node].clone());
+        waiting.extend(teardown.first().filter(|_| main.contains(&node)));
+        while let Some(next) = waiting.pop() {
+            if !std::mem::replace(&mut follows[next], true) {
+                waiting.extend(&self.edges[next]);
+            }
+        }
+        follows
     }
 
     fn unreachable(&self) -> impl Iterator<Item = Problem> {

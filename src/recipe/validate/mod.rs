@@ -2,6 +2,8 @@
 
 mod graph;
 mod node;
+mod order;
+mod proof_targets;
 #[cfg(test)]
 mod tests;
 mod windows;
@@ -10,6 +12,7 @@ use netproof_actors::Limits;
 
 use self::graph::Graph;
 pub(super) use self::node::Known;
+pub use self::proof_targets::warnings;
 use super::document::unknown_fields;
 use super::problem::{Problem, nearest};
 use super::{DeviceKind, Params, Recipe, catalogue};
@@ -45,6 +48,10 @@ pub fn validate(recipe: &Recipe, params: &Params, device: Option<DeviceKind>, li
     }
     let graph = Graph::new(recipe, &mut problems);
     windows::check(&graph, &nodes, &mut problems);
+    // Broken edges would make any order look wrong.
+    if problems.is_empty() {
+        order::check(recipe, &graph, &mut problems);
+    }
     problems
 }
 

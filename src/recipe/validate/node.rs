@@ -29,8 +29,10 @@ pub fn written_problems(action: &Action, node: &Value) -> Vec<String> {
         }
     }
     let given = action.one_of.iter().filter(|name| node.get(name).is_some()).count();
-    let is_about_page = given == 0 && action.name == "ui.wait_for" && node.get("text_contains").is_some();
-    if !action.one_of.is_empty() && given != 1 && !is_about_page {
+    // A wait may be for a text anywhere on the page, or for one in an element that is named too.
+    let is_wait_for_text = action.name == "ui.wait_for"
+        && (given == 0 && node.get("text_contains").is_some() || given == 2 && node.get("text").is_some());
+    if !action.one_of.is_empty() && given != 1 && !is_wait_for_text {
         causes.push(format!("it needs exactly one of {}", action.one_of.join(", ")));
     }
     for note in ["intent", "description"].into_iter().filter(|note| node.get(note).is_some_and(|it| !it.is_string())) {

@@ -117,3 +117,26 @@ fn host_status_and_repeat_checks_are_validated_as_far_as_they_are_known() {
     assert_has(&of("max_per_path", json!({"/{{params.page}}": 1})), &["takes no template"]);
     assert_has(&of("max_per_type", json!(1)), &["does not capture the type field"]);
 }
+
+#[test]
+fn template_reads_only_a_node_that_can_have_run() {
+    let read = json!({"action": "app.evaluate", "expression": "phrase"});
+    let given = |phase, source: &str| {
+        let mut node = capture(phase, "w");
+        node["canaries"] = json!({"phrase": format!("{{{{outputs.{source}.value}}}}")});
+        node
+    };
+    let early = chain([given("start", "n1"), read.clone(), capture("end", "w")]);
+    assert_has(
+        &problems(&early),
+        &[r#""n0": a template reads the output of "n1", which has not run"#, "canaries_later"],
+    );
+    assert_has(&problems(&chain([given("start", "n7")])), &[r#"the missing node "n7""#]);
+
+    let mut start = capture("start", "w");
+    start["canaries_later"] = json!(["phrase"]);
+    assert_eq!(problems(&chain([start.clone(), read.clone(), given("end", "n1")])), "");
+    for unpaired in [[start, read.clone(), capture("end", "w")], [capture("start", "w"), read, given("end", "n1")]] {
+        assert_has(&problems(&chain(unpaired)), &[r#""n2": its canaries must give a value for each name"#]);
+    }
+}

@@ -1,6 +1,6 @@
 //! How network nodes fit together. A node is refused only if no path to it can work.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use netproof_actors::summary::is_typed;
 use serde_json::Value;
@@ -30,6 +30,7 @@ pub fn check(graph: &Graph, nodes: &[Option<Known>], problems: &mut Vec<Problem>
         slots.entry(id).or_insert(slot);
     }
     problems.extend(unknown_names(graph, nodes));
+    problems.extend(unpaired_canaries(graph, nodes));
     // The teardown can follow any node of the main graph.
     let mut anywhere = vec![0; slots.len() + 1];
     for order in &graph.orders {
@@ -111,7 +112,7 @@ fn unknown_names(graph: &Graph, nodes: &[Option<Known>]) -> Vec<Problem> {
         };
         patterns(node).find_map(|pattern| {
             let follows_typing = starts.iter().any(|start| start.fields.get("typed").is_some_and(|it| *it != false));
-            for name in pattern.canaries().filter(|name| lacks(&["canaries", "canaries_env"], name)) {
+            for name in pattern.canaries().filter(|name| lacks(&["canaries", "canaries_env", "canaries_later"], name)) {
                 if !is_typed(name) {
                     return Some(
                         "a pattern names a canary that its window lacks. Add it to canaries in the start node",
@@ -126,6 +127,36 @@ fn unknown_names(graph: &Graph, nodes: &[Option<Known>]) -> Vec<Problem> {
     };
     let asserts = nodes.iter().zip(&graph.ids).filter_map(|(node, id)| Some((node.as_ref()?, id)));
     asserts.filter_map(|(node, id)| Some(Problem::at(id, problem(node)?))).collect()
+}
+
+/// The end nodes that give other canaries than the start node of their window names in `canaries_later`.
+fn unpaired_canaries(graph: &Graph, nodes: &[Option<Known>]) -> Vec<Problem> {
+    let captures = || {
+        nodes
+            .iter()
+            .zip(&graph.ids)
+            .filter_map(|(node, id)| Some((node.as_ref().filter(|it| it.action.name == CAPTURE)?, id)))
+    };
+    let mut awaited = HashMap::<_, Vec<_>>::new();
+    for (start, _) in captures().filter(|(node, _)| node.text("phase") != Some("end")) {
+        let names = (!start.is_pending("canaries_later")).then(|| BTreeSet::from_iter(start.texts("canaries_later")));
+        awaited.entry(start.text("id")).or_default().push(names);
+    }
+    let mut problems = Vec::new();
+    for (end, id) in captures().filter(|(node, _)| node.text("phase") == Some("end") && !awaited.contains_key(&None)) {
+        let Some(starts) = awaited.get(&end.text("id")) else { continue };
+        let given = end.fields.get("canaries").and_then(Value::as_object).into_iter().flat_map(|it| it.keys());
+        let given = BTreeSet::from_iter(given.map(String::as_str));
+        // The names of values that wait for a template are not among the fields yet.
+        let fits =
+            |names: &BTreeSet<_>| if end.is_pending("canaries") { given.len() < names.len() } else { given == *names };
+        if !starts.iter().any(|names| names.as_ref().is_none_or(fits)) {
+            let cause =
+                "its canaries must give a value for each name in the canaries_later of its start node, and no other";
+            problems.push(Problem::at(id, cause));
+        }
+    }
+    problems
 }
 
 fn checks_types(node: &Known) -> bool {

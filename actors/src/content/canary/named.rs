@@ -117,8 +117,8 @@ fn is_word(text: &str, others: &[u8]) -> bool {
 }
 
 /// Checks all that can be checked without the environment.
-pub fn check_all(values: &Named, variables: &Named, hidden: &[Secret]) -> Result<(), Refusal> {
-    let count = values.0.len() + variables.0.len();
+pub fn check_all(values: &Named, variables: &Named, later: &[String], hidden: &[Secret]) -> Result<(), Refusal> {
+    let count = values.0.len() + variables.0.len() + later.len();
     if count > MAX_CANARIES {
         return Err(("canaries", format!("has {count} entries; the limit is {MAX_CANARIES}")));
     }
@@ -126,7 +126,8 @@ pub fn check_all(values: &Named, variables: &Named, hidden: &[Secret]) -> Result
         return Err(("canaries", format!("has {} values in one run; the limit is {MAX_HIDDEN}", hidden.len())));
     }
     let mut names = Vec::new();
-    for (field, named) in [("canaries", values), ("canaries_env", variables)] {
+    let later = Named::of(later.iter().map(|name| (name, "")));
+    for (field, named) in [("canaries", values), ("canaries_env", variables), ("canaries_later", &later)] {
         for (index, (name, _)) in named.iter().enumerate() {
             // A bad name may be a value in the wrong place, so it is not quoted.
             if name.len() > MAX_NAME_CHARS || !is_word(name, b"._-") {

@@ -140,6 +140,12 @@ impl Targets {
         self.outbox.gap(Cause::Closed, TargetKind::Frame, context, now);
     }
 
+    pub fn expect_stop(&mut self, target_id: &str) {
+        if let Some(target) = self.observed.values_mut().find(|target| target.target_id == target_id) {
+            target.is_to_be_stopped = true;
+        }
+    }
+
     fn handle_stopped(&mut self, session: &str, now: Instant) {
         let Some(target) = self.observed.get_mut(session) else { return };
         // A dormant worker that says this has run in between.
@@ -150,6 +156,8 @@ impl Targets {
             self.outbox.take_unanswered(ping);
         }
         let cause = match target.kind {
+            // It answered a barrier just before, so only its last moment is in doubt, as that of a page that closes is.
+            TargetKind::ServiceWorker if std::mem::take(&mut target.is_to_be_stopped) => Cause::Closed,
             TargetKind::ServiceWorker => Cause::Stopped,
             // It says that it crashed when its last page lets go of it.
             TargetKind::SharedWorker => Cause::Closed,
@@ -168,8 +176,7 @@ impl Targets {
         let had_refused = target.collection == Collection::Refused;
         if had_refused || !target.has_documents() && !is_held_again {
             target.early_run = EarlyRun::Unreported;
-        }
-        if had_refused {
+            // Until it has answered again, a response can be to a request that it made unobserved. That gap stands for those.
             self.set_up(session);
         }
         self.outbox.resume(session, Some(Purpose::Resume));

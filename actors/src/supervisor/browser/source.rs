@@ -42,7 +42,12 @@ impl BrowserSource {
                 &["websocket_messages", "webrtc_and_webtransport", "prerendered_pages"],
             ),
         };
-        DeviceClaim { has_witness: self.witness, has_documents: true, ..claim }
+        DeviceClaim {
+            has_witness: self.witness,
+            has_documents: true,
+            has_extension: self.any_extension().is_some(),
+            ..claim
+        }
     }
 
     pub(super) fn scope(&self) -> Scope<'_> {

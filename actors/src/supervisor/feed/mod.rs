@@ -197,7 +197,12 @@ impl Handler<Ask> for FeedSupervisor {
                 let _ = reply.send(Ok(self.targets.values().map(info).collect()));
             }
             Ask::Link(_) => ask.refuse(&DeviceError::Absent { reason: "the host owns a feed's connection".into() }),
-            Ask::Sessions(_) | Ask::Journal(_) | Ask::FollowTyping(_) | Ask::FollowStacks | Ask::FollowConsole => {}
+            Ask::Sessions(_)
+            | Ask::Journal(_)
+            | Ask::FollowTyping(_)
+            | Ask::FollowStacks
+            | Ask::ExpectStop(_)
+            | Ask::FollowConsole => {}
             Ask::Shutdown(reply) => {
                 context.stop();
                 let _ = reply.send(());

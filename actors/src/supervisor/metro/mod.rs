@@ -259,7 +259,7 @@ impl Handler<Ask> for MetroSupervisor {
                 });
             }
             Ask::FollowConsole => self.follow_console(context),
-            Ask::Sessions(_) | Ask::Journal(_) | Ask::FollowTyping(_) | Ask::FollowStacks => {}
+            Ask::Sessions(_) | Ask::Journal(_) | Ask::FollowTyping(_) | Ask::FollowStacks | Ask::ExpectStop(_) => {}
             Ask::Shutdown(reply) => {
                 context.stop();
                 let _ = reply.send(());

@@ -1,0 +1,86 @@
+//! netproof restarts an extension's worker, and has its alarms go off.
+
+use netproof::{Device, Error, Observer, Summary};
+use serde_json::json;
+
+use crate::support::{BROWSER_ARGS, Sandbox, Server, assert_complete, capture, listed, observe, wait_until, window};
+
+/// Each start says so, at once and again after half a minute. Each alarm does the same.
+fn extension(server: &Server, on_install: &str) -> Sandbox {
+    let manifest = json!({"manifest_version": 3, "name": "Clock", "version": "1", "permissions": ["alarms", "offscreen"],
+        "background": {"service_worker": "worker.js"}, "host_permissions": ["http://*/*"]});
+    let worker = format!(
+        "const say = word => {{
+          const post = path => fetch({:?} + path, {{method: 'POST', body: word}});
+          post(word); setTimeout(post, 30_000, 'after-' + word);
+        }};
+        say('start');
+        chrome.alarms.onAlarm.addListener(alarm => say(alarm.name));
+        chrome.runtime.onInstalled.addListener(() => {{
+          chrome.alarms.create('once', {{delayInMinutes: 5}});
+          chrome.alarms.create('often', {{periodInMinutes: 5}});
+          {on_install}
+        }})",
+        server.url("api.test/")
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("manifest.json", manifest.to_string());
+    sandbox.write("worker.js", worker);
+    sandbox.write("hidden.html", "<p>Hidden</p>");
+    sandbox
+}
+
+fn launch(sandbox: &Sandbox, captures_install: bool) -> Observer {
+    let device = BROWSER_ARGS.into_iter().fold(Device::launch(), Device::browser_arg);
+    observe(device.load_extension(sandbox.path(".")).capture_install(captures_install))
+}
+
+#[track_caller]
+fn assert_sent(summary: &Summary, server: &Server, words: &[&str]) {
+    assert_complete(summary);
+    let expected: Vec<_> = words.iter().map(|word| format!("POST api.test/{word}")).collect();
+    assert_eq!((listed(summary), server.listed()), (expected.clone(), expected));
+}
+
+#[test]
+fn finishing_restarts_the_worker_and_fires_each_alarm_once() {
+    let offscreen =
+        "chrome.offscreen.createDocument({url: 'hidden.html', reasons: ['DOM_PARSER'], justification: 'A test'})";
+    for on_install in ["", offscreen, "chrome.tabs.create({url: 'hidden.html'})"] {
+        let server = Server::start();
+        let sandbox = extension(&server, on_install);
+        let observer = launch(&sandbox, true);
+        observer.start_blocking(window()).unwrap();
+        let summary = observer.finish_blocking("test").unwrap();
+        let later = ["after-often", "after-once", "after-start", "after-start"];
+        assert_sent(&summary, &server, &[&later[..], &["often", "once", "start", "start"]].concat());
+        let scope = summary.scope.unwrap();
+        let is_left_out = |name: &str| scope.not_covered.iter().any(|it| it == name);
+        assert!(
+            !["queued_requests", "extension_alarms", "idle_worker_restarts"].into_iter().any(is_left_out),
+            "{scope:?}"
+        );
+    }
+}
+
+#[test]
+fn restart_as_a_step_leaves_the_window_complete_and_the_alarms_alone() {
+    let server = Server::start();
+    let sandbox = extension(&server, "");
+    // The first is attached to a worker that runs already, whose restarts the browser does not hold.
+    for (captures_install, expected) in [(false, 2), (true, 3)] {
+        let observer = launch(&sandbox, captures_install);
+        if !captures_install {
+            server.wait_for("/start");
+        }
+        server.clear_log();
+        let summary = capture(&observer, window().protocols(["auto"]), || {
+            observer.restart_worker_blocking().unwrap();
+            observer.restart_worker_blocking().unwrap();
+            wait_until("each start", || server.hits().len() == expected);
+        });
+        assert_sent(&summary, &server, &vec!["start"; expected]);
+    }
+    let without = observe(Device::feed().0).restart_worker_blocking();
+    assert!(matches!(without, Err(Error::Restart { .. })), "{without:?}");
+}
