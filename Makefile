@@ -10,6 +10,7 @@ HAR_INSTALLED := tests/har/node_modules/.package-lock.json
 METRO_INSTALLED := tests/metro/node_modules/.package-lock.json
 SDKS_INSTALLED := tests/sdks/node_modules/.package-lock.json
 VITE_INSTALLED := tests/vite/node_modules/.package-lock.json
+OLDEST_INSTALLED := tests/oldest-playwright/node_modules/.package-lock.json
 SHOP_BUILT := tests/sdks/dist/built
 PLAYWRIGHT_INSTALLED := packages/node/node_modules/.package-lock.json
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -43,7 +44,7 @@ demo: rust chromium $(PLAYWRIGHT_INSTALLED)
 	NETPROOF_BINARY="$(DEBUG_BIN)/netproof" node packages/node/demo/main.mjs
 	cargo run --locked --example demo
 
-test: rust chromium $(JS_INSTALLED) $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(SHOP_BUILT) $(VITE_INSTALLED)
+test: rust chromium $(JS_INSTALLED) $(HAR_INSTALLED) $(METRO_INSTALLED) $(PLAYWRIGHT_INSTALLED) $(OLDEST_INSTALLED) $(SHOP_BUILT) $(VITE_INSTALLED)
 	RUST_TEST_THREADS=$(TEST_THREADS) cargo test --locked --workspace --no-fail-fast
 	NETPROOF_BINARY="$(DEBUG_BIN)/netproof" npm test --prefix packages/node -- --workers=$(TEST_THREADS)
 	$(MAKE) test-python

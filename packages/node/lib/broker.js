@@ -38,14 +38,16 @@ async function startBroker({ binary = binaryPath(), args = [] } = {}) {
       exited.then(reject);
     });
     const control = connectToBroker(socketPath, explainLoss);
-    const { cdpUrl } = await control("describe", {});
+    const { cdpUrl, extensionId } = await control("describe", {});
     let windows = 0;
     /** @type {import("netproof").Broker["start"]} */
     const start = (params = {}) => control("capture-start", { ...params, id: params.id ?? `window-${++windows}` });
     /** @type {import("netproof").Broker["end"]} */
-    const end = (id) => control("capture-end", { id });
+    const end = (id, { canaries } = {}) => control("capture-end", { id, canaries });
     /** @type {import("netproof").Broker["finish"]} */
-    const finish = (id, tabs) => control("capture-finish", { id, tabs });
+    const finish = (id, tabs, { canaries } = {}) => control("capture-finish", { id, tabs, canaries });
+    /** @type {import("netproof").Broker["restartWorker"]} */
+    const restartWorker = () => control("restart-worker", {});
     /** @type {import("netproof").Broker["untilAct"]} */
     const untilAct = (id) => control("capture-until-act", { id });
     /** @type {import("netproof").Broker["planProof"]} */
@@ -55,9 +57,9 @@ async function startBroker({ binary = binaryPath(), args = [] } = {}) {
       });
     const { record, prove } = recorder(async (params) => {
       const { id } = await start(params);
-      return (finishes) => (finishes ? finish(id) : end(id));
+      return (finishes, canaries) => (finishes ? finish(id, undefined, { canaries }) : end(id, { canaries }));
     }, planProof);
-    return { cdpUrl, start, end, finish, untilAct, planProof, record, prove, close };
+    return { cdpUrl, extensionId, start, end, finish, restartWorker, untilAct, planProof, record, prove, close };
   } catch (error) {
     await close();
     throw error;

@@ -4,11 +4,11 @@
 const { asJson, judge, PROOF } = require("./checks.js");
 const { NetproofError } = require("./error.js");
 
-/** @import { Broker, Checks, Recorder, Summary, WindowParams } from "netproof" */
+/** @import { Broker, Canaries, Checks, Flow, Recorder, Summary, WindowParams } from "netproof" */
 
 /**
  * Starts a window, and gives what ends it. With `finishes`, that finishes the visit first.
- * @typedef {(params: WindowParams) => Promise<(finishes: boolean) => Promise<Summary>>} Open
+ * @typedef {(params: WindowParams) => Promise<(finishes: boolean, canaries: Canaries) => Promise<Summary>>} Open
  */
 
 /**
@@ -38,7 +38,7 @@ function recorder(open, planProof, onNoPass) {
   };
 }
 
-/** @type {(name: string, first: any, second: any) => [object, () => unknown]} */
+/** @type {(name: string, first: any, second: any) => [object, Flow]} */
 function optionsAndFlow(name, first, second) {
   const [options, flow] = typeof first === "function" ? [{}, first] : [first, second];
   if (typeof flow !== "function" || (flow === first && second)) {
@@ -47,16 +47,18 @@ function optionsAndFlow(name, first, second) {
   return [options, flow];
 }
 
-/** @type {(end: Awaited<ReturnType<Open>>, flow: () => unknown, finishes: boolean) => Promise<Summary>} */
+/** @type {(end: Awaited<ReturnType<Open>>, flow: Flow, finishes: boolean) => Promise<Summary>} */
 async function runInside(end, flow, finishes) {
+  /** @type {Canaries} */
+  const canaries = {};
   try {
-    await flow();
+    await flow({ giveCanaries: (given) => void Object.assign(canaries, given) });
   } catch (error) {
     // The flow's error is the one to report, even if the window cannot be ended either.
-    await Promise.allSettled([end(false)]);
+    await Promise.allSettled([end(false, canaries)]);
     throw error;
   }
-  return end(finishes);
+  return end(finishes, canaries);
 }
 
 module.exports = { recorder };

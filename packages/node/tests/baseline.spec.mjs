@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { BROWSER_ARGS, SYSTEM_CHROMIUM } from "./support/browser.mjs";
-import { test } from "./support/project.mjs";
+import { PACKAGE, test } from "./support/project.mjs";
 
 /** Neither test names netproof. With LEAK, one of them calls a third party. */
 const SPEC = `import { expect, test } from "netproof/playwright";
@@ -66,4 +66,15 @@ test("what a page sends as the test ends is read", async ({ project, shop }) => 
   const { endpoints } = JSON.parse(readFileSync(join(project.folder, "baseline.json"), "utf8")).hosts["shop.test"];
   expect(endpoints).toEqual({ "GET /pay": {}, "POST /left": { types: ["left"] } });
   expect(shop.log).toContain("POST shop.test/left left");
+});
+
+test("it works on the oldest Playwright that the package accepts, also for a test that closes its own page", async ({ project }) => {
+  const { peerDependencies } = JSON.parse(readFileSync(join(PACKAGE, "package.json"), "utf8"));
+  expect(`^${project.useOldestPlaywright()}`).toBe(peerDependencies["@playwright/test"]);
+  project.configure({ netproofBaseline: "baseline.json" });
+  project.write("shop.spec.mjs", `${SPEC}
+    test("closes", async ({ page }) => { await page.goto(process.env.SHOP + "/cart"); await page.close(); });
+    test("proves", ({ page, netproof }) => netproof.prove({ allowedHosts: ["shop.test"] }, () => page.goto(process.env.SHOP + "/cart")));`);
+  expect(await project.test(["--update-snapshots"])).toEqual({ ...PASSED, closes: "passed", proves: "passed" });
+  expect(await project.test(["--grep=pay"], LEAK)).toEqual({ pay: expect.stringContaining("new host tracker.test") });
 });

@@ -352,7 +352,7 @@ export interface TypedField {
 export type NotFollowed = "too_short" | "word_of_the_app" | "too_much" | "unreadable";
 
 /** What kept a visit from being finished. */
-export type CutShort = "time_limit" | "shared_process" | "tab_closed" | "window_full" | "unresponsive";
+export type CutShort = "time_limit" | "shared_process" | "tab_closed" | "window_full" | "no_restart" | "unresponsive";
 
 /** A filter that was probably meant as a pattern. Filters are plain text, so the requests that it meant are not listed. */
 export interface UnmatchedGlob {
@@ -432,6 +432,8 @@ export interface WindowParams {
   canariesEnv?: {
     [k: string]: string;
   };
+  /** Names of canaries whose values are made while the window is open. Give those as `canaries` when it ends. */
+  canariesLater?: string[];
   /** Values that are hidden like canaries, and not looked for. */
   hiddenCanaries?: string[];
   /** Past this many requests, up to 10000, the window is partial. The default is 1000. */

@@ -84,8 +84,14 @@ def test_only_the_tests_that_ask_get_the_observed_browser(pytester):
         def test_after(page, ordinary_page):
             assert page.context.browser is ordinary_page.context.browser
 
-        def test_unobserved_page(page, ordinary_page, netproof, shop):
-            with pytest.raises(NetproofError, match="does not observe"), netproof.record():
+        @pytest.fixture
+        def other_page(launch_browser):
+            browser = launch_browser()
+            yield browser.new_page()
+            browser.close()
+
+        def test_unobserved_page(page, other_page, netproof, shop):
+            with pytest.raises(NetproofError, match="does not observe.*netproof_extension"), netproof.record():
                 page.goto(shop.url)
 
         @pytest.mark.parametrize("turn", [1, 2])

@@ -3,12 +3,13 @@
 
 const { createHash } = require("node:crypto");
 const { existsSync, mkdirSync, readFileSync, rmdirSync } = require("node:fs");
-const { dirname, resolve } = require("node:path");
+const { dirname } = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { judge } = require("../checks.js");
 const { run } = require("../command.js");
 const { NetproofError } = require("../error.js");
 const { attachReport } = require("./matcher.js");
+const { fromConfigFolder } = require("./paths.js");
 const Tail = require("./tail.js");
 
 /** @import { TestInfo } from "@playwright/test" */
@@ -30,14 +31,13 @@ async function recordForBaseline(option, windows, testInfo) {
   const options = option === true ? {} : typeof option === "string" ? { file: option } : option;
   const unknown = Object.keys(options).find((key) => !OPTIONS.includes(key));
   if (unknown) throw new NetproofError("invalid", `netproofBaseline has no option ${unknown}. It has ${OPTIONS.join(", ")}`);
-  const { configFile, rootDir } = testInfo.config;
-  const path = options.file ? resolve(configFile ? dirname(configFile) : rootDir, options.file) : ownFile(testInfo);
+  const path = options.file ? fromConfigFolder(options.file, testInfo) : ownFile(testInfo);
   // A file that has no names is checked with the window that it was written from, which may have read no content.
   const fieldNames = isUpdating(testInfo) || (existsSync(path) && /"field(s|Names)":/.test(readFileSync(path, "utf8")));
   const end = await windows.open({ id: "whole-test", fieldNames, ...Tail.WIDEST, ...options.window, tail: false });
   /** @type {Promise<Summary> | undefined} */
   let ending;
-  const finish = (/** @type {string[]} */ tabs) => (ending ??= end(tabs));
+  const finish = (/** @type {string[] | null} */ tabs) => (ending ??= end(tabs));
   return {
     finish,
     async check() {

@@ -3,10 +3,11 @@
 
 const playwrightTest = require("@playwright/test");
 const { PROOF } = require("../checks.js");
+const { NetproofError } = require("../error.js");
 const { recorder } = require("../record.js");
 const { recordForBaseline } = require("./baseline.js");
+const { extensionFlags } = require("./extension.js");
 const { attachReport, toPassChecks } = require("./matcher.js");
-const { tabsOf } = require("./tabs.js");
 const TestWindows = require("./windows.js");
 const WorkerBrowser = require("./worker.js");
 
@@ -18,7 +19,7 @@ const timeout = 120_000;
 
 /**
  * @type {Fixtures<
- *   NetproofFixtures & NetproofOptions & {_netproofWindows: TestWindows, _netproofBaseline: Awaited<ReturnType<typeof recordForBaseline>> | undefined},
+ *   NetproofFixtures & NetproofOptions & {_netproofBrowser: WorkerBrowser, _netproofWindows: TestWindows, _netproofBaseline: Awaited<ReturnType<typeof recordForBaseline>> | undefined},
  *   NetproofWorkerFixtures & {_netproofWorker: WorkerBrowser},
  *   PlaywrightTestArgs,
  *   PlaywrightWorkerArgs & PlaywrightWorkerOptions
@@ -26,6 +27,7 @@ const timeout = 120_000;
  */
 const fixtures = {
   netproofBaseline: [false, { option: true }],
+  netproofExtension: [undefined, { option: true }],
   netproofVisitor: [true, { option: true, scope: "worker" }],
 
   _netproofWorker: [
@@ -41,10 +43,30 @@ const fixtures = {
 
   broker: [async ({ _netproofWorker }, use) => use((await _netproofWorker.observed()).broker), { scope: "worker", timeout }],
 
+  // An extension keeps its state in the profile, so each test gets a browser of its own.
+  _netproofBrowser: [
+    async ({ _netproofWorker, netproofExtension, netproofBaseline }, use, testInfo) => {
+      if (!netproofExtension) return use(_netproofWorker);
+      const own = _netproofWorker.withExtension(extensionFlags(netproofExtension, Boolean(netproofBaseline), testInfo));
+      try {
+        await own.observed();
+        await use(own);
+      } finally {
+        await own.close();
+      }
+    },
+    { box: true, timeout },
+  ],
+
+  extensionId: async ({ _netproofBrowser }, use) => {
+    if (!_netproofBrowser.hasExtension()) throw new NetproofError("invalid", 'extensionId needs test.use({ netproofExtension: "dist/chrome" })');
+    await use(String((await _netproofBrowser.observed()).broker.extensionId));
+  },
+
   // As automatic fixtures these two start before the test's hooks and its page, and end after that page has closed.
   _netproofWindows: [
-    async ({ _netproofWorker }, use, testInfo) => {
-      const windows = new TestWindows(_netproofWorker, testInfo);
+    async ({ _netproofBrowser }, use, testInfo) => {
+      const windows = new TestWindows(_netproofBrowser, testInfo);
       await use(windows);
       await windows.endAll();
       if (testInfo.status === "passed") await windows.judgeTails();
@@ -63,10 +85,12 @@ const fixtures = {
 
   // Only this context's pages are finished, since a later test may use any other.
   context: [
-    async ({ context, _netproofWindows, _netproofBaseline }, use, testInfo) => {
+    async ({ context: usual, _netproofBrowser, _netproofWindows, _netproofBaseline }, use, testInfo) => {
+      // An extension runs only in the context that the browser starts with.
+      const context = _netproofBrowser.hasExtension() ? (await _netproofBrowser.browser()).contexts()[0] : usual;
       await use(context);
       if (testInfo.status !== "passed") return;
-      await _netproofBaseline?.finish(await tabsOf(context.pages()));
+      await _netproofBaseline?.finish(await _netproofWindows.toFinish(context.pages()));
       await _netproofWindows.finishTails(context);
     },
     { scope: "test", timeout },
@@ -78,16 +102,17 @@ const fixtures = {
     return use(page);
   },
 
-  netproof: ({ _netproofWorker: worker, _netproofWindows: windows }, use) => {
+  netproof: ({ _netproofBrowser: worker, _netproofWindows: windows }, use) => {
     const { record, prove } = recorder(
       async (params) => {
         const end = await windows.open(params);
-        return async (finishes) => end(finishes ? await windows.ownTabs() : []);
+        return async (finishes, canaries) => end(finishes ? await windows.ownTabs() : [], canaries);
       },
       async (options) => (await worker.observed()).broker.planProof(options),
       (summary, checks) => attachReport(summary, checks, [PROOF]),
     );
-    return use({ record, prove, usePage: (page) => windows.usePage(page) });
+    const restartWorker = async () => void (await (await worker.observed()).broker.restartWorker());
+    return use({ record, prove, restartWorker, usePage: (page) => windows.usePage(page) });
   },
 };
 

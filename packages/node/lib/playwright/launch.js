@@ -21,9 +21,11 @@ const NO_WEBDRIVER = "--disable-blink-features=AutomationControlled";
  * @param {BrowserType} chromium
  * @param {LaunchOptions} options
  * @param {boolean} isVisitor
+ * @param {string[]} extensionFlags The broker's, if it is to load one.
  * @returns {Promise<Observed>}
  */
-async function launch(chromium, options, isVisitor) {
+async function launch(chromium, options, isVisitor, extensionFlags) {
+  if (extensionFlags.length > 0) return launchByNetproof(chromium, options, isVisitor, [...extensionFlags, ...programFlags(chromium, options)]);
   const isNamed = Boolean(options.channel || options.executablePath);
   if (!isNamed && process.env.NETPROOF_BROWSER) return launchByNetproof(chromium, options, isVisitor);
   // Chromium tells its command line only with the first of these.
@@ -41,6 +43,17 @@ async function launch(chromium, options, isVisitor) {
     await browser.close();
     throw error;
   }
+}
+
+/**
+ * Without a flag, netproof takes NETPROOF_BROWSER or a Chromium on the PATH.
+ * @param {BrowserType} chromium
+ * @param {LaunchOptions} options
+ */
+function programFlags(chromium, { channel = "chromium", executablePath }) {
+  if (executablePath) return [`--browser=${executablePath}`];
+  if (channel !== "chromium") throw new NetproofError("invalid", `netproofExtension cannot find the channel ${channel}. Give its launchOptions.executablePath`);
+  return !process.env.NETPROOF_BROWSER && existsSync(chromium.executablePath()) ? [`--browser=${chromium.executablePath()}`] : [];
 }
 
 /**
@@ -83,14 +96,15 @@ async function observe(browser) {
  * @param {BrowserType} chromium
  * @param {LaunchOptions} options
  * @param {boolean} isVisitor
+ * @param {string[]} more Flags of the broker.
  */
-async function launchByNetproof(chromium, { args = [], headless, chromiumSandbox, slowMo, proxy }, isVisitor) {
+async function launchByNetproof(chromium, { args = [], headless, chromiumSandbox, slowMo, proxy }, isVisitor, more = []) {
   if (proxy) {
     const remedy = "Move it to use.proxy, or run `npx playwright install chromium` and leave NETPROOF_BROWSER unset";
     throw new NetproofError("invalid", `launchOptions.proxy needs a browser that Playwright launches. ${remedy}`);
   }
   const flags = [...PLAYWRIGHT_FLAGS, ...(chromiumSandbox ? [] : ["--no-sandbox"]), ...args].map((flag) => `--browser-arg=${flag}`);
-  const broker = await startBroker({ args: ["--launch", ...flags, ...(headless ? [] : ["--headed"]), ...(isVisitor ? [] : ["--no-visitor"])] });
+  const broker = await startBroker({ args: ["--launch", ...more, ...flags, ...(headless ? [] : ["--headed"]), ...(isVisitor ? [] : ["--no-visitor"])] });
   try {
     return { broker, browser: await chromium.connectOverCDP(String(broker.cdpUrl), { slowMo }) };
   } catch (error) {

@@ -6,7 +6,7 @@ const { judge, passedAbsences, verdictOf } = require("../checks.js");
 const { NetproofError } = require("../error.js");
 const { attachReport } = require("./matcher.js");
 
-/** @import { Broker, Summary, Verdict, WindowParams } from "netproof" */
+/** @import { Broker, Canaries, Summary, Verdict, WindowParams } from "netproof" */
 
 /** It is a longer window with the same options, which runs beside the test's own. */
 class Tail {
@@ -17,6 +17,8 @@ class Tail {
   #id = `tail-${randomUUID()}`;
   /** The summary of the test's window, once that has ended. @type {Summary | undefined} */
   #window;
+  /** @type {Canaries | undefined} */
+  #canaries;
   /** @type {Promise<Summary> | undefined} */
   #ending;
 
@@ -30,9 +32,13 @@ class Tail {
     await this.#broker.start({ ...params, ...Tail.WIDEST, id: this.#id });
   }
 
-  /** @param {Summary} window */
-  async follow(window) {
+  /**
+   * @param {Summary} window
+   * @param {Canaries} [canaries] Those that it was given at its end.
+   */
+  async follow(window, canaries) {
     this.#window = window;
+    this.#canaries = canaries;
     if (!this.#ending) await this.#broker.untilAct(this.#id);
   }
 
@@ -45,9 +51,9 @@ class Tail {
     return !this.#ending && this.#absences().length > 0;
   }
 
-  /** @param {string[]} tabs Those whose visit is finished first, unless someone has acted. */
+  /** @param {string[] | null} tabs Those whose visit is finished first, unless someone has acted. With `null` it is all. */
   end(tabs = []) {
-    return (this.#ending ??= this.#broker.finish(this.#id, tabs));
+    return (this.#ending ??= this.#broker.finish(this.#id, tabs, { canaries: this.#canaries }));
   }
 
   /** Throws if an absence that passed on the window does not hold with the tail. */

@@ -6,11 +6,12 @@ const { tabsOf } = require("./tabs.js");
 const Tail = require("./tail.js");
 
 /** @import { BrowserContext, Page, Request, TestInfo } from "@playwright/test" */
-/** @import { Summary, WindowParams } from "netproof" */
+/** @import { Canaries, Summary, WindowParams } from "netproof" */
 
 const NO_PAGE =
   "this test had no page loaded in the observed browser during the window. Load the app in the `page` fixture, or in " +
-  "a page that the test opens from `context` or `browser`. For a page from beforeAll, call netproof.usePage(page) first";
+  "a page that the test opens from `context` or `browser`. For a page from beforeAll, call netproof.usePage(page) first. " +
+  'For an extension, use test.use({ netproofExtension: "dist/chrome" }) in place of launchPersistentContext';
 
 class TestWindows {
   #worker;
@@ -47,20 +48,20 @@ class TestWindows {
     const number = ++this.#count;
     await Promise.all(this.#tails.filter((tail) => tail.hasBegun()).map((tail) => tail.end()));
     const { id } = await broker.start({ ...params, id: params.id ?? `window-${number}` });
-    const hadPage = this.#watchPages(browser);
+    const hadPage = this.#worker.hasExtension() ? async () => true : await this.#watchPages(browser);
     const tail = params.tail === false ? undefined : new Tail(broker);
 
-    const end = async (/** @type {string[]} */ tabs = []) => {
+    const end = async (/** @type {string[] | null} */ tabs = [], /** @type {Canaries | undefined} */ canaries = undefined) => {
       this.#open.delete(end);
-      const wasUsed = hadPage();
-      const summary = await broker.finish(id, tabs);
+      const wasUsed = await hadPage();
+      const summary = await broker.finish(id, tabs, { canaries });
       // The broker outlives tests, so it cannot tell that the pages which it saw were those of an earlier one.
       if (!wasUsed) Object.assign(summary, { status: "unavailable", unavailableReasons: [NO_PAGE] });
       const name = `netproof-${number}-${id}.json`;
       const path = this.#testInfo.outputPath(name);
       await writeFile(path, JSON.stringify(summary, null, 2), { mode: 0o600 });
       this.#testInfo.attachments.push({ name, path, contentType: "application/json" });
-      await tail?.follow(summary);
+      await tail?.follow(summary, canaries);
       return summary;
     };
     this.#open.add(end);
@@ -75,7 +76,15 @@ class TestWindows {
   async ownTabs() {
     const { browser } = await this.#worker.observed();
     const isBrowsersOwn = (/** @type {Page} */ page) => page.context() === browser.contexts()[0] && page.url() === "about:blank";
-    return tabsOf(this.#worker.pages().filter((page) => !this.#earlierPages.has(page) && !isBrowsersOwn(page)));
+    return this.toFinish(this.#worker.pages().filter((page) => !this.#earlierPages.has(page) && !isBrowsersOwn(page)));
+  }
+
+  /**
+   * The tabs of these pages. With an extension it is `null`, for all of the browser with the worker and its alarms.
+   * @param {Page[]} pages
+   */
+  async toFinish(pages) {
+    return this.#worker.hasExtension() ? null : tabsOf(pages);
   }
 
   /**
@@ -83,7 +92,7 @@ class TestWindows {
    * @param {BrowserContext} context
    */
   async finishTails(context) {
-    for (const tail of this.#tails.filter((tail) => tail.isAwaited())) await tail.end(await tabsOf(context.pages()));
+    for (const tail of this.#tails.filter((tail) => tail.isAwaited())) await tail.end(await this.toFinish(context.pages()));
   }
 
   async judgeTails() {
@@ -100,9 +109,9 @@ class TestWindows {
    * Gives what stops watching, and says whether a page of this test held a document or made a request.
    * @param {import("@playwright/test").Browser} browser
    */
-  #watchPages(browser) {
+  async #watchPages(browser) {
     const isOwn = (/** @type {Page} */ page) => !this.#earlierPages.has(page);
-    const hasLoadedPage = () => this.#worker.pages().some((page) => isOwn(page) && page.url() !== "about:blank" && page.url() !== "");
+    const hasLoadedPage = () => this.#worker.pages().some((page) => isOwn(page) && isLoaded(page.url()));
     let wasUsed = hasLoadedPage();
     const onRequest = (/** @type {Request} */ request) => {
       try {
@@ -111,15 +120,28 @@ class TestWindows {
         // A service worker's request has no frame, nor has the first one of a popup.
       }
     };
-    const watch = (/** @type {BrowserContext} */ context) => context.on("request", onRequest);
-    browser.contexts().forEach(watch);
-    browser.on("context", watch);
-    return () => {
-      browser.off("context", watch);
-      browser.contexts().forEach((context) => context.off("request", onRequest));
+    const contexts = browser.contexts();
+    for (const context of contexts) context.on("request", onRequest);
+
+    // Before Playwright 1.60 nothing announces a new context, so the browser itself is asked for the tabs that are new.
+    const session = await browser.newBrowserCDPSession();
+    const known = new Set((await session.send("Target.getTargets")).targetInfos.map(({ targetId }) => targetId));
+    session.on("Target.targetInfoChanged", ({ targetInfo: { targetId, type, url } }) => {
+      wasUsed ||= type === "page" && !known.has(targetId) && isLoaded(url);
+    });
+    await session.send("Target.setDiscoverTargets", { discover: true });
+    return async () => {
+      // Its answer comes after every event. A browser that has gone is for the broker to report.
+      await session.detach().catch(() => {});
+      for (const context of contexts) context.off("request", onRequest);
       return wasUsed || hasLoadedPage();
     };
   }
+}
+
+/** @param {string} url */
+function isLoaded(url) {
+  return url !== "about:blank" && url !== "";
 }
 
 module.exports = TestWindows;

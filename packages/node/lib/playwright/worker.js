@@ -5,11 +5,12 @@ const { launch } = require("./launch.js");
 
 /** @import { Browser, BrowserType, LaunchOptions } from "@playwright/test" */
 
-/** A worker's browser and broker. They start when a test first needs them, so a test of an API pays for neither. */
+/** A browser and its broker: a worker's, or with an extension a test's. They start when a test first needs them, so a test of an API pays for neither. */
 class WorkerBrowser {
   #type;
   #options;
   #isVisitor;
+  #extensionFlags;
   /** @type {Promise<import("./launch.js").Observed> | undefined} */
   #launching;
   /** @type {Browser | undefined} */
@@ -19,11 +20,26 @@ class WorkerBrowser {
    * @param {BrowserType} type
    * @param {LaunchOptions} options
    * @param {boolean} isVisitor
+   * @param {string[]} extensionFlags
    */
-  constructor(type, options, isVisitor) {
+  constructor(type, options, isVisitor, extensionFlags = []) {
     this.#type = type;
     this.#options = options;
     this.#isVisitor = isVisitor;
+    this.#extensionFlags = extensionFlags;
+  }
+
+  /** Then all of the browser is one test's. */
+  hasExtension() {
+    return this.#extensionFlags.length > 0;
+  }
+
+  /**
+   * Another browser of the same kind, with a new profile.
+   * @param {string[]} extensionFlags
+   */
+  withExtension(extensionFlags) {
+    return new WorkerBrowser(this.#type, this.#options, this.#isVisitor, extensionFlags);
   }
 
   async observed() {
@@ -31,7 +47,7 @@ class WorkerBrowser {
       const remedy = 'Skip this test there: test.skip(({ browserName }) => browserName !== "chromium")';
       throw new NetproofError("invalid", `netproof observes only Chromium, not ${this.#type.name()}. ${remedy}`);
     }
-    const observed = await (this.#launching ??= launch(this.#type, this.#options, this.#isVisitor));
+    const observed = await (this.#launching ??= launch(this.#type, this.#options, this.#isVisitor, this.#extensionFlags));
     this.#browser = observed.browser;
     return observed;
   }

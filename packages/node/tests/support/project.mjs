@@ -1,7 +1,7 @@
 // A user's project outside the checkout, with the packed packages installed in it.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -23,6 +23,7 @@ const USER_ENV = Object.fromEntries(Object.entries(process.env).filter(([name]) 
 export class Project {
   /** @type {Env} */
   env = {};
+  playwright = PLAYWRIGHT;
 
   /** @param {string} folder */
   constructor(folder) {
@@ -35,6 +36,15 @@ export class Project {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text, { mode: 0o755 });
     return path;
+  }
+
+  /** Has the project, and its own copy of netproof, use the oldest Playwright that the package accepts. */
+  useOldestPlaywright() {
+    const oldest = join(PACKAGE, "../../tests/oldest-playwright/node_modules/@playwright");
+    cpSync(join(this.folder, "../node_modules/netproof"), join(this.folder, "node_modules/netproof"), { recursive: true });
+    symlinkSync(oldest, join(this.folder, "node_modules/@playwright"));
+    this.playwright = join(oldest, "test/cli.js");
+    return JSON.parse(readFileSync(join(oldest, "test/package.json"), "utf8")).version;
   }
 
   /** @param {object} use */
@@ -66,7 +76,7 @@ export class Project {
    */
   async test(args = [], env = {}) {
     const file = join(this.folder, "results.json");
-    await this.node([PLAYWRIGHT, "test", "--reporter=json", ...args], { ...env, PLAYWRIGHT_JSON_OUTPUT_FILE: file });
+    await this.node([this.playwright, "test", "--reporter=json", ...args], { ...env, PLAYWRIGHT_JSON_OUTPUT_FILE: file });
     const report = /** @type {JSONReport} */ (JSON.parse(readFileSync(file, "utf8")));
     if (report.errors.length > 0) throw new Error(JSON.stringify(report.errors));
     /** @type {(suite: JSONReportSuite) => JSONReportSuite["specs"]} */

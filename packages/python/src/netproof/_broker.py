@@ -29,12 +29,15 @@ class Broker:
 
     cdp_url: str | None
     """Where to connect to the browser. A mobile device has none."""
+    extension_id: str | None
+    """That of the extension which was loaded or named."""
 
     def __init__(self, process: BrokerProcess) -> None:
         self._process = process
         self._socket_path = process.wait_for_socket()
         self._window_numbers = itertools.count(1)
-        self.cdp_url = self._control("describe", {})["cdpUrl"]
+        described = self._control("describe", {})
+        self.cdp_url, self.extension_id = described["cdpUrl"], described["extensionId"]
 
     def __enter__(self) -> Self:
         return self
@@ -64,13 +67,13 @@ class Broker:
         except BaseException as error:
             try:
                 if window._summary is None:
-                    window._save(self._control("capture-end", {"id": id}))
+                    window._save(self._control("capture-end", {"id": id, "canaries": window._canaries}))
             except (NetproofError, OSError) as other:
                 # The block's error is the one to report, though this may be its cause.
                 error.add_note(f"netproof: {other}")
             raise
         if window._summary is None:
-            window._summary = window._save(self._control("capture-end", {"id": id}))
+            window._summary = window._save(self._control("capture-end", {"id": id, "canaries": window._canaries}))
 
     @contextmanager
     def prove(
@@ -98,7 +101,12 @@ class Broker:
         Their time is run forward, and they are left and closed. `tabs` are CDP target ids, and without them it is
         every page.
         """
-        window._summary = window._save(self._control("capture-finish", {"id": window.id, "tabs": tabs}))
+        params = {"id": window.id, "tabs": tabs, "canaries": window._canaries}
+        window._summary = window._save(self._control("capture-finish", params))
+
+    def restart_worker(self) -> None:
+        """Stops the extension's service worker, as Chromium does when one is idle, and waits until it runs again."""
+        self._control("restart-worker", {})
 
     def _plan_proof(self, options: ProofOptions) -> tuple[WindowOptions, Checks]:
         params: dict[str, object] = {**options, "frontEnd": "python"}

@@ -37,10 +37,11 @@ class Tail:
     def is_awaited(self) -> bool:
         return self._whole is None and self.is_needed()
 
-    def end(self, tabs: list[str]) -> Summary:
-        """The visit of `tabs` is finished first, unless someone has acted."""
+    def end(self, tabs: list[str] | None) -> Summary:
+        """The visit of `tabs` is finished first, unless someone has acted. With None it is all of the browser's."""
         if self._whole is None:
-            self._whole = self._broker._control("capture-finish", {"id": self._id, "tabs": tabs})
+            params = {"id": self._id, "tabs": tabs, "canaries": self._window._canaries}
+            self._whole = self._broker._control("capture-finish", params)
         return self._whole
 
     def judge_again(self) -> None:

@@ -26,6 +26,7 @@ class WindowOptions(TypedDict, total=False):
     first_party_hosts: Strings
     canaries: Mapping[str, str]
     canaries_env: Mapping[str, str]
+    canaries_later: Strings
     hidden_canaries: Strings
     max_requests: int
     max_duration_ms: int
@@ -136,6 +137,7 @@ CutShort = Literal[
     "shared_process",
     "tab_closed",
     "window_full",
+    "no_restart",
     "unresponsive",
 ]
 

@@ -28,6 +28,7 @@ class Window:
         self._summary: str | None = None
         # Why the window proves nothing, if its caller knows what the broker cannot.
         self._refusal: str | None = None
+        self._canaries: dict[str, str] = {}
         # They are judged again with the window's tail.
         self._passed_absences: list[Checks] = []
         self._assert_flags = ["--front-end=python"]
@@ -36,6 +37,10 @@ class Window:
     def summary(self) -> Summary:
         """The window's requests, and whether the list is whole."""
         return cast(Summary, json.loads(self._summary_text()))
+
+    def give_canaries(self, **values: str) -> None:
+        """Gives the values of the window's `canaries_later`, from inside its `with` block."""
+        self._canaries |= values
 
     def check(self, **checks: Unpack[Checks]) -> Verdict:
         """Gives the verdict, whatever it is. To fail a test, use `assert_passes`."""

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Generator, Iterator
+import os
+from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pytest
@@ -33,7 +35,15 @@ _HAS_CONTEXT: pytest.StashKey[bool] = pytest.StashKey()
 _WAITS_FOR_TAILS: pytest.StashKey[bool] = pytest.StashKey()
 # An attribute of a report, since only those get from a worker of pytest-xdist to the terminal.
 _SHOWN_AS = "netproof_shown_as"
+_EXTENSION = "netproof_extension"
 _STATUSES = {"waiting": ("", "", ""), "passed": ("passed", ".", "PASSED"), "failed": ("failed", "F", "FAILED")}
+
+
+@dataclass
+class _StandIn:
+    """The parameter that puts this fixture in place of one of pytest-playwright's, for one test."""
+
+    fixture: str
 
 
 class Netproof:
@@ -65,12 +75,17 @@ class Netproof:
         with self._window(id, options, finishes=False) as window:
             yield window
 
+    def restart_worker(self) -> None:
+        """Stops the extension's service worker, as Chromium does when one is idle, and waits until it runs again."""
+        self._broker.restart_worker()
+
     @contextmanager
     def _window(self, id: str | None, options: WindowOptions, *, finishes: bool) -> Iterator[Window]:
         if id is None:
             # The broker's own numbers would depend on the tests that ran before.
             id = f"window-{next(self._window_numbers)}"
-        pages = self._test.config.stash[_PAGES]
+        # With an extension, all of the browser is this test's.
+        pages = None if _has_extension(self._test) else self._test.config.stash[_PAGES]
         tails, tail = self._test.stash[_TAILS], None
         for earlier in tails:
             if earlier.has_begun:
@@ -80,14 +95,15 @@ class Netproof:
                 if options.get("tail") is not False:
                     tails.append(tail := Tail(self._broker, window, options))
                 yield window
-                pages.catch_up()
+                if pages:
+                    pages.catch_up()
             finally:
                 # The saved summary must say so too, or `netproof assert` would pass on it.
-                window._refusal = pages.refusal(self._test.funcargs.values())
+                window._refusal = pages.refusal(self._test.funcargs.values()) if pages else None
             if window._refusal:
                 raise NetproofError(window._refusal)
             if finishes:
-                self._broker.finish(window, pages.own_tabs(self._test.funcargs.values()))
+                self._broker.finish(window, pages.own_tabs(self._test.funcargs.values()) if pages else None)
         if tail:
             tail.begin()
 
@@ -99,16 +115,58 @@ def netproof_visitor() -> bool:
 
 
 @pytest.fixture(scope="session")
-def _netproof_broker(
+def _netproof_flags(
     browser_type: BrowserType, browser_type_launch_args: dict[str, Any], netproof_visitor: bool
-) -> Iterator[Broker]:
+) -> list[str]:
     if browser_type.name != "chromium":
         raise NetproofError(
             f'netproof observes only Chromium, not {browser_type.name}. Add @pytest.mark.only_browser("chromium")'
         )
     flags = broker_flags(browser_type_launch_args, browser_type.executable_path)
-    with start_broker(*flags, *([] if netproof_visitor else ["--no-visitor"])) as broker:
+    return flags if netproof_visitor else [*flags, "--no-visitor"]
+
+
+@pytest.fixture(scope="session")
+def _netproof_broker(_netproof_flags: list[str]) -> Iterator[Broker]:
+    with start_broker(*_netproof_flags) as broker:
         yield broker
+
+
+@pytest.fixture
+def _netproof_extension_broker(_netproof_flags: list[str], request: pytest.FixtureRequest) -> Iterator[Broker]:
+    """An extension keeps its state in the profile, so each test gets a browser of its own."""
+
+    def extension_flags(path: str | os.PathLike[str], *, cover_install: bool = False) -> list[str]:
+        install = ["--capture-install"] if cover_install else []
+        return [f"--load-extension={request.config.rootpath / path}", "--scope=browser", *install]
+
+    marker = request.node.get_closest_marker(_EXTENSION)
+    if marker is None:
+        raise NetproofError(f'extension_id needs @pytest.mark.{_EXTENSION}("dist/chrome")')
+    with start_broker(*_netproof_flags, *extension_flags(*marker.args, **marker.kwargs)) as broker:
+        yield broker
+
+
+@pytest.fixture
+def _netproof_extension_browser(
+    _netproof_extension_broker: Broker, browser_type: BrowserType, browser_type_launch_args: dict[str, Any]
+) -> Iterator[Browser]:
+    slow_mo = browser_type_launch_args.get("slow_mo")
+    browser = browser_type.connect_over_cdp(str(_netproof_extension_broker.cdp_url), slow_mo=slow_mo)
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def _netproof_extension_context(_netproof_extension_browser: Browser) -> BrowserContext:
+    """An extension runs only in the context that the browser starts with."""
+    return _netproof_extension_browser.contexts[0]
+
+
+@pytest.fixture
+def extension_id(_netproof_extension_broker: Broker) -> str:
+    """The id of the extension that the marker `netproof_extension` loads."""
+    return str(_netproof_extension_broker.extension_id)
 
 
 @pytest.fixture(scope="session")
@@ -131,15 +189,30 @@ def netproof_browser(
 
 
 @pytest.fixture
-def netproof(
-    _netproof_broker: Broker, netproof_browser: Browser, output_path: str, request: pytest.FixtureRequest
-) -> Iterator[Netproof]:
+def netproof(_netproof_flags: list[str], output_path: str, request: pytest.FixtureRequest) -> Iterator[Netproof]:
     """Proves what the test's pages send: `with netproof.prove(...)`, or `with netproof.record() as window`."""
     test = request.node
     test.stash[_TAILS] = []
-    yield Netproof(_netproof_broker, test, output_path)
+    if not _has_extension(test):
+        request.getfixturevalue("netproof_browser")
+    broker = request.getfixturevalue("_netproof_extension_broker" if _has_extension(test) else "_netproof_broker")
+    yield Netproof(broker, test, output_path)
     if _HAS_CONTEXT not in test.stash:
         _settle_tails(test, None)
+
+
+def _has_extension(test: pytest.Item) -> bool:
+    return test.get_closest_marker(_EXTENSION) is not None
+
+
+def _is_observed(fixture_names: Collection[str]) -> bool:
+    return "netproof" in fixture_names or "netproof_browser" in fixture_names
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", f"{_EXTENSION}(path, cover_install=False): run the test in a browser of its own with this extension"
+    )
 
 
 @pytest.hookimpl(wrapper=True)
@@ -172,7 +245,9 @@ def pytest_report_teststatus(report: pytest.CollectReport | pytest.TestReport) -
 
 @pytest.hookimpl(wrapper=True)
 def pytest_fixture_setup(request: pytest.FixtureRequest) -> Generator[None, Any, Any]:
-    """Settles the tails just before `context` closes, when every fixture that uses its pages is done with them."""
+    """Fills in stand-ins, and settles the tails when every fixture that uses the pages of `context` is done."""
+    if isinstance(stand_in := getattr(request, "param", None), _StandIn):
+        request.param = request.getfixturevalue(stand_in.fixture)
     value = yield
     if request.fixturename == "context" and request.scope == "function":
         request.node.stash[_HAS_CONTEXT] = True
@@ -189,7 +264,7 @@ def _settle_tails(test: pytest.Item, context: BrowserContext | None) -> None:
         for tail in awaited:
             from ._pages import tabs_of
 
-            tail.end(tabs_of(context.pages) if context else [])
+            tail.end(None if _has_extension(test) else tabs_of(context.pages if context else []))
         if _HAS_PASSED in test.stash:
             for tail in tails:
                 tail.judge_again()
@@ -202,16 +277,22 @@ def _settle_tails(test: pytest.Item, context: BrowserContext | None) -> None:
 
 @pytest.hookimpl(trylast=True)
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    """Replaces pytest-playwright's `browser` for this test alone, and keeps the project's overrides on top of it."""
-    # pytest has no public way to do so. If this stops working, OpenedPages refuses the test.
-    definitions = metafunc._arg2fixturedefs
-    if "netproof_browser" in definitions:
-        definitions["browser"] = [definitions["netproof_browser"][-1], *definitions.get("browser", [])[1:]]
+    """Replaces pytest-playwright's `browser` for this test alone, and with an extension its `context` too."""
+    names, stand_ins = metafunc.fixturenames, {}
+    if _has_extension(metafunc.definition):
+        stand_ins = {"browser": "_netproof_extension_browser", "context": "_netproof_extension_context"}
+    # Without `launch_browser` the project has a `browser` of its own. If that is not observed, the test is refused.
+    elif _is_observed(names) and "launch_browser" in names:
+        stand_ins = {"browser": "netproof_browser"}
+    for name, fixture in stand_ins.items():
+        if name in names:
+            # Before pytest 8.4, the id of the test has to show the parameter.
+            metafunc.parametrize(name, [_StandIn(fixture)], ids=[getattr(pytest, "HIDDEN_PARAM", "netproof")])
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
     """Comes before the test's fixtures, since one of them may open its page."""
-    if "netproof_browser" not in getattr(item, "fixturenames", []):
+    if not _is_observed(getattr(item, "fixturenames", [])):
         return
     if not item.config.pluginmanager.has_plugin("playwright"):
         raise NetproofError("the netproof fixture needs pytest-playwright. Run `pip install pytest-playwright`")
