@@ -27,10 +27,9 @@ impl Evidence<'_> {
                 format!("the window was nearly full when the pages' time had run {} ms", scope.fast_forward_ms?),
                 "raise `max_requests`",
             ),
-            CutShort::NoRestart => (
-                "the extension's worker did not start again, or one of its alarms did not go off".into(),
-                "load the extension unpacked, since a packed one's alarms cannot be brought forward",
-            ),
+            CutShort::NoRestart => {
+                ("the extension's worker could not be restarted".into(), "look for an error as its script starts")
+            }
             _ => ("a page did not answer, or could not be left".into(), "look for a script that never yields"),
         };
         let remedy = self.front_end.for_the_window(remedy).unwrap_or_default();

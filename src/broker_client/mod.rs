@@ -59,8 +59,6 @@ struct RemoteWindow {
     lost: Option<String>,
     /// Why no device had the wanted name at the start.
     absence: Option<String>,
-    /// The values of its `canaries_later`, which the broker gets with its end.
-    given: Named,
 }
 
 /// Its calls run on the observer's thread.
@@ -121,7 +119,7 @@ impl BrokerClient {
     async fn open(&self, id: &str, action: &str, mut params: Value) -> Result<(), Error> {
         let unique = format!("{id:.ID_PREFIX_CHARS$}.{:016x}", RandomState::new().hash_one(std::process::id()));
         params["id"] = unique.as_str().into();
-        let mut remote = RemoteWindow { id: unique, device: None, lost: None, absence: None, given: Named::default() };
+        let mut remote = RemoteWindow { id: unique, device: None, lost: None, absence: None };
         let started = async {
             remote.device = match (self.choice.resolve(&self.wire).await, self.choice.stand_in()) {
                 (Err(Error::Device(error @ DeviceError::Absent { .. })), Some(stand_in)) if self.is_mobile => {
@@ -153,10 +151,11 @@ impl BrokerClient {
 
     pub async fn give_canaries(&self, id: &str, given: Named) -> Result<(), Error> {
         self.fallback.give_canaries(id, given.clone()).await?;
-        if let Some(remote) = self.windows.lock().get_mut(id) {
-            remote.given.0.extend(given.0);
-        }
-        Ok(())
+        let Some(remote @ RemoteWindow { lost: None, .. }) = self.windows.lock().get(id).cloned() else {
+            return Ok(());
+        };
+        let params = json!({"id": remote.id, "canaries": given});
+        Ok(self.wire.control::<Value>(remote.device.as_deref(), "capture-give", params).await.map(drop)?)
     }
 
     pub async fn restart_worker(&self) -> Result<(), Error> {
@@ -201,7 +200,7 @@ impl BrokerClient {
     }
 
     async fn end_remote(&self, remote: &RemoteWindow, action: &str, mut params: Value) -> Result<Summary, Fault> {
-        (params["id"], params["canaries"]) = (remote.id.as_str().into(), json!(remote.given));
+        params["id"] = remote.id.as_str().into();
         self.wire.control(remote.device.as_deref(), action, params).await
     }
 

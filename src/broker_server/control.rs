@@ -52,12 +52,7 @@ struct ChoiceParams {
 
 pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline) -> Reply {
     let Request { action, device_id, mut params, .. } = request;
-    if matches!(
-        action,
-        Some(Action::CaptureStart | Action::CaptureEnd | Action::CaptureFinish | Action::RunStart | Action::PlanProof)
-    ) {
-        OF_PROCESS.write().add(named_in(&params));
-    }
+    OF_PROCESS.write().add(named_in(&params));
     let device_id = device_id.as_deref();
     let device = || deadline.bound(broker.devices.find(device_id));
     let window_id = || fields::<WindowParams>(json!({"id": params["id"]})).map(|window| window.id);
@@ -84,6 +79,11 @@ pub async fn answer(broker: &Broker, request: Request, deadline: RequestDeadline
             let device = deadline.bound(holder(broker, device_id, &id)).await?;
             let reach = tabs.map_or_else(|| device.observer.whole_reach(), Reach::of_tabs);
             window_edges::end(device, id, canaries, reach, deadline).await
+        }
+        Action::CaptureGive => {
+            let WindowParams { id, canaries } = fields(params)?;
+            let device = deadline.bound(holder(broker, device_id, &id)).await?;
+            Ok(device.observer.give_canaries(&id, canaries.iter()).await.map(|()| json!({}))?)
         }
         Action::RestartWorker => {
             let restarting = async { Ok(broker.devices.find(device_id).await?.observer.restart_worker().await?) };

@@ -49,6 +49,7 @@ pub enum Action {
     CaptureStart,
     CaptureEnd,
     CaptureFinish,
+    CaptureGive,
     CaptureUntilAct,
     RestartWorker,
     ListTargets,

@@ -1,16 +1,18 @@
-// Runs in a hidden page of the extension while its worker is stopped, so that each alarm wakes it as a real one would.
+// Runs in an extension's service worker.
 
 /**
- * Has each pending alarm go off now, and says whether the extension has a worker. One that repeats goes on repeating.
- * @param {number} now The browser's time. This page's own may have been run forward.
+ * Has each alarm go off that is pending and not among `fired`, and gives their names.
+ *
+ * They are handed to the listeners directly, because Chromium brings no alarm of a packed extension forward.
+ * @param {chrome.alarms.Alarm[]} earlier Those from before the restart. One of these would have woken the worker.
+ * @param {string[]} fired
  */
-export default async function fireAlarms(now) {
-  const pending = (await chrome.alarms?.getAll()) ?? [];
-  const left = new Set(pending.map(({ name }) => name));
-  await new Promise((resolve) => {
-    if (left.size === 0) return resolve(undefined);
-    chrome.alarms.onAlarm.addListener(({ name }) => left.delete(name) && left.size === 0 && resolve(undefined));
-    for (const { name, periodInMinutes } of pending) chrome.alarms.create(name, { when: now, periodInMinutes });
-  });
-  return "service_worker" in (chrome.runtime.getManifest().background ?? {});
+export default async function fireAlarms(earlier, fired) {
+  const pending = new Map([...earlier, ...((await chrome.alarms?.getAll()) ?? [])].map((alarm) => [alarm.name, alarm]));
+  const due = [...pending.values()].filter(({ name }) => !fired.includes(name));
+  for (const alarm of due.sort((one, other) => one.scheduledTime - other.scheduledTime)) {
+    if (!alarm.periodInMinutes) await chrome.alarms.clear(alarm.name);
+    Reflect.get(chrome.alarms.onAlarm, "dispatch").call(chrome.alarms.onAlarm, alarm);
+  }
+  return due.map(({ name }) => name);
 }

@@ -12,7 +12,6 @@ use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::members::{Members, have_one_origin};
-use super::restart::Restart;
 use super::sessions::{ANSWER_TIMEOUT, Session};
 
 /// Slices start small and double, so that a page that polls fast shows its pace before it fills a window.
@@ -23,7 +22,7 @@ const LONGEST_SLICE: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(1);
 /// A renderer whose time stands still handles no reply. So while it waits, it is given this much at a time.
 const TICK: Duration = Duration::from_millis(4);
-/// In real time.
+/// In real time, for all runs together.
 const LONGEST_RUN: Duration = Duration::from_secs(20);
 /// Most SDKs send their queue within this time.
 const USUAL_QUEUE: Duration = Duration::from_secs(10);
@@ -48,6 +47,7 @@ pub struct Clock<'a> {
     long_polls: u64,
     /// How far all runs together have gone.
     total: Duration,
+    deadline: Instant,
 }
 
 impl<'a> Clock<'a> {
@@ -62,6 +62,7 @@ impl<'a> Clock<'a> {
             spared: None,
             long_polls: 0,
             total: Duration::ZERO,
+            deadline: Instant::now() + LONGEST_RUN,
         }
     }
 
@@ -69,7 +70,7 @@ impl<'a> Clock<'a> {
     ///
     /// It also stops early if a window would otherwise reach a cap. That is by design, so that a page may poll.
     pub async fn run_forward(&mut self, window: &str, wanted: Duration) -> (Duration, Option<CutShort>) {
-        let (deadline, mut ran, mut slice) = (Instant::now() + LONGEST_RUN, Duration::ZERO, FIRST_SLICE);
+        let (mut ran, mut slice) = (Duration::ZERO, FIRST_SLICE);
         let mut fastest_filling: f64 = 0.0;
         let mut cut_short = None;
         self.wait_for_replies().await;
@@ -80,7 +81,7 @@ impl<'a> Clock<'a> {
                 cut_short = (ran < USUAL_QUEUE).then_some(CutShort::WindowFull);
                 break;
             }
-            if Instant::now() >= deadline {
+            if Instant::now() >= self.deadline {
                 cut_short = Some(CutShort::TimeLimit);
                 break;
             }
@@ -103,30 +104,32 @@ impl<'a> Clock<'a> {
         if self.spared.is_some() { (Duration::ZERO, self.spared) } else { (ran, cut_short) }
     }
 
-    /// Says whether the extension's worker has stopped, and has been woken again by its alarms.
-    pub async fn restart_worker(&mut self, restart: &Restart<'_>) -> bool {
-        let mut workers = self.members.sessions.all();
-        workers.retain(|session| session.target.is_worker());
-        if restart.stop().await.is_err() {
-            return false;
-        }
-        // The answer comes after this visit's own sessions have heard of the stop.
-        let _ = self.members.sessions.targets().await;
-        self.members.forget_stopped(&workers);
+    /// Waits for `work` while a little time passes, since a renderer whose time stands still handles no reply.
+    pub async fn while_ticking<T>(&mut self, work: impl Future<Output = T>) -> T {
         let is_over = Cell::new(false);
-        let waking = async {
-            let woken = restart.wake_by_alarms().await;
+        let working = async {
+            let result = work.await;
             is_over.set(true);
-            woken.is_ok()
+            result
         };
-        // The worker may start in a renderer whose time stands still.
         let ticking = async {
             while !is_over.get() {
                 self.choose_threads().await;
                 self.tick().await;
             }
         };
-        tokio::join!(waking, ticking).0
+        tokio::join!(working, ticking).0
+    }
+
+    /// Waits for `stopping`, and lets the workers that it stops join the visit anew when they run again.
+    pub async fn without_workers<T>(&mut self, stopping: impl Future<Output = T>) -> T {
+        let mut workers = self.members.sessions.all();
+        workers.retain(|session| session.target.is_worker());
+        let result = stopping.await;
+        // The answer comes after this visit's own sessions have heard of the stop.
+        let _ = self.members.sessions.targets().await;
+        self.members.forget_stopped(&workers);
+        result
     }
 
     /// Returns once each tab shows a blank page, and is idle.

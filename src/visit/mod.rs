@@ -6,9 +6,10 @@
 
 mod acts;
 mod clock;
+mod extension;
 mod members;
-mod restart;
 mod sessions;
+mod worker;
 
 use std::time::Duration;
 
@@ -20,8 +21,8 @@ pub(crate) use self::acts::stop_at_next_act;
 use self::clock::Clock;
 use self::members::Members;
 pub(crate) use self::members::Reach;
-use self::restart::Restart;
-pub(crate) use self::restart::restart_worker;
+use self::worker::Worker;
+pub(crate) use self::worker::restart_worker;
 
 /// For a page to give way to a blank one.
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(8);
@@ -38,7 +39,16 @@ pub(crate) async fn finish(pipeline: &Pipeline, id: &str, reach: Reach) -> Resul
         pipeline.note_finishing(id, Finishing::Skipped(Some(CutShort::Unresponsive))).await;
         return pipeline.end(id).await;
     };
-    let mut restart = None;
+    let worker = match &extension_root {
+        Some(root) => Worker::of(pipeline, root).await.ok(),
+        None => None,
+    };
+    // A worker that is asleep may still have alarms.
+    if let Some(worker) = worker.as_ref().filter(|_| members.is_empty())
+        && worker.start().await.is_ok()
+    {
+        members.take_in_new().await;
+    }
     if members.is_empty() {
         pipeline.note_finishing(id, Finishing::Skipped(None)).await;
     } else {
@@ -48,17 +58,10 @@ pub(crate) async fn finish(pipeline: &Pipeline, id: &str, reach: Reach) -> Resul
         let (mut ran, mut cut_short) = clock.run_forward(id, wanted).await;
         let has_left = timeout(LEAVE_TIMEOUT, clock.leave_pages()).await.is_ok();
         cut_short = cut_short.or((!has_left).then_some(CutShort::Unresponsive));
-        if let Some(root) = extension_root.as_deref().filter(|_| cut_short.is_none()) {
-            restart = Restart::begin(pipeline, root).await.ok();
-            cut_short = Some(CutShort::NoRestart);
-            if let Some(restart) = &restart
-                && clock.restart_worker(restart).await
-            {
-                pipeline.note_finishing(id, Finishing::FiredAlarms).await;
-                let ran_again;
-                (ran_again, cut_short) = clock.run_forward(id, wanted).await;
-                ran = ran.min(ran_again);
-            }
+        if let Some(worker) = worker.as_ref().filter(|_| cut_short.is_none()) {
+            let again = extension::restart_and_fire_alarms(pipeline, id, &mut clock, worker, wanted).await;
+            let (ran_again, why) = again.unwrap_or((ran, Some(CutShort::NoRestart)));
+            (ran, cut_short) = (ran.min(ran_again), why);
         }
         let is_whole = cut_short.is_none() && !ran.is_zero() && ran >= wanted;
         pipeline.note_finishing(id, Finishing::Ended { ran: ran.min(wanted), is_whole, cut_short }).await;
@@ -67,8 +70,8 @@ pub(crate) async fn finish(pipeline: &Pipeline, id: &str, reach: Reach) -> Resul
     let summary = pipeline.end(id).await;
     members.close_documents().await;
     members.stop_workers(pipeline).await;
-    if let Some(restart) = restart {
-        restart.sessions.close().await;
+    if let Some(worker) = worker {
+        worker.close().await;
     }
     summary
 }

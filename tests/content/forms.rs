@@ -74,6 +74,8 @@ fn chosen_file_is_read_in_a_window_that_follows_typing() {
                     .call("DOM.setFileInputFiles", json!({"objectId": input["result"]["objectId"], "files": [file]}));
                 assert!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(who));
             });
+            // This body has no file name, so nothing says which file it is.
+            let expected = if way.contains("XMLHttpRequest") { Outcome::Unproven } else { expected };
             assert_eq!(never_sent_to("/up", &summary), expected, "{way}: {:#?}", summary.requests);
         }
     }

@@ -45,14 +45,18 @@ fn value_is_found_in_what_came_before_it_and_hidden_in_every_open_window() {
 
 #[test]
 fn value_that_never_came_or_was_not_awaited_is_an_error() {
-    let (observer, _feed) = fed_observer(Settings::default());
+    let (observer, feed) = fed_observer(Settings::default());
     observer.start_blocking(awaiting()).unwrap();
+    observer.start_blocking(WindowSpec::new("beside")).unwrap();
+    post(&feed, &format!("/in/{}", PHRASE.replace(' ', "-")), "{}");
     for (name, value) in [("other", PHRASE), ("phrase", "short")] {
         let refusal = observer.give_canaries_blocking("test", [(name, value)]).unwrap_err().to_string();
         assert!(refusal.starts_with("canaries ") && !refusal.contains(value), "{refusal}");
     }
     let ended = observer.end_blocking("test");
     assert!(matches!(ended, Err(Error::Window(WindowError::CanaryNeverCame { .. }))), "{ended:?}");
+    let beside = observer.end_blocking("beside").unwrap();
+    assert!(beside.total_requests == 1 && !json!(beside).to_string().contains("sausage"), "{beside:?}");
     observer.start_blocking(awaiting()).unwrap();
     assert!(observer.start_blocking(WindowSpec::new("twice").canaries([("a", PHRASE)]).canaries_later(["a"])).is_err());
 }

@@ -64,6 +64,54 @@ fn finishing_restarts_the_worker_and_fires_each_alarm_once() {
 }
 
 #[test]
+fn alarms_and_timers_that_finishing_itself_sets_off_are_covered() {
+    let server = Server::start();
+    let sandbox = extension(&server, "");
+    let worker = format!(
+        "const say = word => fetch({:?} + word);
+        for (const name of ['one', 'two']) chrome.alarms.create(name, {{periodInMinutes: 5}});
+        chrome.runtime.onInstalled.addListener(() => chrome.tabs.create({{url: 'page.html'}}));
+        chrome.runtime.onConnect.addListener(port => {{
+          say('connected');
+          port.onDisconnect.addListener(() => setTimeout(say, 3_000, 'disconnected'));
+        }});
+        chrome.alarms.onAlarm.addListener(async ({{name}}) => {{
+          if (name == 'one') setTimeout(() => chrome.alarms.create('three', {{delayInMinutes: 9}}), 10_000);
+          if ((await clients.matchAll()).length == 0) say(name);
+        }})",
+        server.url("api.test/")
+    );
+    sandbox.write("worker.js", worker);
+    sandbox.write("page.html", "<script src=page.js></script>");
+    sandbox.write("page.js", "self.port = chrome.runtime.connect()");
+    let observer = launch(&sandbox, true);
+    observer.start_blocking(window()).unwrap();
+    server.wait_for("/connected");
+    let summary = observer.finish_blocking("test").unwrap();
+    assert_complete(&summary);
+    assert_eq!(
+        listed(&summary),
+        ["connected", "disconnected", "one", "three", "two"].map(|it| format!("GET api.test/{it}"))
+    );
+
+    // Finishing has left the worker asleep.
+    observer.start_blocking(window()).unwrap();
+    let summary = observer.finish_blocking("test").unwrap();
+    assert_complete(&summary);
+    assert_eq!(listed(&summary), ["one", "three", "two"].map(|it| format!("GET api.test/{it}")));
+}
+
+#[test]
+fn extension_with_no_worker_is_finished_and_cannot_be_restarted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("manifest.json", json!({"manifest_version": 3, "name": "Still", "version": "1"}).to_string());
+    sandbox.write("page.html", "<p>Still</p>");
+    sandbox.run("check --launch --load-extension . --url page.html --required-max-requests 0").exits(0);
+    let refusal = launch(&sandbox, false).restart_worker_blocking().unwrap_err().to_string();
+    assert!(refusal.ends_with("the extension has none"), "{refusal}");
+}
+
+#[test]
 fn restart_as_a_step_leaves_the_window_complete_and_the_alarms_alone() {
     let server = Server::start();
     let sandbox = extension(&server, "");

@@ -87,7 +87,7 @@ fn secret_is_filled_into_the_page_of_the_extension_that_it_is_for() {
     let session = mcp.open("unlock.html");
     let form = session.wait_for_text("Locked");
     let fill = |secret| json!([{"type": "fill_secret", "ref": element(&form, "Password"), "secret": secret}]);
-    assert_error(&session.try_act(&form, fill("other")), "SECRET_ORIGIN_BLOCKED");
+    assert_eq!(session.try_act(&form, fill("other"))["failed"]["error"]["code"], "SECRET_ORIGIN_BLOCKED");
     let form = session.wait_for_text("Locked");
     session.act(&form, json!([{"type": "fill_secret", "ref": element(&form, "Password"), "secret": "own"}]));
     session.wait_for_text("13 letters");

@@ -68,6 +68,11 @@ impl ChosenFiles {
         self.being_read == 0
     }
 
+    /// A page that has gone will never give its files.
+    pub fn stop_waiting(&mut self) {
+        self.being_read = 0;
+    }
+
     /// The whole body. `None` if it is not sure which file belongs in one of its holes.
     pub fn fill(&self, parts: Vec<Option<Vec<u8>>>) -> Option<Vec<u8>> {
         let mut body = Vec::new();
@@ -83,15 +88,11 @@ impl ChosenFiles {
         Some(body).filter(|body| !body.is_empty())
     }
 
-    /// A script can send a file under another name, or as the whole body. Then it must be the only one.
+    /// A file can also be chosen where no listener sees it, so one of another name never stands in, whatever its size.
     fn file_after(&self, head: &[u8]) -> Option<&File> {
-        let name =
-            memmem::rfind(head, NAME_MARK).and_then(|at| head[at + NAME_MARK.len()..].split(|it| *it == b'"').next());
-        let mut candidates: Vec<_> = self.files.iter().filter(|file| Some(file.name.as_bytes()) == name).collect();
-        if candidates.is_empty() {
-            candidates.extend(&self.files);
-        }
-        if let [only] = candidates[..] { Some(only) } else { None }
+        let name = head[memmem::rfind(head, NAME_MARK)? + NAME_MARK.len()..].split(|byte| *byte == b'"').next()?;
+        let mut candidates = self.files.iter().filter(|file| file.name.as_bytes() == name);
+        candidates.next().filter(|_| candidates.next().is_none())
     }
 }
 
@@ -112,8 +113,7 @@ mod tests {
     #[test]
     fn hole_gets_a_file_only_if_no_other_could_be_meant() {
         assert_eq!(filled(&[("a", "one"), ("b", "two"), ("b", "two")], "b").unwrap(), "two--");
-        assert_eq!(filled(&[("a", "one")], "renamed").unwrap(), "one--");
-        assert_eq!(filled(&[("a", "one"), ("b", "two")], "renamed"), None);
+        assert_eq!(filled(&[("a", "one")], "another"), None);
         assert_eq!(filled(&[("a", "one"), ("a", "two")], "a"), None);
         assert_eq!(filled(&[], "a"), None);
     }

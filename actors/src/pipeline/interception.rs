@@ -164,7 +164,7 @@ fn listen(actors: &Actors, link: Link) -> Running {
             let (release, parts) = (releases.params_for(&paused), paused.body_parts(max_bytes));
             let (method, url, key) = (paused.method.decode().into(), paused.url.decode().into(), paused.network_key());
             let awaits_a_file = parts.contains(&None) && !chosen.borrow().are_all_read();
-            let (router, answering, mut chosen) = (router.clone(), answering.clone(), chosen.subscribe());
+            let (router, answering, chosen) = (router.clone(), answering.clone(), chosen.clone());
             let let_go = move |chosen: &ChosenFiles| {
                 answering.send_unanswered("", "Fetch.continueRequest", release);
                 if let Some(bytes) = chosen.fill(parts) {
@@ -175,7 +175,10 @@ fn listen(actors: &Actors, link: Link) -> Running {
             if awaits_a_file {
                 // A form can be sent as soon as its file is chosen, and its page would be gone before it had read that.
                 actix::spawn(async move {
-                    let _ = tokio::time::timeout(MAX_FILE_WAIT, chosen.wait_for(ChosenFiles::are_all_read)).await;
+                    let mut changes = chosen.subscribe();
+                    if tokio::time::timeout(MAX_FILE_WAIT, changes.wait_for(ChosenFiles::are_all_read)).await.is_err() {
+                        chosen.send_modify(ChosenFiles::stop_waiting);
+                    }
                     let_go(&chosen.borrow());
                 });
             } else {

@@ -233,6 +233,11 @@ impl Windows {
 
     /// Ends a window with the gaps from its barrier. The receiver gives the summary.
     pub fn end(&mut self, id: &str, gaps: Vec<OpenGap>, now: Instant) -> Option<oneshot::Receiver<Summary>> {
+        if self.awaited_by(id).is_some() {
+            for beside in self.open.iter().flatten() {
+                beside.window.do_send(Update::HideEverything);
+            }
+        }
         let window = match self.slot_of(id) {
             Some(slot) => self.free(slot)?.window,
             None => self.expired.remove(self.expired.iter().position(|expired| expired.labels.id == id)?)?.window,

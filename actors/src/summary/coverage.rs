@@ -130,7 +130,7 @@ pub enum CutShort {
     TabClosed,
     /// The window was so near a cap that the pages' time ran for only a few seconds.
     WindowFull,
-    /// The extension's worker could not be restarted, or one of its alarms did not go off.
+    /// The extension's worker could not be restarted.
     NoRestart,
     /// A page did not answer, or could not be left.
     #[serde(other)]

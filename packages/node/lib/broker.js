@@ -46,6 +46,8 @@ async function startBroker({ binary = binaryPath(), args = [] } = {}) {
     const end = (id, { canaries } = {}) => control("capture-end", { id, canaries });
     /** @type {import("netproof").Broker["finish"]} */
     const finish = (id, tabs, { canaries } = {}) => control("capture-finish", { id, tabs, canaries });
+    /** @type {import("netproof").Broker["giveCanaries"]} */
+    const giveCanaries = (id, canaries) => control("capture-give", { id, canaries });
     /** @type {import("netproof").Broker["restartWorker"]} */
     const restartWorker = () => control("restart-worker", {});
     /** @type {import("netproof").Broker["untilAct"]} */
@@ -57,9 +59,9 @@ async function startBroker({ binary = binaryPath(), args = [] } = {}) {
       });
     const { record, prove } = recorder(async (params) => {
       const { id } = await start(params);
-      return (finishes, canaries) => (finishes ? finish(id, undefined, { canaries }) : end(id, { canaries }));
+      return { end: (finishes) => (finishes ? finish(id) : end(id)), give: (canaries) => giveCanaries(id, canaries) };
     }, planProof);
-    return { cdpUrl, extensionId, start, end, finish, restartWorker, untilAct, planProof, record, prove, close };
+    return { cdpUrl, extensionId, start, end, finish, giveCanaries, restartWorker, untilAct, planProof, record, prove, close };
   } catch (error) {
     await close();
     throw error;

@@ -7,8 +7,10 @@ const { NetproofError } = require("./error.js");
 /** @import { Broker, Canaries, Checks, Flow, Recorder, Summary, WindowParams } from "netproof" */
 
 /**
- * Starts a window, and gives what ends it. With `finishes`, that finishes the visit first.
- * @typedef {(params: WindowParams) => Promise<(finishes: boolean, canaries: Canaries) => Promise<Summary>>} Open
+ * @typedef {object} OpenWindow
+ * @property {(finishes: boolean) => Promise<Summary>} end With `finishes`, it finishes the visit first.
+ * @property {(canaries: Canaries) => Promise<unknown>} give
+ * @typedef {(params: WindowParams) => Promise<OpenWindow>} Open
  */
 
 /**
@@ -47,18 +49,27 @@ function optionsAndFlow(name, first, second) {
   return [options, flow];
 }
 
-/** @type {(end: Awaited<ReturnType<Open>>, flow: Flow, finishes: boolean) => Promise<Summary>} */
-async function runInside(end, flow, finishes) {
-  /** @type {Canaries} */
-  const canaries = {};
+/** @type {(window: OpenWindow, flow: Flow, finishes: boolean) => Promise<Summary>} */
+async function runInside({ end, give }, flow, finishes) {
+  /** @type {Promise<unknown>[]} */
+  const given = [];
+  const giveCanaries = (/** @type {Canaries} */ canaries) => {
+    const giving = give(canaries);
+    // A flow need not wait for it. A refusal is thrown below.
+    giving.catch(() => {});
+    given.push(giving);
+    return giving;
+  };
   try {
-    await flow({ giveCanaries: (given) => void Object.assign(canaries, given) });
+    await flow({ giveCanaries });
+    await Promise.all(given);
   } catch (error) {
     // The flow's error is the one to report, even if the window cannot be ended either.
-    await Promise.allSettled([end(false, canaries)]);
+    await Promise.allSettled(given);
+    await Promise.allSettled([end(false)]);
     throw error;
   }
-  return end(finishes, canaries);
+  return end(finishes);
 }
 
 module.exports = { recorder };

@@ -64,3 +64,21 @@ test("a broker that cannot start says why", async () => {
   await expect(startBroker({ binary: "./no-netproof" })).rejects.toThrow("Install netproof again");
   await expect(startBroker({ args: ["--browser=./no-browser"] })).rejects.toThrow(/exited with \d\n.*no-browser/s);
 });
+
+test("a later canary is hidden in a window that ends before its own, and can also come with the end", async () => {
+  const broker = await startBroker({ args: BROKER_ARGS });
+  try {
+    const browser = await puppeteer.connect({ browserURL: String(broker.cdpUrl) });
+    const [page, phrase] = [await browser.newPage(), "zebra mango tiger lemon"];
+    const leak = () => page.goto(`http://nowhere.invalid/${phrase.replaceAll(" ", "-")}`).catch(() => {});
+    await broker.record({ canariesLater: ["phrase"] }, async ({ giveCanaries }) => {
+      const inner = await broker.record(() => leak().then(() => giveCanaries({ phrase })));
+      expect(inner.requests[0].path).toBe("/<redacted>");
+    });
+    const { id } = await broker.start({ canariesLater: ["phrase"] });
+    await leak();
+    expect((await broker.end(id, { canaries: { phrase } })).requests[0].canaries).toMatchObject([{ name: "phrase", in: "path" }]);
+  } finally {
+    await broker.close();
+  }
+});

@@ -9,7 +9,7 @@ export type ProofOptions = Checks & Omit<WindowParams, "tail" | "typed">;
 export type Canaries = Record<string, string>;
 
 /** What happens inside a window. It gives the values of the window's `canariesLater`, once it knows them. */
-export type Flow = (window: { giveCanaries(canaries: Canaries): void }) => unknown;
+export type Flow = (window: { giveCanaries(canaries: Canaries): Promise<unknown> }) => unknown;
 
 export interface Recorder {
   /**
@@ -39,6 +39,8 @@ export interface Broker extends Recorder {
    * are then closed. `tabs` are CDP target ids, and without them it is every page.
    */
   finish(id: string, tabs?: string[] | null, given?: { canaries?: Canaries }): Promise<Summary>;
+  /** Gives those values before the end, so that the windows which end sooner hide them too. */
+  giveCanaries(id: string, canaries: Canaries): Promise<unknown>;
   /** Stops the extension's service worker, as Chromium does when one is idle, and waits until it runs again. */
   restartWorker(): Promise<unknown>;
   /** Has the window take nothing more once someone acts on a page: an input, a navigation or a new tab. End it as usual. */

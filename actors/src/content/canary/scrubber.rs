@@ -120,6 +120,8 @@ impl Scrubber {
 #[derive(Default)]
 pub struct HiddenValues {
     values: BTreeSet<String>,
+    /// Whether there is a value that nobody knows, which any text could hold.
+    has_unknown: bool,
     scrubber: Option<Scrubber>,
 }
 
@@ -132,9 +134,13 @@ impl HiddenValues {
         }
     }
 
+    pub fn add_unknown(&mut self) {
+        (self.has_unknown, self.scrubber) = (true, None);
+    }
+
     pub fn scrubber(&mut self) -> Scrubber {
         let make = || match self.values.len() {
-            ..=MAX_HIDDEN_VALUES => Scrubber::new(&self.values),
+            ..=MAX_HIDDEN_VALUES if !self.has_unknown => Scrubber::new(&self.values),
             _ => Scrubber { hides_everything: true, ..Scrubber::default() },
         };
         self.scrubber.get_or_insert_with(make).clone()

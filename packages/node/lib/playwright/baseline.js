@@ -34,7 +34,7 @@ async function recordForBaseline(option, windows, testInfo) {
   const path = options.file ? fromConfigFolder(options.file, testInfo) : ownFile(testInfo);
   // A file that has no names is checked with the window that it was written from, which may have read no content.
   const fieldNames = isUpdating(testInfo) || (existsSync(path) && /"field(s|Names)":/.test(readFileSync(path, "utf8")));
-  const end = await windows.open({ id: "whole-test", fieldNames, ...Tail.WIDEST, ...options.window, tail: false });
+  const { end } = await windows.open({ id: "whole-test", fieldNames, ...Tail.WIDEST, ...options.window, tail: false });
   /** @type {Promise<Summary> | undefined} */
   let ending;
   const finish = (/** @type {string[] | null} */ tabs) => (ending ??= end(tabs));

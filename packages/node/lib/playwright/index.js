@@ -105,8 +105,8 @@ const fixtures = {
   netproof: ({ _netproofBrowser: worker, _netproofWindows: windows }, use) => {
     const { record, prove } = recorder(
       async (params) => {
-        const end = await windows.open(params);
-        return async (finishes, canaries) => end(finishes ? await windows.ownTabs() : [], canaries);
+        const { end, give } = await windows.open(params);
+        return { end: async (finishes) => end(finishes ? await windows.ownTabs() : []), give };
       },
       async (options) => (await worker.observed()).broker.planProof(options),
       (summary, checks) => attachReport(summary, checks, [PROOF]),

@@ -17,8 +17,6 @@ class Tail {
   #id = `tail-${randomUUID()}`;
   /** The summary of the test's window, once that has ended. @type {Summary | undefined} */
   #window;
-  /** @type {Canaries | undefined} */
-  #canaries;
   /** @type {Promise<Summary> | undefined} */
   #ending;
 
@@ -32,13 +30,14 @@ class Tail {
     await this.#broker.start({ ...params, ...Tail.WIDEST, id: this.#id });
   }
 
-  /**
-   * @param {Summary} window
-   * @param {Canaries} [canaries] Those that it was given at its end.
-   */
-  async follow(window, canaries) {
+  /** @param {Canaries} canaries */
+  give(canaries) {
+    return this.#broker.giveCanaries(this.#id, canaries);
+  }
+
+  /** @param {Summary} window */
+  async follow(window) {
     this.#window = window;
-    this.#canaries = canaries;
     if (!this.#ending) await this.#broker.untilAct(this.#id);
   }
 
@@ -53,7 +52,7 @@ class Tail {
 
   /** @param {string[] | null} tabs Those whose visit is finished first, unless someone has acted. With `null` it is all. */
   end(tabs = []) {
-    return (this.#ending ??= this.#broker.finish(this.#id, tabs, { canaries: this.#canaries }));
+    return (this.#ending ??= this.#broker.finish(this.#id, tabs));
   }
 
   /** Throws if an absence that passed on the window does not hold with the tail. */

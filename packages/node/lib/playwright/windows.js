@@ -51,17 +51,17 @@ class TestWindows {
     const hadPage = this.#worker.hasExtension() ? async () => true : await this.#watchPages(browser);
     const tail = params.tail === false ? undefined : new Tail(broker);
 
-    const end = async (/** @type {string[] | null} */ tabs = [], /** @type {Canaries | undefined} */ canaries = undefined) => {
+    const end = async (/** @type {string[] | null} */ tabs = []) => {
       this.#open.delete(end);
       const wasUsed = await hadPage();
-      const summary = await broker.finish(id, tabs, { canaries });
+      const summary = await broker.finish(id, tabs);
       // The broker outlives tests, so it cannot tell that the pages which it saw were those of an earlier one.
       if (!wasUsed) Object.assign(summary, { status: "unavailable", unavailableReasons: [NO_PAGE] });
       const name = `netproof-${number}-${id}.json`;
       const path = this.#testInfo.outputPath(name);
       await writeFile(path, JSON.stringify(summary, null, 2), { mode: 0o600 });
       this.#testInfo.attachments.push({ name, path, contentType: "application/json" });
-      await tail?.follow(summary, canaries);
+      await tail?.follow(summary);
       return summary;
     };
     this.#open.add(end);
@@ -69,7 +69,8 @@ class TestWindows {
       await tail.start(params);
       this.#tails.push(tail);
     }
-    return end;
+    const give = (/** @type {Canaries} */ canaries) => Promise.all([broker.giveCanaries(id, canaries), tail?.give(canaries)]);
+    return { end, give };
   }
 
   /** The tabs that this test opened or took as its own. A later test may use any other, and the browser needs its first. */

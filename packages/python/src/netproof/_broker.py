@@ -61,19 +61,19 @@ class Broker:
         if id is None:
             id = f"window-{next(self._window_numbers)}"
         window = Window(id, self._process.binary, None if output_dir is None else Path(output_dir).absolute())
-        self._control("capture-start", {"id": id, **options})
+        self._start(id, options, window)
         try:
             yield window
         except BaseException as error:
             try:
                 if window._summary is None:
-                    window._save(self._control("capture-end", {"id": id, "canaries": window._canaries}))
+                    window._save(self._control("capture-end", {"id": id}))
             except (NetproofError, OSError) as other:
                 # The block's error is the one to report, though this may be its cause.
                 error.add_note(f"netproof: {other}")
             raise
         if window._summary is None:
-            window._summary = window._save(self._control("capture-end", {"id": id, "canaries": window._canaries}))
+            window._summary = window._save(self._control("capture-end", {"id": id}))
 
     @contextmanager
     def prove(
@@ -101,12 +101,16 @@ class Broker:
         Their time is run forward, and they are left and closed. `tabs` are CDP target ids, and without them it is
         every page.
         """
-        params = {"id": window.id, "tabs": tabs, "canaries": window._canaries}
-        window._summary = window._save(self._control("capture-finish", params))
+        window._summary = window._save(self._control("capture-finish", {"id": window.id, "tabs": tabs}))
 
     def restart_worker(self) -> None:
         """Stops the extension's service worker, as Chromium does when one is idle, and waits until it runs again."""
         self._control("restart-worker", {})
+
+    def _start(self, id: str, options: Mapping[str, object], window: Window) -> None:
+        """Starts `window` or its tail. Either gets the canaries that `window` is given."""
+        self._control("capture-start", {**options, "id": id})
+        window._canary_takers.append(lambda canaries: self._control("capture-give", {"id": id, "canaries": canaries}))
 
     def _plan_proof(self, options: ProofOptions) -> tuple[WindowOptions, Checks]:
         params: dict[str, object] = {**options, "frontEnd": "python"}

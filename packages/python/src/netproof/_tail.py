@@ -23,7 +23,7 @@ class Tail:
         self._id = f"tail-{uuid.uuid4()}"
         self._whole: Summary | None = None
         self.has_begun = False
-        broker._control("capture-start", {**options, **_WIDEST, "id": self._id})
+        broker._start(self._id, {**options, **_WIDEST}, window)
 
     def begin(self) -> None:
         """Call it when the test's window has ended."""
@@ -40,8 +40,7 @@ class Tail:
     def end(self, tabs: list[str] | None) -> Summary:
         """The visit of `tabs` is finished first, unless someone has acted. With None it is all of the browser's."""
         if self._whole is None:
-            params = {"id": self._id, "tabs": tabs, "canaries": self._window._canaries}
-            self._whole = self._broker._control("capture-finish", params)
+            self._whole = self._broker._control("capture-finish", {"id": self._id, "tabs": tabs})
         return self._whole
 
     def judge_again(self) -> None:

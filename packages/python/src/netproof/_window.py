@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Unpack, cast
 
@@ -28,7 +29,8 @@ class Window:
         self._summary: str | None = None
         # Why the window proves nothing, if its caller knows what the broker cannot.
         self._refusal: str | None = None
-        self._canaries: dict[str, str] = {}
+        # One for the window, and one for its tail.
+        self._canary_takers: list[Callable[[dict[str, str]], object]] = []
         # They are judged again with the window's tail.
         self._passed_absences: list[Checks] = []
         self._assert_flags = ["--front-end=python"]
@@ -40,7 +42,8 @@ class Window:
 
     def give_canaries(self, **values: str) -> None:
         """Gives the values of the window's `canaries_later`, from inside its `with` block."""
-        self._canaries |= values
+        for take in self._canary_takers:
+            take(values)
 
     def check(self, **checks: Unpack[Checks]) -> Verdict:
         """Gives the verdict, whatever it is. To fail a test, use `assert_passes`."""
