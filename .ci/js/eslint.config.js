@@ -1,6 +1,7 @@
 import js from "@eslint/js";
 
 export default [
+  { ignores: ["**/test-results/"] },
   js.configs.recommended,
   {
     rules: {

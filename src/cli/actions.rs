@@ -27,7 +27,7 @@ fn describe(action: &Action) -> String {
     for field in action.fields {
         text += &format!("    {:<23}{}{}\n", field.name, field.shape, if field.required { " (required)" } else { "" });
     }
-    for (label, names) in [("Exactly one of", action.one_of), ("Output", action.output)] {
+    for (label, names) in [("One of", action.one_of), ("Output", action.output)] {
         if !names.is_empty() {
             text += &format!("  {label}: {}\n", names.join(", "));
         }

@@ -209,7 +209,7 @@ const OTHER_ACTIONS: &[Action] = &[
     },
     Action {
         name: "ui.wait_for",
-        description: "Wait until an element is as expected. With text_contains alone, until the page shows those texts",
+        description: "Wait until an element is as expected. text beside a selector is text that it must show. With text_contains alone, wait until the page shows those texts",
         fields: &[
             SELECTOR,
             TEST_ID,

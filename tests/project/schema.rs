@@ -26,7 +26,7 @@ fn published_schema_is_current() {
         if std::env::var_os("UPDATE_SCHEMA").is_some() {
             std::fs::write(path(name), format!("{derived:#}\n")).unwrap();
         }
-        assert!(published(name) == derived, "{name} is stale: run `UPDATE_SCHEMA=1 cargo test schema_is_current`");
+        assert!(published(name) == derived, "{name} is stale: run `UPDATE_SCHEMA=1 cargo test is_current`");
     }
 }
 

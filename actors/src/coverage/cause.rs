@@ -124,7 +124,9 @@ impl Cause {
             Self::QueueFull => ("frames came faster than they could be read", "feed fewer frames, or more slowly"),
             Self::TooManyTargets => ("the device has more targets than can be observed", "close some and reconnect"),
             Self::ActorPanicked => ("netproof had an internal fault", "please report it"),
-            Self::MaxRequests => ("more requests matched than max_requests allows", "raise it, or add a URL filter"),
+            Self::MaxRequests => {
+                ("more requests matched than max_requests allows", "raise it, or use a shorter window")
+            }
             Self::MaxBytes => ("the summary reached its size limit", NARROW),
             Self::MaxDuration => ("the window closed itself at max_duration_ms", "raise it, or end the window sooner"),
             Self::Body(Unreadable::TooLarge | Unreadable::TooLargeDecoded) => {

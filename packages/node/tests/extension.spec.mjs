@@ -10,7 +10,7 @@ const EXAMPLES = join(PACKAGE, "../../examples");
 const FAULTS = JSON.parse(readFileSync(join(PACKAGE, "../../tests/fixtures/wallet-faults.json"), "utf8"));
 const SEND = "eth_sendRawTransaction";
 
-/** @type {import("@playwright/test").Fixtures<{fault: string, api: {url: string, log: string[]}} & import("netproof/playwright").NetproofOptions>} */
+/** @type {import("@playwright/test").Fixtures<{fault: string, api: {url: string, log: string[]}}, {}, import("netproof/playwright").NetproofOptions>} */
 const fixtures = {
   fault: ["", { option: true }],
 

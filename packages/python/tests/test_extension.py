@@ -24,7 +24,8 @@ TESTS = """
 
     @pytest.fixture(scope="module", autouse=True)
     def build(shop_server):
-        pathlib.Path("dist/worker.js").write_text(pathlib.Path("worker.js").read_text().replace("SHOP", shop_server.url))
+        script = pathlib.Path("worker.js").read_text()
+        pathlib.Path("dist/worker.js").write_text(script.replace("SHOP", shop_server.url))
 
     @pytest.fixture
     def ask(page, extension_id):
@@ -61,7 +62,12 @@ TESTS = """
 
 def test_each_test_gets_the_extension_in_a_browser_of_its_own(pytester):
     make_project(pytester, TESTS)
-    manifest = {"manifest_version": 3, "name": "Forgetful", "version": "1", "background": {"service_worker": "worker.js"}}
+    manifest = {
+        "manifest_version": 3,
+        "name": "Forgetful",
+        "version": "1",
+        "background": {"service_worker": "worker.js"},
+    }
     dist = pytester.mkdir("dist")
     (dist / "manifest.json").write_text(json.dumps(manifest))
     (dist / "home.html").write_text("<p>Home</p>")

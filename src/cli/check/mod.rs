@@ -27,7 +27,7 @@ Examples:
   netproof check -- node signup.mjs
   netproof check --url http://localhost:3000 --headed
   netproof check --url http://localhost:3000 --allowed-hosts localhost
-  netproof check --forbidden-types track --html network.html -- npm test
+  netproof check --forbidden-types track --html network.html -- node decline.mjs
 
 Exit codes:
   0  Passed

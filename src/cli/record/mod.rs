@@ -27,8 +27,8 @@ The summary is written in every case, even if the device cannot be reached.
 Examples:
   netproof record --url http://localhost:3000 --out home.json
   netproof record --url http://localhost:3000 --protocols auto --out events.json
-  netproof record --canary email=jane@example.test --out signup.json -- npm test
-  netproof record --url-includes /api --body-json-fields type --out api.json -- npm test
+  netproof record --canary email=jane@example.test --out signup.json -- node signup.mjs
+  netproof record --url-includes /api --body-json-fields type --out api.json -- node pay.mjs
   netproof record --load-extension dist/chrome --for-ms 5000 --out install.json
   netproof record --load-extension dist/chrome --scope browser --url http://localhost:3000 --out dapp.json
   netproof record --cdp http://127.0.0.1:9222 --out session.json

@@ -4,7 +4,7 @@ use crate::Summary;
 use crate::definitions::WINDOW_OPTIONS;
 
 /// Flags and settings belong to whoever started the server.
-const OF_THE_OPERATOR: [&str; 3] = ["--", "edge_timeout_ms", "URL filter"];
+const OF_THE_OPERATOR: [&str; 2] = ["--", "edge_timeout_ms"];
 
 pub(super) fn keep_what_an_agent_can_do(summary: &mut Summary) {
     for reason in &mut summary.coverage_gap_reasons {
@@ -34,7 +34,7 @@ mod tests {
     #[test]
     fn only_remedies_that_the_tools_take_are_kept() {
         for (advice, kept) in [
-            ("raise max_requests, or add a URL filter", "raise max_requests"),
+            ("raise max_requests, or raise edge_timeout_ms", "raise max_requests"),
             ("drop --no-witness, or end the window before it closes", "end the window before it closes"),
             (
                 "narrow the window with url_includes, and check patterns that lie inside those",

@@ -7,7 +7,9 @@ from typing import Any
 from playwright.sync_api import Browser, BrowserContext, Error, Page
 
 _SHARED_FIXTURES = "If a fixture that outlives the test opens it, make that fixture use `netproof_browser`"
-_EXTENSIONS = 'For an extension, use @pytest.mark.netproof_extension("dist/chrome") in place of launch_persistent_context'
+_EXTENSIONS = (
+    'For an extension, use @pytest.mark.netproof_extension("dist/chrome") in place of launch_persistent_context'
+)
 
 
 class OpenedPages:
@@ -33,7 +35,9 @@ class OpenedPages:
         given = [fixture for fixture in fixtures if isinstance(fixture, Page)]
         contexts = [fixture for fixture in fixtures if isinstance(fixture, BrowserContext)]
         if any(context.browser is not self._browser for context in contexts + [page.context for page in given]):
-            return f"this test has a page in a browser that netproof does not observe. {_SHARED_FIXTURES}. {_EXTENSIONS}"
+            return (
+                f"this test has a page in a browser that netproof does not observe. {_SHARED_FIXTURES}. {_EXTENSIONS}"
+            )
         if self._loaded - self._earlier or any(_is_loaded(page.url) and not page.is_closed() for page in given):
             return None
         return (
