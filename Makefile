@@ -64,8 +64,8 @@ react-native: $(METRO_INSTALLED)
 
 dist: rust
 	rm -rf "$(DIST)"
-	packages/python/pack packaged "$(DIST)"
-	packages/node/pack "$(TARGET)/packaged/netproof" "$(DIST)"
+	packages/python/pack "$(DIST)"
+	packages/node/pack "$(TARGET)/release/netproof" "$(DIST)"
 	@for package in "$(DIST)"/*; do \
 		bytes=$$(wc -c <"$$package"); echo "$${package##*/} has $$bytes bytes, and may have $(MAX_PACKAGED_BYTES)."; \
 		[ $$bytes -le $(MAX_PACKAGED_BYTES) ] || exit; \
