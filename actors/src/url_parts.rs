@@ -31,8 +31,9 @@ pub struct UrlParts<'a> {
 
 impl<'a> UrlParts<'a> {
     pub fn of(text: &'a str) -> Self {
-        let sent = text.split_once('#').map_or(text, |(sent, _)| sent);
-        let (before, query) = sent.split_once('?').unwrap_or((sent, ""));
+        let sent = &text[..memchr::memchr(b'#', text.as_bytes()).unwrap_or(text.len())];
+        let (before, query) =
+            memchr::memchr(b'?', sent.as_bytes()).map_or((sent, ""), |at| (&sent[..at], &sent[at + 1..]));
         Self { url: Url::parse(before).ok(), query }
     }
 

@@ -90,6 +90,11 @@ fn skip_to_quote(bytes: &[u8], from: usize) -> Read<usize> {
     Ok(quote - bytes[from..quote].iter().rev().take_while(|byte| **byte == b'\\').count())
 }
 
+#[cold]
+fn padded(end: &[u8]) -> [u8; 16] {
+    std::array::from_fn(|at| end.get(at).copied().unwrap_or(b' '))
+}
+
 pub struct JsonReader<'a> {
     text: &'a str,
     at: usize,
@@ -174,19 +179,34 @@ impl<'a> JsonReader<'a> {
         }
     }
 
+    /// Only brackets and backslashes are looked at one by one. Of the quotes between them it matters only how many there are.
     fn skip_nested(&mut self) -> Read<()> {
-        let mut depth = 0usize;
-        loop {
-            let byte = *self.text.as_bytes().get(self.at).ok_or(Malformed)?;
-            self.at += 1;
-            match byte {
-                b'"' => drop(self.finish_string()?),
+        let (bytes, mut at, mut depth, mut quotes) = (self.text.as_bytes(), self.at, 0usize, 0);
+        while let Some(rest) = bytes.get(at..).filter(|rest| !rest.is_empty()) {
+            let chunk = u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
+            // A square bracket differs from its brace in this one bit.
+            let as_braces = chunk | u8x16::splat(0x20);
+            let brackets = as_braces.simd_eq(u8x16::splat(b'{')) | as_braces.simd_eq(u8x16::splat(b'}'));
+            let marks = (brackets | chunk.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
+            let quotes_here = chunk.simd_eq(u8x16::splat(b'"')).to_bitmask();
+            if marks == 0 {
+                (at, quotes) = (at + 16, quotes ^ quotes_here);
+                continue;
+            }
+            let offset = marks.trailing_zeros() as usize;
+            (at, quotes) = (at + offset + 1, quotes ^ quotes_here & ((1 << offset) - 1));
+            match rest[offset] {
+                b'\\' => at += 1,
+                _ if quotes.count_ones() % 2 == 1 => {}
                 b'{' | b'[' => depth += 1,
-                b'}' | b']' if depth == 1 => return Ok(()),
-                b'}' | b']' => depth -= 1,
-                _ => {}
+                _ if depth > 1 => depth -= 1,
+                _ => {
+                    self.at = at;
+                    return Ok(());
+                }
             }
         }
+        Err(Malformed)
     }
 
     /// Moves past the closing quote, and says whether there were escapes.

@@ -17,7 +17,7 @@ pub struct Address<'a> {
 
 impl<'a> Address<'a> {
     pub fn of(method: &str, path: &'a str, resource_type: Option<&str>) -> Self {
-        let mut segments = path.trim_end_matches('/').rsplit('/');
+        let mut segments = path.trim_end_matches('/').rsplit(['/']);
         let is_call = !matches!(method, "OPTIONS" | "WS")
             && matches!(resource_type, None | Some("fetch" | "xhr" | "eventsource" | "ping" | "other"));
         Self { last: segments.next().unwrap_or_default(), parent: segments.next().unwrap_or_default(), is_call }

@@ -33,22 +33,25 @@ pub enum ValueKind {
     Pieces,
 }
 
-/// A piece of a tree's bytes.
+/// A piece of a tree's bytes. It fits in one register, since a parser passes one on for each value.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Span {
-    start: u32,
-    end: u32,
-    /// Whether it is the inside of a JSON string that has escapes.
-    has_escapes: bool,
-}
+pub(super) struct Span(u64);
 
 impl Span {
+    /// No tree has 2 GiB, so the top bit is free.
+    const HAS_ESCAPES: u64 = 1 << 63;
+
     pub fn new(range: Range<usize>, has_escapes: bool) -> Self {
-        Self { start: range.start as u32, end: range.end as u32, has_escapes }
+        Self(range.start as u64 | (range.end as u64) << 32 | if has_escapes { Self::HAS_ESCAPES } else { 0 })
     }
 
     pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
+        self.0 as u32 as usize..((self.0 & !Self::HAS_ESCAPES) >> 32) as usize
+    }
+
+    /// Whether it is the inside of a JSON string that has escapes.
+    fn has_escapes(self) -> bool {
+        self.0 & Self::HAS_ESCAPES != 0
     }
 }
 
@@ -93,7 +96,7 @@ impl Tree {
 
     fn read(&self, span: Span) -> Cow<'_, str> {
         let text = String::from_utf8_lossy(&self.bytes[span.range()]);
-        if span.has_escapes { unescape(&text).into() } else { text }
+        if span.has_escapes() { unescape(&text).into() } else { text }
     }
 }
 
@@ -133,7 +136,7 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn has_key(self, name: &str) -> bool {
         let key = self.node().key;
-        if key.has_escapes { self.key() == name } else { self.tree.bytes[key.range()] == *name.as_bytes() }
+        if key.has_escapes() { self.key() == name } else { self.tree.bytes[key.range()] == *name.as_bytes() }
     }
 
     /// A string's content, or the source of a number or a boolean.

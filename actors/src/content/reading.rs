@@ -38,11 +38,18 @@ pub struct Content {
     pub unread_body: Option<Unreadable>,
     /// Why some of the window's `body_json_fields` are missing.
     pub uninspectable: Option<Unreadable>,
-    pub unread_type_paths: Vec<String>,
-    pub types_elsewhere: Vec<TypeElsewhere>,
-    pub field_names: FieldList,
+    /// Most messages have none, and a window holds many.
+    pub paths: Option<Box<Paths>>,
     /// Roughly the bytes that it takes, in memory and in a summary.
     pub weight: usize,
+}
+
+/// The places in a message that its record names.
+#[derive(Debug, Default)]
+pub struct Paths {
+    pub unread_types: Vec<String>,
+    pub types_elsewhere: Vec<TypeElsewhere>,
+    pub field_names: FieldList,
 }
 
 /// A type or a field, and the indexes of the elements that it belongs to. One from outside a list belongs to all in it.
@@ -77,7 +84,7 @@ impl Decoded {
                 && let Some(path) = self.place_of_type(name, &content)
             {
                 content.weight += name.len() + path.len();
-                content.types_elsewhere.push(TypeElsewhere { name: name.clone(), path });
+                content.paths.get_or_insert_default().types_elsewhere.push(TypeElsewhere { name: name.clone(), path });
             }
         }
         content
@@ -372,11 +379,11 @@ impl<'a> Reading<'a> {
         if copies > 0 && !self.has_room(copies, false) {
             self.content.fields.clear();
         }
-        let Content { types, fields, unread_type_paths, .. } = &self.content;
+        let Content { types, fields, paths, .. } = &self.content;
         let weight = 16 * (count + types.len() + fields.len())
             + types.iter().map(|(_, name)| name.len()).sum::<usize>()
             + fields.iter().map(|(owners, (_, value))| owners.len() * (8 + value.text_len())).sum::<usize>()
-            + unread_type_paths.iter().map(String::len).sum::<usize>();
+            + paths.iter().flat_map(|paths| &paths.unread_types).map(String::len).sum::<usize>();
         let is_guessed =
             self.plan.is_guessing && !types.is_empty() && !self.has_own_type && self.content.protocol.is_none();
         Content { elements: count, weight, is_guessed, ..self.content }
@@ -410,6 +417,8 @@ impl<'a> Reading<'a> {
                 unread.look_at(start.value, start.is_query, if start.is_query { any_has_type } else { start.has_type });
             }
         }
-        self.content.unread_type_paths = unread.paths;
+        if !unread.paths.is_empty() {
+            self.content.paths.get_or_insert_default().unread_types = unread.paths;
+        }
     }
 }

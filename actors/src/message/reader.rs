@@ -121,12 +121,16 @@ impl RequestReader {
         let read = |plan: &Plan| {
             let mut content = decoded.read(plan, address);
             if plan.lists_field_names && (!is_first_party || content.protocol.is_some()) {
-                content.field_names = decoded.field_names(plan, address);
-                content.weight += content.field_names.weight();
+                let names = decoded.field_names(plan, address);
+                content.weight += names.weight();
+                content.paths.get_or_insert_default().field_names = names;
             }
             content
         };
-        record.contents = plans.map(|(owners, plan)| (owners & windows, read(plan))).collect();
+        // A list that is collected and then shrunk leaves a hole in the heap beside each record, which doubles the memory.
+        let mut contents = Vec::with_capacity(plans.clone().count());
+        contents.extend(plans.map(|(owners, plan)| (owners & windows, read(plan))));
+        record.contents = contents.into();
         if windows & self.canaries.windows != 0 {
             let mut hits = MessageHits {
                 body: self.canaries.in_body(&decoded, url.query, request.body.bytes()),

@@ -145,11 +145,12 @@ impl View {
             shown.unread =
                 Some(Box::new(Unread { url: content.unread_url, body: content.unread_body, ..Unread::default() }));
         }
+        let Some(paths) = &content.paths else { return };
         if shown.third_party != Some(false) || content.protocol.is_some() {
-            shown.field_names.clone_from(&content.field_names.by_event);
-            shown.more_field_names = content.field_names.is_cut;
+            shown.field_names.clone_from(&paths.field_names.by_event);
+            shown.more_field_names = paths.field_names.is_cut;
         }
-        shown.unread_type_paths.clone_from(&content.unread_type_paths);
-        shown.types_elsewhere.clone_from(&content.types_elsewhere);
+        shown.unread_type_paths.clone_from(&paths.unread_types);
+        shown.types_elsewhere.clone_from(&paths.types_elsewhere);
     }
 }

@@ -40,7 +40,8 @@ fn is_among(name: &str, names: &[&str]) -> bool {
 pub fn has_key_prefix(bytes: &[u8]) -> bool {
     let starts_a_word =
         |at: &usize| bytes[*at].is_ascii_alphabetic() && (*at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
-    let mut words = (0..bytes.len()).filter(starts_a_word).map(|at| &bytes[at..]);
+    // No prefix has fewer than four bytes.
+    let mut words = (0..bytes.len().saturating_sub(3)).filter(starts_a_word).map(|at| &bytes[at..]);
     words.any(|word| {
         KEY_PREFIXES.iter().any(|prefix| word[0] == prefix.as_bytes()[0] && word.starts_with(prefix.as_bytes()))
     })

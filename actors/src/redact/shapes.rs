@@ -68,9 +68,9 @@ fn hides_a_secret(text: &str) -> bool {
         if is_secret_shaped(&text) {
             return true;
         }
-        match percent_decode_str(&text).decode_utf8_lossy() {
+        match percent_decode_str(&text).into() {
             Cow::Borrowed(_) => return false,
-            Cow::Owned(decoded) => text = decoded.into(),
+            Cow::<[u8]>::Owned(decoded) => text = String::from_utf8_lossy(&decoded).into_owned().into(),
         }
     }
     true
@@ -78,9 +78,10 @@ fn hides_a_secret(text: &str) -> bool {
 
 fn is_secret_shaped(text: &str) -> bool {
     let bytes = text.as_bytes();
-    let has_any = |marks: &[u8]| bytes.iter().any(|byte| marks.contains(byte));
-    has_any(b".@=") && (has_email(text) || has_jwt(text) || has_private_url_part(text) || has_sensitive_pair(text))
-        || has_any(b" +") && (has_authorization(text) || has_phone_number(bytes))
+    let has_punctuation = bytes.iter().any(|byte| matches!(byte, b'.' | b'@' | b'='));
+    let has_space = bytes.iter().any(|byte| matches!(byte, b' ' | b'+'));
+    has_punctuation && (has_email(text) || has_jwt(text) || has_private_url_part(text) || has_sensitive_pair(text))
+        || has_space && (has_authorization(text) || has_phone_number(bytes))
         || has_key_prefix(bytes)
         || has_card_number(bytes)
         || bytes.len() >= SHORTEST_RUN && (has_long_token(bytes) || has_uuid(bytes) || has_word_list(text))

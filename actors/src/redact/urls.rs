@@ -41,37 +41,36 @@ pub fn host_of(url: &str) -> CompactString {
 
 /// Replaces only the labels that could be secrets, so that a check can still tell the site.
 fn redact_host(host: &str) -> Cow<'_, str> {
-    redact_pieces(host, '.', |label| if is_safe_label(label) { label } else { REDACTED })
+    redact_pieces(host, b'.', |label| if is_safe_label(label) { label } else { REDACTED })
 }
 
 /// Drops `;` parameters, replaces segments that could be secrets, and cuts a long path.
 fn redact_path(path: &str) -> Cow<'_, str> {
     // A list of people looks like one of tRPC's calls, so it takes the path to tell them apart.
     let is_kept = if path.contains("/trpc/") { is_kept_segment } else { is_safe_segment };
-    let redacted = redact_pieces(path, '/', |segment| redact_segment(segment, is_kept));
+    let redacted = redact_pieces(path, b'/', |segment| redact_segment(segment, is_kept));
     if redacted.len() > MAX_PATH_CHARS { redacted.chars().take(MAX_PATH_CHARS).collect() } else { redacted }
 }
 
 /// Allocates only if a piece changes, and stops once it has more than any caller keeps.
-fn redact_pieces(text: &str, separator: char, redact: impl Fn(&str) -> &str) -> Cow<'_, str> {
-    let (mut redacted, mut read) = (Cow::Borrowed(""), 0);
-    for piece in text.split_inclusive(separator) {
-        read += piece.len();
-        let (bare, end) = piece.split_at(piece.strip_suffix(separator).unwrap_or(piece).len());
-        let kept = redact(bare);
-        match redacted {
-            Cow::Borrowed(_) if kept == bare => redacted = text[..read].into(),
-            _ => redacted.to_mut().extend([kept, end]),
+fn redact_pieces(text: &str, separator: u8, redact: impl Fn(&str) -> &str) -> Cow<'_, str> {
+    let (mut redacted, mut start) = (None::<String>, 0);
+    for length in text.as_bytes().split(|byte| *byte == separator).map(<[u8]>::len) {
+        let (piece, end) = (&text[start..start + length], text.len().min(start + length + 1));
+        let kept = redact(piece);
+        if redacted.is_some() || kept != piece {
+            redacted.get_or_insert_with(|| text[..start].into()).extend([kept, &text[start + length..end]]);
         }
-        if redacted.len() > MAX_PATH_CHARS * size_of::<char>() {
+        start = end;
+        if redacted.as_ref().map_or(start, String::len) > MAX_PATH_CHARS * size_of::<char>() {
             break;
         }
     }
-    redacted
+    redacted.map_or(text[..start].into(), Cow::Owned)
 }
 
 fn redact_segment(segment: &str, is_kept: fn(&str) -> bool) -> &str {
-    let segment = segment.split(';').next().unwrap_or_default();
+    let segment = &segment[..segment.bytes().position(|byte| byte == b';').unwrap_or(segment.len())];
     if is_kept(&percent_decode_str(segment).decode_utf8_lossy()) { segment } else { REDACTED }
 }
 

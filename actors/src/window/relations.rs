@@ -110,13 +110,19 @@ fn link_passed_on(kept: &[Arc<RedactedRequest>], shown: &mut [Record]) {
 }
 
 /// Sorts records by time, and keeps each `repeatOf` on its record.
-pub fn in_order_of_time(records: Vec<Record>) -> Vec<Record> {
-    let mut numbered: Vec<_> = records.into_iter().enumerate().collect();
-    numbered.sort_by_key(|(_, record)| record.elapsed_ms);
-    let mut places = vec![0; numbered.len()];
-    numbered.iter().zip(0..).for_each(|((arrival, _), place)| places[*arrival] = place);
-    let moved = |record: Record| Record { repeat_of: record.repeat_of.map(|old| places[old as usize]), ..record };
-    numbered.into_iter().map(|(_, record)| moved(record)).collect()
+pub fn in_order_of_time(mut records: Vec<Record>) -> Vec<Record> {
+    let mut arrivals: Vec<_> = (0..records.len()).collect();
+    arrivals.sort_by_key(|arrival| records[*arrival].elapsed_ms);
+    let mut places = vec![0; records.len()];
+    for (place, arrival) in (0..).zip(arrivals) {
+        places[arrival] = place;
+    }
+    for record in &mut records {
+        record.repeat_of = record.repeat_of.map(|arrival| places[arrival as usize]);
+    }
+    // This sort is stable like the one above, and makes no second copy of the records.
+    records.sort_by_cached_key(|record| record.elapsed_ms);
+    records
 }
 
 /// Replaces the hash of each record's session with a small number.

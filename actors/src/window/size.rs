@@ -1,12 +1,29 @@
 //! Keeps a summary within its size limit.
 
+use std::io;
+
 use serde::Serialize;
 
 use crate::coverage::Cause;
 use crate::summary::{Counts, Gap, GapReason, Status, Summary};
 
+/// Counts bytes and keeps none, since a summary can have megabytes.
+struct Counter(usize);
+
+impl io::Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 pub fn json_len(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).map_or(0, |()| counter.0)
 }
 
 /// Drops the origins, then the last socket messages, and then the last requests, until the summary fits.
