@@ -72,14 +72,19 @@ fn on_chromium(rounds: &Rounds, results: &mut Results) {
 
     let mut playwright = Playwright::start(browser.url(), "listen");
     let mut routing = Playwright::start(browser.url(), "route");
-    let [unobserved, floor, ours, with_origins, with_witness, intercepting, theirs, routed] = slowdown::compare(
+    let slowdowns = slowdown::compare(
         rounds.fetch_loops,
         [
             ("Chromium, no observer", &mut || workload.fetch(FETCHES)),
-            ("Chromium, Network.enable, discarded", &mut || discarding::time_loop(browser.port, workload)),
+            ("Chromium, Network.enable, discarded", &mut || {
+                discarding::time_loop(browser.port, &["Network"], workload)
+            }),
             ("Chromium, netproof", &mut || under_netproof(workload, plain(), window())),
             ("Chromium, netproof with origins", &mut || under_netproof(workload, plain(), window().origins(true))),
             ("Chromium, netproof with the witness", &mut || under_netproof(workload, witnessed(), window())),
+            ("Chromium, Fetch.enable too, let go", &mut || {
+                discarding::time_loop(browser.port, &["Network", "Fetch"], workload)
+            }),
             ("Chromium, netproof reading content", &mut || {
                 under_netproof(workload, witnessed(), window().protocols(["auto"]))
             }),
@@ -88,6 +93,7 @@ fn on_chromium(rounds: &Rounds, results: &mut Results) {
         ],
     );
     drop((playwright, routing));
+    let [_, floor, ours, _, _, _, intercepting, theirs, _] = &slowdowns;
     results.targets.push(Target::below("Page slowdown in %, against Playwright's", ours.percent, theirs.percent));
     results.targets.push(Target::at_most(
         "Page slowdown in points above the floor",
@@ -99,7 +105,7 @@ fn on_chromium(rounds: &Rounds, results: &mut Results) {
         intercepting.percent,
         theirs.percent,
     ));
-    results.slowdowns.extend([unobserved, floor, ours, with_origins, with_witness, intercepting, theirs, routed]);
+    results.slowdowns.extend(slowdowns);
 
     results.cold.push(edges::cold("Chromium", rounds.few, plain));
     results.cold.push(edges::cold("Chromium, witness", rounds.few, witnessed));
