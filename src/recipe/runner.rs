@@ -83,12 +83,10 @@ impl<'a, OnNode: FnMut(&Entry)> Runner<'a, OnNode> {
             };
             let branch = if entry.output["matched"] == true { &node["cases"]["match"] } else { &node["default"] };
             next = node["next"].as_str().or(branch.as_str());
-            let values = super::canaries::read_from(id, self.recipe, &self.context.scope());
-            let hidden = self.context.run.hide(values);
             let canaries = self.context.run.canaries();
             if canaries.values().len() > canaries_before {
                 self.trace.iter_mut().for_each(|earlier| earlier.scrub(canaries));
-                self.rewritten = hidden.and(trace::write_recipe(&self.context.run, self.recipe));
+                self.rewritten = trace::write_recipe(&self.context.run, self.recipe);
             }
             entry.scrub(canaries);
             (self.on_node)(&entry);
@@ -147,8 +145,10 @@ impl<'a, OnNode: FnMut(&Entry)> Runner<'a, OnNode> {
         } else {
             self.output_bytes = bytes;
         }
-        self.context.run.node_ended(result.is_ok()).await;
         self.context.outputs[id] = output.clone();
+        let canaries = super::canaries::read_from(id, self.recipe, &self.context.scope());
+        result = result.and(self.context.run.hide(canaries).map_err(Failure::from));
+        self.context.run.node_ended(result.is_ok()).await;
         Entry {
             node_id: id.into(),
             action: action.into(),

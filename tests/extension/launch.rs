@@ -76,7 +76,8 @@ fn shortest_recording_lists_what_is_sent_at_install() {
     let stage = Stage::with_worker(SENDS_AT_INSTALL);
     let summary = stage.record("--for-ms 1");
     assert_complete(&summary);
-    assert_eq!(listed(&summary), SENT_AT_INSTALL);
+    // Finishing restarts the worker, whose script then runs again.
+    assert_eq!(listed(&summary), [&SENT_AT_INSTALL[..], &["GET api.test/top"]].concat());
     assert_eq!(listed(&summary), stage.server.listed());
     stage.sandbox.run("assert s.json --required-status complete --required-max-requests 0").exits(1);
 }

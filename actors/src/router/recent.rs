@@ -34,6 +34,8 @@ pub struct RecentRequest {
     /// The events for sent headers so far, less one for each earlier hop that went out. Such an event can come before
     /// or after its hop's own, so only a count above zero shows that this hop has gone out.
     pub sent_headers: i8,
+    /// Whether an event that came before its own hop had a length of zero, which tells an empty body from a streamed one.
+    pub is_next_hop_empty: bool,
 }
 
 #[derive(Default)]

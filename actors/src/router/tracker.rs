@@ -150,7 +150,7 @@ impl RequestTracker {
     ) {
         let (session, mut first_hop) = (hash(&from.session), fingerprint(request));
         let (mut duplicated, mut sent_headers, mut initiator) = (false, 0i8, request.initiator);
-        let mut call = self.calls.take();
+        let (mut call, mut body_size) = (self.calls.take(), None);
         if let Some(known) = self.recent.get(key) {
             let is_same = if request.redirected_by.is_some() { known.duplicated } else { known.first_hop == first_hop };
             if known.session != session && known.loss_generation == self.loss_generation && is_same {
@@ -163,6 +163,7 @@ impl RequestTracker {
                 initiator = if known.initiator == Some(Initiator::Metro) { initiator } else { known.initiator };
                 let went_out = response.source == ResponseSource::Network && !known.is_from_memory;
                 sent_headers = known.sent_headers.saturating_sub(went_out.into());
+                body_size = known.is_next_hop_empty.then_some(0);
                 self.handle_response(key, response, at);
                 self.finish(key, response.wire_bytes, None, at);
             }
@@ -209,9 +210,10 @@ impl RequestTracker {
             answered: false,
             is_from_memory: false,
             sent_headers: sent_headers.saturating_add(early_headers.is_some().into()),
+            is_next_hop_empty: body_size.is_some(),
         };
         if recent.sent_headers > 0 {
-            note_headers_sent(&recent, self.reported.as_mut(), early_headers.flatten(), at);
+            note_headers_sent(&recent, self.reported.as_mut(), early_headers.flatten().or(body_size), at);
         }
         self.recent.insert(key, recent);
         delivery.requests += 1;
@@ -225,6 +227,8 @@ impl RequestTracker {
         self.intercepted.forget(key);
         if recent.sent_headers == 1 {
             note_headers_sent(recent, self.reported.as_mut(), body_size, at);
+        } else {
+            recent.is_next_hop_empty |= body_size == Some(0);
         }
     }
 
