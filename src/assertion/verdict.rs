@@ -207,7 +207,7 @@ impl Verdict {
         let more = lines.len().saturating_sub(MAX_PRINTED_NOT_COVERED);
         lines.truncate(MAX_PRINTED_NOT_COVERED);
         if let Some(last) = lines.last_mut().filter(|_| more > 0) {
-            last.push_str(&format!(", and {more} more in the report"));
+            last.push_str(&format!(", and {more} more in the HTML report or the JSON verdict"));
         }
         lines
     }

@@ -88,7 +88,7 @@ impl<'a> Clock<'a> {
             self.choose_threads().await;
             let step = slice.min(wanted - ran);
             self.total += step;
-            self.pipeline.note_finishing(window, Finishing::RunsUntil(self.total)).await;
+            self.pipeline.note_finishing(window, Finishing::RunsUntil(self.total));
             if self.driven.is_empty() {
                 break;
             }

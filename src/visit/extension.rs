@@ -46,6 +46,6 @@ pub async fn restart_and_fire_alarms(
             }
         }
     }
-    pipeline.note_finishing(window, Finishing::FiredAlarms).await;
+    pipeline.note_finishing(window, Finishing::FiredAlarms);
     Ok((least, None))
 }

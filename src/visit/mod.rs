@@ -36,7 +36,7 @@ pub(crate) async fn finish(pipeline: &Pipeline, id: &str, reach: Reach) -> Resul
     };
     let extension_root = reach.extension_root.clone().filter(|_| !wanted.is_zero());
     let Ok(mut members) = Members::find(pipeline, reach).await else {
-        pipeline.note_finishing(id, Finishing::Skipped(Some(CutShort::Unresponsive))).await;
+        pipeline.note_finishing(id, Finishing::Skipped(Some(CutShort::Unresponsive)));
         return pipeline.end(id).await;
     };
     let worker = match &extension_root {
@@ -50,10 +50,16 @@ pub(crate) async fn finish(pipeline: &Pipeline, id: &str, reach: Reach) -> Resul
         members.take_in_new().await;
     }
     if members.is_empty() {
-        pipeline.note_finishing(id, Finishing::Skipped(None)).await;
+        pipeline.note_finishing(id, Finishing::Skipped(None));
     } else {
         members.sessions.answer_dialogs(pipeline);
-        pipeline.note_finishing(id, Finishing::Began).await;
+        if !pipeline.begin_finishing(id).await {
+            members.sessions.close().await;
+            if let Some(worker) = worker {
+                worker.close().await;
+            }
+            return pipeline.end(id).await;
+        }
         let mut clock = Clock::new(pipeline, &mut members);
         let (mut ran, mut cut_short) = clock.run_forward(id, wanted).await;
         let has_left = timeout(LEAVE_TIMEOUT, clock.leave_pages()).await.is_ok();
@@ -64,7 +70,7 @@ pub(crate) async fn finish(pipeline: &Pipeline, id: &str, reach: Reach) -> Resul
             (ran, cut_short) = (ran.min(ran_again), why);
         }
         let is_whole = cut_short.is_none() && !ran.is_zero() && ran >= wanted;
-        pipeline.note_finishing(id, Finishing::Ended { ran: ran.min(wanted), is_whole, cut_short }).await;
+        pipeline.note_finishing(id, Finishing::Ended { ran: ran.min(wanted), is_whole, cut_short });
     }
     // The window ends first, so that closing leaves no gap in it.
     let summary = pipeline.end(id).await;

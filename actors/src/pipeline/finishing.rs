@@ -22,11 +22,19 @@ impl Pipeline {
         self.actors.router.do_send(Input::StopTaking(id.into(), clock::now()));
     }
 
-    /// Tells the window with this id and those beside it, after every request made before the call.
-    pub async fn note_finishing(&self, id: &str, step: Finishing) {
-        if matches!(step, Finishing::Began) {
-            self.actors.barrier(Edge::Mark).await;
+    /// Begins after every request made before the call. It says no if an act that was still on its way has stopped the window.
+    pub async fn begin_finishing(&self, id: &str) -> bool {
+        self.actors.barrier(Edge::Mark).await;
+        self.let_router_catch_up().await;
+        let is_wanted = self.fast_forward_of(id).is_some();
+        if is_wanted {
+            self.note_finishing(id, Finishing::Began);
         }
+        is_wanted
+    }
+
+    /// Tells the window with this id and those beside it.
+    pub fn note_finishing(&self, id: &str, step: Finishing) {
         self.actors.router.do_send(Input::Finishing(id.into(), step, clock::now()));
     }
 
