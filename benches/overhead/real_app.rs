@@ -40,7 +40,7 @@ pub fn compare(rounds: usize) -> [Slowdown; 5] {
         tab.cdp.call("Runtime.enable", json!({}));
         tab.cdp.call("Runtime.setAsyncCallStackDepth", json!({"maxDepth": 8}));
         let mut elapsed = 0.0;
-        capture(&observe(Device::attach(browser.url())), window().origins(true), || elapsed = start(tab, &url));
+        capture(&observe(Device::attach(browser.url())), under_check.clone(), || elapsed = start(tab, &url));
         elapsed
     };
     slowdown::compare(
@@ -50,7 +50,7 @@ pub fn compare(rounds: usize) -> [Slowdown; 5] {
             ("netproof", &mut || observed(window())),
             ("netproof with origins", &mut || observed(window().origins(true))),
             ("netproof with all that check turns on", &mut || observed(under_check.clone())),
-            ("With origins, and stacks across await", &mut || in_new_tab(&with_async_stacks)),
+            ("That, and stacks across await", &mut || in_new_tab(&with_async_stacks)),
         ],
     )
 }
