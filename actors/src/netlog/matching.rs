@@ -239,6 +239,10 @@ impl Matching<'_> {
             // Its own entry may lie before the segment, and then this one is another request's.
             if !self.began_inside(request) {
                 self.comparison.unexplained.push(self.segment.moment(key.1));
+                // To call it rewritten would say that it was not sent as it was reported. So each is listed by itself.
+                if key.0 != request.hash {
+                    return;
+                }
             }
             self.take(request, key, if key.0 == request.hash { Match::Same } else { Match::Rewritten });
         }

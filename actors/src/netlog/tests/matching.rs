@@ -275,6 +275,14 @@ fn send_at_the_moment_that_a_request_began_is_that_request_whatever_its_url_or_i
 }
 
 #[test]
+fn request_from_before_the_segment_is_not_taken_as_rewritten_into_the_next_send() {
+    let mut bench = Bench::new();
+    bench.complete(URL, ResponseSource::Network, 9_998);
+    assert_eq!(bench.compare([entry("http://b.test/download", 10_002)]), Ok((vec![10_002], vec![10_002])));
+    assert_eq!(bench.matches, [""; 0]);
+}
+
+#[test]
 fn cache_hit_takes_only_the_send_that_began_with_it() {
     let mut bench = Bench::new();
     bench.complete(URL, ResponseSource::HttpCache, 11_000);
