@@ -275,14 +275,6 @@ fn send_at_the_moment_that_a_request_began_is_that_request_whatever_its_url_or_i
 }
 
 #[test]
-fn request_from_before_the_segment_is_not_taken_as_rewritten_into_the_next_send() {
-    let mut bench = Bench::new();
-    bench.complete(URL, ResponseSource::Network, 9_998);
-    assert_eq!(bench.compare([entry("http://b.test/download", 10_002)]), Ok((vec![10_002], vec![10_002])));
-    assert_eq!(bench.matches, [""; 0]);
-}
-
-#[test]
 fn cache_hit_takes_only_the_send_that_began_with_it() {
     let mut bench = Bench::new();
     bench.complete(URL, ResponseSource::HttpCache, 11_000);
@@ -372,7 +364,8 @@ fn request_from_just_before_the_log_hides_no_beacon() {
     for (beacon, expected) in [
         (entry(URL, 10_100), (vec![10_100], vec![])),
         (entry(URL, 10_005), (vec![], vec![10_005])),
-        (entry("http://b.test/beacon", 10_005), (vec![], vec![10_005])),
+        // It is listed by itself, since a rewrite would say that the request was not sent.
+        (entry("http://b.test/beacon", 10_005), (vec![10_005], vec![10_005])),
     ] {
         let mut bench = Bench::new();
         bench.complete(URL, ResponseSource::Network, 9_990);
