@@ -1,5 +1,7 @@
 //! Forms as only a browser makes them: with a file from disk, or in the charset of their page.
 
+use std::path::Path;
+
 use netproof::{Assertion, Outcome, Record, Settings, Summary, Unreadable, WindowSpec};
 use serde_json::json;
 
@@ -74,10 +76,44 @@ fn chosen_file_is_read_in_a_window_that_follows_typing() {
                     .call("DOM.setFileInputFiles", json!({"objectId": input["result"]["objectId"], "files": [file]}));
                 assert!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(who));
             });
+            // The next window would take in the file that is still in the field.
+            rig.tab.navigate(&page);
             // This body has no file name, so nothing says which file it is.
             let expected = if way.contains("XMLHttpRequest") { Outcome::Unproven } else { expected };
             assert_eq!(never_sent_to("/up", &summary), expected, "{way}: {:#?}", summary.requests);
         }
+    }
+}
+
+#[test]
+fn file_that_was_read_does_not_stand_in_for_one_of_the_same_name_and_size() {
+    let (rig, folders) = (Rig::witnessed(), [(); 2].map(|()| tempfile::tempdir().unwrap()));
+    let [clean, leaking] = folders.each_ref().map(|folder| folder.path().join("people.csv"));
+    std::fs::write(&clean, "john@example.test").unwrap();
+    std::fs::write(&leaking, EMAIL).unwrap();
+    let page = rig.server.page("app.test/form.html", "<input type=file id=seen><p id=host>");
+    let choose = |field: &str, file: &Path| {
+        // Without the first command, the browser would show a chooser of its own.
+        rig.tab.cdp.call("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
+        let expression = format!("{field}.click(), {field}");
+        let field = rig.tab.cdp.call("Runtime.evaluate", json!({"expression": expression, "userGesture": true}));
+        rig.tab.cdp.call("DOM.setFileInputFiles", json!({"objectId": field["result"]["objectId"], "files": [file]}));
+    };
+    for (place, file, expected) in [
+        ("document.body.append(other)", &clean, Outcome::Passed),
+        ("document.body.append(other)", &leaking, Outcome::Unproven),
+        ("host.attachShadow({mode: 'closed'}).append(other)", &leaking, Outcome::Unproven),
+        ("", &leaking, Outcome::Unproven),
+    ] {
+        let summary = rig.capture(watching(EMAIL).typed(true), || {
+            rig.tab.navigate(&page);
+            rig.tab.run(&format!("self.other = seen.cloneNode(); other.id = ''; {place}"));
+            choose("seen", &clean);
+            choose("other", file);
+            rig.tab.run("const body = new FormData(); body.set('list', other.files[0]); await fetch('/up', {method: 'POST', body})");
+            assert_eq!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(EMAIL), *file == leaking);
+        });
+        assert_eq!(never_sent_to("/up", &summary), expected, "{place}: {:#?}", summary.requests);
     }
 }
 

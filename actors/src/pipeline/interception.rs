@@ -151,6 +151,8 @@ fn listen(actors: &Actors, link: Link) -> Running {
         }
         if envelope.method == "Runtime.bindingCalled" {
             chosen.send_modify(|chosen| chosen.handle_call(frame));
+        } else if envelope.method == "Page.fileChooserOpened" {
+            chosen.send_modify(|chosen| chosen.handle_chooser(frame));
         } else if envelope.method == "Fetch.requestPaused"
             && envelope.session.is_empty()
             && let Ok(paused) = PausedRequest::of(frame)
@@ -163,7 +165,7 @@ fn listen(actors: &Actors, link: Link) -> Running {
             }
             let (release, parts) = (releases.params_for(&paused), paused.body_parts(max_bytes));
             let (method, url, key) = (paused.method.decode().into(), paused.url.decode().into(), paused.network_key());
-            let awaits_a_file = parts.contains(&None) && !chosen.borrow().are_all_read();
+            let awaits_a_file = parts.contains(&None) && chosen.borrow().is_worth_waiting();
             let (router, answering, chosen) = (router.clone(), answering.clone(), chosen.clone());
             let let_go = move |chosen: &ChosenFiles| {
                 answering.send_unanswered("", "Fetch.continueRequest", release);
@@ -176,8 +178,9 @@ fn listen(actors: &Actors, link: Link) -> Running {
                 // A form can be sent as soon as its file is chosen, and its page would be gone before it had read that.
                 actix::spawn(async move {
                     let mut changes = chosen.subscribe();
-                    if tokio::time::timeout(MAX_FILE_WAIT, changes.wait_for(ChosenFiles::are_all_read)).await.is_err() {
-                        chosen.send_modify(ChosenFiles::stop_waiting);
+                    let settled = changes.wait_for(|chosen| !chosen.is_worth_waiting());
+                    if tokio::time::timeout(MAX_FILE_WAIT, settled).await.is_err() {
+                        chosen.send_modify(ChosenFiles::note_missed);
                     }
                     let_go(&chosen.borrow());
                 });

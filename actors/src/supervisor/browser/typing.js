@@ -69,17 +69,34 @@
     Reflect.get(globalThis, "netproofTyped")?.(JSON.stringify(said));
   };
 
+  /** @param {object} said */
+  const tellOfFiles = (said) => Reflect.get(globalThis, "netproofChosen")?.(JSON.stringify(said));
+
   // Chromium leaves a file from disk out of the bodies that it reports.
-  /** @param {FileList | null | undefined} files */
-  const reportFiles = (files) => {
-    /** @param {object} said */
-    const tell = (said) => Reflect.get(globalThis, "netproofChosen")?.(JSON.stringify(said));
-    for (const file of [...(files ?? [])].filter((it) => it.size <= MAX_FILE_BYTES).slice(0, MAX_FILES)) {
+  /** @param {FileList | null | undefined} list */
+  const reportFiles = (list) => {
+    const files = [...(list ?? [])].filter((it) => it.size <= MAX_FILE_BYTES);
+    if (files.length > MAX_FILES) return tellOfFiles({ state: "missed" });
+    for (const file of files) {
       const [name, reader] = [file.name.toWellFormed(), new FileReader()];
-      tell({ state: "chosen" });
-      reader.onload = () => tell({ state: "read", name, base64: String(reader.result).split(";base64,")[1] ?? "" });
-      reader.onerror = () => tell({ state: "unreadable" });
+      tellOfFiles({ state: "chosen" });
+      reader.onload = () => tellOfFiles({ state: "read", name, base64: String(reader.result).split(";base64,")[1] ?? "" });
+      reader.onerror = () => tellOfFiles({ state: "missed" });
       reader.readAsDataURL(file);
+    }
+  };
+
+  /** @param {Event} event */
+  const handleFiles = (event) => {
+    const [target] = event.composedPath();
+    if (event instanceof DragEvent) reportFiles(event.dataTransfer?.files);
+    else if (event instanceof ClipboardEvent) reportFiles(event.clipboardData?.files);
+    else if (target instanceof HTMLInputElement) {
+      if (event.type === "input") reportFiles(target.files);
+      else if (target.type === "file") tellOfFiles({ state: "choosing" });
+    } else if (event.type === "input" && event.isTrusted && !(event instanceof InputEvent || target instanceof HTMLSelectElement)) {
+      // The field is in a closed shadow root, and may be one for files.
+      tellOfFiles({ state: "missed" });
     }
   };
 
@@ -90,8 +107,6 @@
   /** @param {Event} event */
   const handleInput = (event) => {
     const [target] = event.composedPath();
-    if (event instanceof DragEvent) return reportFiles(event.dataTransfer?.files);
-    if (event.type === "input" && target instanceof HTMLInputElement) reportFiles(target.files);
     if (!(target instanceof Element) || !isTypedInto(target)) return;
     // Only an event that the browser made shows that there is a field behind an element with no text of its own.
     if (textOf(target) === undefined && !(event.isTrusted && event instanceof InputEvent)) return;
@@ -124,9 +139,9 @@
   const listening = new AbortController();
   Reflect.set(globalThis, "netproofListening", listening);
   const listen = () => {
-    for (const type of ["keydown", "paste", "beforeinput", "input", "drop"]) {
-      addEventListener(type, handleInput, { capture: true, passive: true, signal: listening.signal });
-    }
+    const options = { capture: true, passive: true, signal: listening.signal };
+    for (const type of ["keydown", "paste", "beforeinput", "input"]) addEventListener(type, handleInput, options);
+    for (const type of ["click", "paste", "input", "drop"]) addEventListener(type, handleFiles, options);
   };
   listen();
   // `document.open()` removes the listeners, and editors call it on their frames.

@@ -48,6 +48,7 @@ impl Targets {
             target.reports_typing = true;
             // Without this, the worlds of later documents would not get the binding.
             self.outbox.tell(session, "Runtime.enable", json!({}));
+            self.outbox.tell(session, "Page.enable", json!({"enableFileChooserOpenedEvent": true}));
             for name in [BINDING, FILES_BINDING] {
                 self.outbox.tell(session, "Runtime.addBinding", json!({"name": name, "executionContextName": WORLD}));
             }
