@@ -89,3 +89,28 @@ fn window_that_closed_itself_still_hides_the_value() {
     assert!(summary.total_requests == 1 && !json!(summary).to_string().contains("sausage"), "{summary:?}");
     assert_ne!(never_sent_to("a.test", &summary), Outcome::Passed);
 }
+
+#[test]
+fn window_that_never_learns_the_value_shows_nothing_of_it() {
+    let (observer, feed) = fed_observer(Settings::default());
+    let is_closed = |id| observer.stats().open_windows.iter().all(|open| open.id != id);
+    observer.start_blocking(WindowSpec::new("earlier").max_duration_ms(1_000)).unwrap();
+    post(&feed, "/before", "{}");
+    wait_until("the earlier window to close itself", || is_closed("earlier"));
+
+    observer.start_blocking(awaiting()).unwrap();
+    observer.start_blocking(WindowSpec::new("ends-first")).unwrap();
+    for id in ["expires-and-ends-first", "expires"] {
+        observer.start_blocking(WindowSpec::new(id).max_duration_ms(1_000)).unwrap();
+    }
+    post(&feed, "/in/wintergreen", "{}");
+    wait_until("the windows to close themselves", || is_closed("expires"));
+    let mut beside = Vec::from(["ends-first", "expires-and-ends-first"].map(|id| observer.end_blocking(id).unwrap()));
+    observer.end_blocking("test").unwrap_err();
+    beside.push(observer.end_blocking("expires").unwrap());
+    for kept in beside {
+        assert!(kept.total_requests == 1 && !json!(kept).to_string().contains("wintergreen"), "{kept:?}");
+        assert_eq!(outcome_of(&kept, Assertion::new().forbidden_requests(["a.test/in/*"])), Outcome::Unproven);
+    }
+    assert_eq!(observer.end_blocking("earlier").unwrap().requests[0].path, "/before");
+}

@@ -156,11 +156,12 @@ impl Pipeline {
         let began = clock::now();
         let (window, not_open) = (id, || window_not_open(id));
         let id = window.to_owned();
-        let awaited = self.actors.route(|reply| Query::AwaitedCanary(id.clone(), reply)).await?;
-        let summary = match self.actors.route(|reply| Query::WindowState(id.clone(), reply)).await? {
-            Some(WindowState::Open) => self.pass(|ended| EdgeRequest::End { id, ended }).await?,
-            Some(WindowState::Expired) => self.actors.route(|ended| Input::End { id, gaps: Vec::new(), ended }).await?,
-            None => None,
+        let state = self.actors.route(|reply| Query::WindowState(id.clone(), reply)).await?;
+        let WindowState { has_expired, awaited } = state.ok_or_else(not_open)?;
+        let summary = if has_expired {
+            self.actors.route(|ended| Input::End { id, gaps: Vec::new(), ended }).await?
+        } else {
+            self.pass(|ended| EdgeRequest::End { id, ended }).await?
         };
         let summary = summary.ok_or_else(not_open)?;
         self.hidden.lock().handle_end(window);

@@ -93,7 +93,6 @@ pub enum Query {
     Reserve(Labels, oneshot::Sender<Result<(), WindowError>>),
     WindowState(String, oneshot::Sender<Option<WindowState>>),
     GiveCanaries(String, Named, oneshot::Sender<Result<(), WindowError>>),
-    AwaitedCanary(String, oneshot::Sender<Option<String>>),
     OldestWaitingUpload(oneshot::Sender<Option<Instant>>),
 }
 
@@ -355,7 +354,6 @@ impl Handler<Query> for Router {
             Query::Reserve(labels, reply) => drop(reply.send(self.windows.reserve(labels))),
             Query::WindowState(id, reply) => drop(reply.send(self.windows.state_of(&id))),
             Query::GiveCanaries(id, given, reply) => drop(reply.send(self.windows.give_canaries(&id, &given))),
-            Query::AwaitedCanary(id, reply) => drop(reply.send(self.windows.awaited_by(&id))),
             Query::OldestWaitingUpload(reply) => {
                 let _ = reply.send(self.tracker.reported.as_ref().and_then(ReportedRequests::oldest_waiting_upload));
             }

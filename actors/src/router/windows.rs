@@ -26,14 +26,15 @@ const MAX_EXPIRED: usize = 16;
 struct Open {
     labels: Labels,
     window: Addr<Window>,
+    started: Instant,
     expires: Instant,
 }
 
 /// A window that has not been ended.
-#[derive(PartialEq)]
-pub enum WindowState {
-    Open,
-    Expired,
+pub struct WindowState {
+    pub has_expired: bool,
+    /// One of its `canaries_later` that has no value.
+    pub awaited: Option<String>,
 }
 
 pub struct Windows {
@@ -76,6 +77,10 @@ impl Windows {
         self.open.iter().position(|slot| slot.as_ref().is_some_and(|open| open.labels.id == id))
     }
 
+    fn unended(&self) -> impl Iterator<Item = &Open> {
+        self.open.iter().flatten().chain(&self.expired)
+    }
+
     pub fn reserve(&mut self, labels: Labels) -> Result<(), WindowError> {
         let others: Vec<_> = self.open.iter().flatten().map(|open| &open.labels).chain(&self.reserved).collect();
         if others.iter().any(|other| other.id == labels.id) {
@@ -102,7 +107,7 @@ impl Windows {
         let Some(slot) = self.open.iter().position(Option::is_none) else { return };
         let labels = Labels::of(&spec);
         let Labels { id, canaries, .. } = &labels;
-        self.expired.retain(|expired| expired.labels.id != *id);
+        self.take_expired(id);
         self.reader.add(slot, &spec);
         self.payloads_wanted.set(&self.reader);
         let mut contents = WindowContents::new(spec, slot, self.claim, &self.limits, (now, clock::since_epoch()));
@@ -123,7 +128,7 @@ impl Windows {
         }
         self.counters.lock().open_windows.push((id.clone(), contents.progress.clone()));
         let expires = now + contents.max_duration();
-        self.open[slot] = Some(Open { labels, window: Window::new(contents).start(), expires });
+        self.open[slot] = Some(Open { labels, window: Window::new(contents).start(), started: now, expires });
     }
 
     /// A window that is starting counts too, since the pages then report what their fields hold.
@@ -140,16 +145,10 @@ impl Windows {
             self.reader.canaries.give(1 << slot, given);
         }
         let values: Arc<[String]> = given.iter().map(|(_, value)| value.into()).collect();
-        for beside in self.open.iter().flatten().chain(&self.expired) {
+        for beside in self.unended() {
             beside.window.do_send(Update::Hide(values.clone()));
         }
         Ok(())
-    }
-
-    /// One of the window's `canaries_later` that has no value.
-    pub fn awaited_by(&self, id: &str) -> Option<String> {
-        let own = self.open.iter().flatten().chain(&self.expired).find(|it| it.labels.id == id)?;
-        own.labels.awaited.first().cloned()
     }
 
     pub fn handle_typing(&mut self, report: &str, context: Option<ContextId>) {
@@ -172,8 +171,8 @@ impl Windows {
     }
 
     pub fn state_of(&self, id: &str) -> Option<WindowState> {
-        let expired = || self.expired.iter().any(|expired| expired.labels.id == id).then_some(WindowState::Expired);
-        self.slot_of(id).map(|_| WindowState::Open).or_else(expired)
+        let own = self.unended().find(|it| it.labels.id == id)?;
+        Some(WindowState { has_expired: self.slot_of(id).is_none(), awaited: own.labels.awaited.first().cloned() })
     }
 
     pub fn notify(&mut self, notice: Notice) {
@@ -223,30 +222,44 @@ impl Windows {
                 && let Some(open) = self.free(slot)
             {
                 open.window.do_send(Update::Expire(open.expires));
-                if self.expired.len() == MAX_EXPIRED {
-                    self.expired.pop_front();
-                }
                 self.expired.push_back(open);
+                if self.expired.len() > MAX_EXPIRED
+                    && let Some(oldest) = self.expired.pop_front()
+                {
+                    self.part_with(&oldest);
+                }
             }
         }
     }
 
     /// Ends a window with the gaps from its barrier. The receiver gives the summary.
     pub fn end(&mut self, id: &str, gaps: Vec<OpenGap>, now: Instant) -> Option<oneshot::Receiver<Summary>> {
-        if self.awaited_by(id).is_some() {
-            for beside in self.open.iter().flatten() {
-                beside.window.do_send(Update::HideEverything);
-            }
-        }
         let window = match self.slot_of(id) {
-            Some(slot) => self.free(slot)?.window,
-            None => self.expired.remove(self.expired.iter().position(|expired| expired.labels.id == id)?)?.window,
+            Some(slot) => self.free(slot).inspect(|ended| self.part_with(ended))?.window,
+            None => self.take_expired(id)?.window,
         };
         let notices = gaps.into_iter().map(Notice::Gap).collect();
         window.do_send(Update::Deliver(Arc::new(Delivery { notices, ..Delivery::default() })));
         let (reply, summary) = oneshot::channel();
         window.do_send(Update::End(now, reply));
         Some(summary)
+    }
+
+    fn take_expired(&mut self, id: &str) -> Option<Open> {
+        let place = self.expired.iter().position(|expired| expired.labels.id == id)?;
+        self.expired.remove(place).inspect(|expired| self.part_with(expired))
+    }
+
+    /// A window that goes will give no more values, and will hear of none. If it was open at the same time as another,
+    /// each could hold a value that the other still awaits.
+    fn part_with(&self, going: &Open) {
+        for other in self.unended().filter(|other| other.started < going.expires && going.started < other.expires) {
+            for (awaiting, beside) in [(going, other), (other, going)] {
+                if !awaiting.labels.awaited.is_empty() {
+                    beside.window.do_send(Update::HideEverything);
+                }
+            }
+        }
     }
 
     fn free(&mut self, slot: usize) -> Option<Open> {

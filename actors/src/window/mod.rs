@@ -77,7 +77,7 @@ pub enum Update {
     StopTaking(Instant),
     /// The canaries of a window beside it, or its own that have come late.
     Hide(Arc<[String]>),
-    /// A window beside it has ended without the value of a canary, so nothing that the app sent may be shown.
+    /// It will never learn a value that a window beside it awaits, so nothing that the app sent may be shown.
     HideEverything,
     /// The fields that were typed into. It comes just before the end.
     Typed(Vec<TypedField>),
@@ -122,11 +122,11 @@ impl Window {
                 (None, Some(summary)) => hide_in_summary(summary, &Scrubber::new(values.iter())),
                 (None, None) => {}
             },
-            Update::HideEverything => {
-                if let Some(contents) = &mut self.contents {
-                    contents.hidden.add_unknown();
-                }
-            }
+            Update::HideEverything => match (&mut self.contents, &mut self.summary) {
+                (Some(contents), _) => contents.hidden.add_unknown(),
+                (None, Some(summary)) => hide_in_summary(summary, &Scrubber::of_everything()),
+                (None, None) => {}
+            },
             Update::Typed(fields) => {
                 if let Some(contents) = &mut self.contents {
                     contents.note_typed(fields);

@@ -37,6 +37,11 @@ impl Scrubber {
         }
     }
 
+    /// For when any text could hold a value that is not known.
+    pub(crate) fn of_everything() -> Self {
+        Self { hides_everything: true, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.finder.is_none() && !self.hides_everything
     }
@@ -141,7 +146,7 @@ impl HiddenValues {
     pub fn scrubber(&mut self) -> Scrubber {
         let make = || match self.values.len() {
             ..=MAX_HIDDEN_VALUES if !self.has_unknown => Scrubber::new(&self.values),
-            _ => Scrubber { hides_everything: true, ..Scrubber::default() },
+            _ => Scrubber::of_everything(),
         };
         self.scrubber.get_or_insert_with(make).clone()
     }
