@@ -30,6 +30,10 @@ impl Evidence<'_> {
             CutShort::NoRestart => {
                 ("the extension's worker could not be restarted".into(), "look for an error as its script starts")
             }
+            CutShort::EndlessAlarms => (
+                "the extension's alarms kept setting new ones".into(),
+                "give an alarm that repeats the same name each time",
+            ),
             _ => ("a page did not answer, or could not be left".into(), "look for a script that never yields"),
         };
         let remedy = self.front_end.for_the_window(remedy).unwrap_or_default();

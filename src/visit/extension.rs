@@ -10,8 +10,8 @@ use super::worker::{Worker, WorkerError};
 
 /// How long Chromium lets a worker idle before it stops it.
 const IDLE_TIME: Duration = Duration::from_secs(30);
-/// An alarm can set another. Past this many rounds, the claim leaves alarms out.
-const MAX_ROUNDS: usize = 4;
+/// An alarm can set another. If there are still new ones after this many rounds, the visit is not finished.
+const MAX_ROUNDS: usize = 8;
 
 /// Gives the least that the time ran after an alarm, and what cut that short.
 pub async fn restart_and_fire_alarms(
@@ -36,11 +36,13 @@ pub async fn restart_and_fire_alarms(
                 let new = clock.while_ticking(worker.fire_alarms(&earlier, &fired)).await?;
                 if new.is_empty() && round > 0 {
                     break;
+                } else if round == MAX_ROUNDS {
+                    return Ok((least, Some(CutShort::EndlessAlarms)));
                 }
                 fired.extend(new);
                 let (ran, cut_short) = clock.run_forward(window, wanted).await;
                 least = least.min(ran);
-                if cut_short.is_some() || round == MAX_ROUNDS {
+                if cut_short.is_some() {
                     return Ok((least, cut_short));
                 }
             }

@@ -168,13 +168,12 @@ impl Members {
     }
 
     /// That ends the last of the visit's renderers. A worker starts again when it is needed.
-    pub async fn stop_workers(self, pipeline: &Pipeline) {
+    pub async fn stop_workers(&self, pipeline: &Pipeline) {
         for worker in self.sessions.all().iter().filter(|session| session.target.is_worker()) {
             pipeline.expect_stop(&worker.target.target_id).await;
             let _ =
                 self.sessions.call_browser("Target.closeTarget", json!({"targetId": worker.target.target_id})).await;
         }
-        self.sessions.close().await;
     }
 }
 

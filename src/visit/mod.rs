@@ -13,6 +13,7 @@ mod worker;
 
 use std::time::Duration;
 
+use netproof_actors::cdp::CallError;
 use netproof_actors::summary::{CutShort, Summary};
 use netproof_actors::{Finishing, Pipeline, WindowError};
 use tokio::time::timeout;
@@ -21,8 +22,8 @@ pub(crate) use self::acts::stop_at_next_act;
 use self::clock::Clock;
 use self::members::Members;
 pub(crate) use self::members::Reach;
-use self::worker::Worker;
 pub(crate) use self::worker::restart_worker;
+use self::worker::{Worker, WorkerError};
 
 /// For a page to give way to a blank one.
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(8);
@@ -35,49 +36,71 @@ pub(crate) async fn finish(pipeline: &Pipeline, id: &str, reach: Reach) -> Resul
         return pipeline.end(id).await;
     };
     let extension_root = reach.extension_root.clone().filter(|_| !wanted.is_zero());
-    let Ok(mut members) = Members::find(pipeline, reach).await else {
+    let Ok((mut members, worker)) = gather(pipeline, reach, extension_root.as_deref()).await else {
         pipeline.note_finishing(id, Finishing::Skipped(Some(CutShort::Unresponsive)));
         return pipeline.end(id).await;
     };
-    let worker = match &extension_root {
-        Some(root) => Worker::of(pipeline, root).await.ok(),
-        None => None,
-    };
-    // A worker that is asleep may still have alarms.
-    if let Some(worker) = worker.as_ref().filter(|_| members.is_empty())
-        && worker.start().await.is_ok()
-    {
-        members.take_in_new().await;
-    }
-    if members.is_empty() {
-        pipeline.note_finishing(id, Finishing::Skipped(None));
-    } else {
-        members.sessions.answer_dialogs(pipeline);
-        if !pipeline.begin_finishing(id).await {
-            members.sessions.close().await;
-            if let Some(worker) = worker {
-                worker.close().await;
-            }
-            return pipeline.end(id).await;
-        }
-        let mut clock = Clock::new(pipeline, &mut members);
-        let (mut ran, mut cut_short) = clock.run_forward(id, wanted).await;
-        let has_left = timeout(LEAVE_TIMEOUT, clock.leave_pages()).await.is_ok();
-        cut_short = cut_short.or((!has_left).then_some(CutShort::Unresponsive));
-        if let Some(worker) = worker.as_ref().filter(|_| cut_short.is_none()) {
-            let again = extension::restart_and_fire_alarms(pipeline, id, &mut clock, worker, wanted).await;
-            let (ran_again, why) = again.unwrap_or((ran, Some(CutShort::NoRestart)));
-            (ran, cut_short) = (ran.min(ran_again), why);
-        }
-        let is_whole = cut_short.is_none() && !ran.is_zero() && ran >= wanted;
-        pipeline.note_finishing(id, Finishing::Ended { ran: ran.min(wanted), is_whole, cut_short });
+    let ending = play_out(pipeline, id, &mut members, worker.as_ref(), wanted).await;
+    if let Some(ending) = ending {
+        pipeline.note_finishing(id, ending);
     }
     // The window ends first, so that closing leaves no gap in it.
     let summary = pipeline.end(id).await;
-    members.close_documents().await;
-    members.stop_workers(pipeline).await;
+    if ending.is_some() {
+        members.close_documents().await;
+        members.stop_workers(pipeline).await;
+    }
+    members.sessions.close().await;
     if let Some(worker) = worker {
         worker.close().await;
     }
     summary
+}
+
+async fn gather<'a>(
+    pipeline: &'a Pipeline,
+    reach: Reach,
+    extension_root: Option<&'a str>,
+) -> Result<(Members, Option<Worker<'a>>), CallError> {
+    let worker = match extension_root {
+        Some(root) => Some(Worker::of(pipeline, root).await?),
+        None => None,
+    };
+    Ok((Members::find(pipeline, reach).await?, worker))
+}
+
+/// Gives how the finishing ended. `None` if someone acted on a page first, so that the visit goes on.
+async fn play_out(
+    pipeline: &Pipeline,
+    id: &str,
+    members: &mut Members,
+    worker: Option<&Worker<'_>>,
+    wanted: Duration,
+) -> Option<Finishing> {
+    // A worker that is asleep may still have alarms.
+    if let Some(worker) = worker.filter(|_| members.is_empty()) {
+        let started = worker.start().await;
+        members.take_in_new().await;
+        if !matches!(started, Err(WorkerError::Missing)) && (started.is_err() || members.is_empty()) {
+            return Some(Finishing::Skipped(Some(CutShort::NoRestart)));
+        }
+    }
+    if members.is_empty() {
+        return Some(Finishing::Skipped(None));
+    }
+    members.sessions.answer_dialogs(pipeline);
+    if !pipeline.begin_finishing(id).await {
+        return None;
+    }
+    let mut clock = Clock::new(pipeline, members);
+    let (mut ran, mut cut_short) = clock.run_forward(id, wanted).await;
+    let has_left = timeout(LEAVE_TIMEOUT, clock.leave_pages()).await.is_ok();
+    cut_short = cut_short.or((!has_left).then_some(CutShort::Unresponsive));
+    if let Some(worker) = worker.filter(|_| cut_short.is_none()) {
+        let again = extension::restart_and_fire_alarms(pipeline, id, &mut clock, worker, wanted).await;
+        let (ran_again, why) = again.unwrap_or((ran, Some(CutShort::NoRestart)));
+        (ran, cut_short) = (ran.min(ran_again), why);
+    }
+    let is_whole = cut_short.is_none() && !ran.is_zero() && ran >= wanted;
+    Some(Finishing::Ended { ran: ran.min(wanted), is_whole, cut_short })
 }

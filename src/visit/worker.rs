@@ -8,7 +8,7 @@ use std::time::Duration;
 use netproof_actors::Pipeline;
 use netproof_actors::cdp::CallError;
 use serde_json::{Value, json};
-use tokio::sync::watch;
+use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use super::sessions::{ANSWER_TIMEOUT, Sessions, Target};
@@ -92,23 +92,24 @@ impl<'a> Worker<'a> {
 
     async fn start_from(&self, page: &Target) -> Result<(), WorkerError> {
         // The first event lists every worker that is registered, and each later one those that have changed.
-        let ((status, mut changes), root) = (watch::channel(None), self.root.to_owned());
+        let ((report, mut outcomes), root) = (mpsc::channel(1), self.root.to_owned());
+        let (mut is_registered, mut has_begun) = (false, false);
         self.sessions.listen(self.pipeline, &["ServiceWorker.workerVersionUpdated"], move |_, _, _, params| {
             let mut versions = params["versions"].as_array().into_iter().flatten();
             let own = versions.rfind(|it| it["scriptURL"].as_str().is_some_and(|url| url.starts_with(&root)));
-            if own.is_some() || status.borrow().is_none() {
-                status.send_replace(Some(own.map_or(Value::Null, |version| version["runningStatus"].clone())));
+            is_registered |= own.is_some();
+            match own.and_then(|version| version["runningStatus"].as_str()) {
+                None if !is_registered => drop(report.try_send(Err(WorkerError::Missing))),
+                Some("running") => drop(report.try_send(Ok(()))),
+                Some("starting") => has_begun = true,
+                Some("stopped") if has_begun => drop(report.try_send(Err(WorkerError::NotStarted))),
+                _ => {}
             }
         });
         let session = self.sessions.attach(page).await?;
         self.sessions.call(&session, "ServiceWorker.enable", json!({})).await?;
         self.sessions.call(&session, "ServiceWorker.startWorker", json!({"scopeURL": self.root})).await?;
-        let is_settled = |status: &Option<Value>| status.as_ref().is_some_and(|it| it.is_null() || it == "running");
-        match changes.wait_for(is_settled).await.as_deref() {
-            Ok(Some(Value::Null)) => Err(WorkerError::Missing),
-            Ok(_) => Ok(()),
-            Err(_) => Err(WorkerError::NotStarted),
-        }
+        outcomes.recv().await.unwrap_or(Err(WorkerError::NotStarted))
     }
 
     /// A list, which is empty if it does not run.

@@ -1,9 +1,12 @@
 //! netproof restarts an extension's worker, and has its alarms go off.
 
-use netproof::{Device, Error, Observer, Summary};
+use netproof::{Assertion, CutShort, Device, Error, Observer, Outcome, Summary};
 use serde_json::json;
 
-use crate::support::{BROWSER_ARGS, Sandbox, Server, assert_complete, capture, listed, observe, wait_until, window};
+use crate::support::{
+    BROWSER_ARGS, Browser, Sandbox, Server, Tap, assert_complete, capture, listed, observe, outcome_of, wait_until,
+    window,
+};
 
 /// Each start says so, at once and again after half a minute. Each alarm does the same.
 fn extension(server: &Server, on_install: &str) -> Sandbox {
@@ -131,4 +134,59 @@ fn restart_as_a_step_leaves_the_window_complete_and_the_alarms_alone() {
     }
     let without = observe(Device::feed().0).restart_worker_blocking();
     assert!(matches!(without, Err(Error::Restart { .. })), "{without:?}");
+}
+
+/// Finishes a visit in a window of its own, and gives what cut that short and what becomes of an absence.
+fn finish_idle_visit(observer: &Observer) -> (Option<CutShort>, Outcome) {
+    observer.start_blocking(window()).unwrap();
+    let summary = observer.finish_blocking("test").unwrap();
+    (summary.scope.as_ref().unwrap().cut_short, outcome_of(&summary, Assertion::new().forbidden_hosts(["api.test"])))
+}
+
+#[test]
+fn alarms_that_keep_setting_new_ones_let_no_absence_pass() {
+    for (length, expected) in [(8, (None, Outcome::Passed)), (9, (Some(CutShort::EndlessAlarms), Outcome::Unproven))] {
+        let sandbox = extension(&Server::start(), "");
+        let worker = format!(
+            "const set = number => chrome.alarms.create(String(number), {{delayInMinutes: 5}});
+            chrome.runtime.onInstalled.addListener(() => set(1));
+            chrome.alarms.onAlarm.addListener(({{name}}) => name < {length} && set(+name + 1))"
+        );
+        sandbox.write("worker.js", worker);
+        assert_eq!(finish_idle_visit(&launch(&sandbox, true)), expected, "{length}");
+    }
+}
+
+#[test]
+fn worker_that_does_not_start_lets_no_absence_pass() {
+    for is_asleep in [false, true] {
+        let (browser, extension) = Browser::with_extension();
+        let observe_at = |url: &str| observe(Device::attach(url).extension_id(&extension.id));
+        if is_asleep {
+            assert_eq!(finish_idle_visit(&observe_at(&browser.url())), (None, Outcome::Passed));
+        }
+        let tap = Tap::rewriting(&browser, |frame| Some(frame.replace(r#"Status":"running""#, r#"Status":"stopped""#)));
+        assert_eq!(finish_idle_visit(&observe_at(&tap.url)), (Some(CutShort::NoRestart), Outcome::Unproven));
+    }
+}
+
+#[test]
+fn socket_that_is_open_across_a_restart_has_its_messages_read() {
+    let server = Server::start();
+    let sandbox = extension(&server, "");
+    let worker = format!(
+        "const socket = new WebSocket({:?});
+        socket.onopen = () => socket.send(JSON.stringify({{type: 'hello'}}));",
+        server.socket_url("api.test/ws")
+    );
+    sandbox.write("worker.js", worker);
+    let observer = launch(&sandbox, true);
+    let summary = capture(&observer, window().type_fields(["type"]), || {
+        wait_until("the first message", || server.messages().len() == 1);
+        observer.restart_worker_blocking().unwrap();
+        wait_until("the second message", || server.messages().len() == 2);
+    });
+    assert_complete(&summary);
+    assert_eq!(summary.sockets.iter().map(|socket| socket.messages_sent).sum::<u64>(), 2);
+    assert_eq!(outcome_of(&summary, Assertion::new().forbidden_types(["hello"])), Outcome::Failed);
 }

@@ -132,6 +132,8 @@ pub enum CutShort {
     WindowFull,
     /// The extension's worker could not be restarted.
     NoRestart,
+    /// The extension's alarms kept setting new ones.
+    EndlessAlarms,
     /// A page did not answer, or could not be left.
     #[serde(other)]
     Unresponsive,

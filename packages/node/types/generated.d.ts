@@ -352,7 +352,8 @@ export interface TypedField {
 export type NotFollowed = "too_short" | "word_of_the_app" | "too_much" | "unreadable";
 
 /** What kept a visit from being finished. */
-export type CutShort = "time_limit" | "shared_process" | "tab_closed" | "window_full" | "no_restart" | "unresponsive";
+export type CutShort =
+  "time_limit" | "shared_process" | "tab_closed" | "window_full" | "no_restart" | "endless_alarms" | "unresponsive";
 
 /** A filter that was probably meant as a pattern. Filters are plain text, so the requests that it meant are not listed. */
 export interface UnmatchedGlob {

@@ -175,7 +175,7 @@ impl Targets {
             was_asked_if_robot: false,
             reports_typing: false,
             has_deep_stacks: false,
-            is_to_be_stopped: false,
+            stop_expected_until: None,
             collection: Collection::Requested,
             awaiting: Awaiting::Nothing,
             early_run: if ran_early { EarlyRun::Unreported } else { EarlyRun::NoneToReport },

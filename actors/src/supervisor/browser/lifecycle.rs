@@ -1,7 +1,7 @@
 //! What it means for the windows when a target navigates, stops, restarts or goes.
 
 use std::hash::BuildHasher;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -33,6 +33,9 @@ pub const EVENTS: &[&str] = &[
     // It also ends a batch of frames, so that those after an input have a later time.
     "Runtime.bindingCalled",
 ];
+
+/// A worker that stops later than this after netproof asked it to has stopped for a reason of its own.
+const MAX_STOP_WAIT: Duration = Duration::from_secs(10);
 
 impl Targets {
     pub fn handle_event(&mut self, method: &str, session: &str, params: &Value, now: Instant) {
@@ -140,9 +143,9 @@ impl Targets {
         self.outbox.gap(Cause::Closed, TargetKind::Frame, context, now);
     }
 
-    pub fn expect_stop(&mut self, target_id: &str) {
+    pub fn expect_stop(&mut self, target_id: &str, now: Instant) {
         if let Some(target) = self.observed.values_mut().find(|target| target.target_id == target_id) {
-            target.is_to_be_stopped = true;
+            target.stop_expected_until = Some(now + MAX_STOP_WAIT);
         }
     }
 
@@ -157,7 +160,9 @@ impl Targets {
         }
         let cause = match target.kind {
             // It answered a barrier just before, so only its last moment is in doubt, as that of a page that closes is.
-            TargetKind::ServiceWorker if std::mem::take(&mut target.is_to_be_stopped) => Cause::Closed,
+            TargetKind::ServiceWorker if target.stop_expected_until.take().is_some_and(|until| now < until) => {
+                Cause::Closed
+            }
             TargetKind::ServiceWorker => Cause::Stopped,
             // It says that it crashed when its last page lets go of it.
             TargetKind::SharedWorker => Cause::Closed,

@@ -247,7 +247,7 @@ impl Handler<Ask> for BrowserSupervisor {
                 self.follows_stacks = true;
                 self.drive(context, |targets, _| targets.follow_stacks());
             }
-            (_, Ask::ExpectStop(target)) => self.drive(context, |targets, _| targets.expect_stop(&target)),
+            (_, Ask::ExpectStop(target)) => self.drive(context, |targets, now| targets.expect_stop(&target, now)),
             (_, Ask::Journal(ask)) => self.serve_journal(ask, context),
             (Connection::Down, ask) => self.connect(vec![ask], context),
             (Connection::Opening(waiting), ask) => waiting.push(ask),

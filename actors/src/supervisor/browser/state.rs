@@ -126,8 +126,8 @@ pub struct TargetState {
     pub was_asked_if_robot: bool,
     pub reports_typing: bool,
     pub has_deep_stacks: bool,
-    /// Whether netproof itself is about to stop it.
-    pub is_to_be_stopped: bool,
+    /// Set while netproof itself is about to stop it.
+    pub stop_expected_until: Option<Instant>,
     pub collection: Collection,
     pub awaiting: Awaiting,
     pub early_run: EarlyRun,

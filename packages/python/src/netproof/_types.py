@@ -138,6 +138,7 @@ CutShort = Literal[
     "tab_closed",
     "window_full",
     "no_restart",
+    "endless_alarms",
     "unresponsive",
 ]
 
