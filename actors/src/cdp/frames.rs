@@ -5,10 +5,9 @@ use std::time::Instant;
 use super::network::Topic;
 
 /// Small enough to stay in the processor's cache, and large enough to spread the cost of waking 16 windows.
-const FULL_BYTES: usize = 64 << 10;
+const FULL_BYTES: usize = 128 << 10;
 
-/// The frames are copied in. Holding on to the originals would keep the socket from reusing its read buffer, and it
-/// would then read in small pieces.
+/// The frames are copied in. Holding on to the originals would keep the socket from reusing its read buffer.
 #[derive(actix::Message)]
 #[rtype(result = "()")]
 pub struct Frames {
@@ -21,7 +20,7 @@ pub struct Frames {
 impl Frames {
     /// Frames that follow a full batch are likely to fill another.
     pub fn new(at: Instant, follows_full: bool) -> Self {
-        let bytes = if follows_full { FULL_BYTES + FULL_BYTES / 8 } else { FULL_BYTES / 16 };
+        let bytes = if follows_full { FULL_BYTES + FULL_BYTES / 8 } else { FULL_BYTES / 32 };
         Self { text: String::with_capacity(bytes), ends: Vec::with_capacity(bytes / 512), at }
     }
 

@@ -2,6 +2,7 @@
 
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{FutureExt, SinkExt, StreamExt};
+use tokio::io::BufReader;
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
@@ -16,14 +17,17 @@ use crate::DeviceError;
 /// The size of Chromium's own buffer, so that nothing a page does can end the connection, as a larger frame would.
 /// Intercepted bodies, form posts and socket messages come whole, and one byte of them can take over seven in a frame.
 const MAX_FRAME_BYTES: usize = 256 << 20;
-const READ_BUFFER_BYTES: usize = 64 << 10;
+/// What one call to the system can read. Only a burst of frames touches more than the start of this buffer.
+const BURST_BYTES: usize = 2 << 20;
+/// What tungstenite takes from that buffer at a time. It is small, since tungstenite first fills as much with zeros.
+const PIECE_BYTES: usize = 16 << 10;
 
 #[cfg(not(test))]
 type Transport = WebSocket;
 /// Tests can also connect to a browser in memory.
 #[cfg(test)]
 type Transport = futures_util::future::Either<WebSocket, super::memory::Connection>;
-type WebSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+type WebSocket = WebSocketStream<MaybeTlsStream<BufReader<TcpStream>>>;
 
 /// Why a connection ended.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -56,12 +60,19 @@ impl Socket {
             request.headers_mut().insert("Origin", origin);
         }
         let config = WebSocketConfig::default()
-            .read_buffer_size(READ_BUFFER_BYTES)
+            .read_buffer_size(PIECE_BYTES)
             .max_frame_size(Some(MAX_FRAME_BYTES))
             .max_message_size(Some(MAX_FRAME_BYTES));
         let connector =
             endpoint.is_secure().then(tls::for_socket).transpose().map_err(|error| endpoint.unreachable(error))?;
-        let handshake = tokio_tungstenite::connect_async_tls_with_config(request, Some(config), true, connector);
+        let handshake = async {
+            let (host, port) = (endpoint.url().host_str(), endpoint.url().port_or_known_default());
+            let stream =
+                TcpStream::connect(format!("{}:{}", host.unwrap_or_default(), port.unwrap_or_default())).await?;
+            stream.set_nodelay(true)?;
+            let stream = BufReader::with_capacity(BURST_BYTES, stream);
+            tokio_tungstenite::client_async_tls_with_config(request, stream, Some(config), connector).await
+        };
         // The library's own messages can quote the URL, so only their kind is passed on.
         let cause = match tokio::time::timeout(endpoint.timeout(), handshake).await {
             Ok(Ok((stream, _))) => {
