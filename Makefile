@@ -1,5 +1,5 @@
-# Many tests start a Chromium of their own, so more threads than this only slow each other down.
-TEST_THREADS ?= $(shell cores=$$(getconf _NPROCESSORS_ONLN); echo $$((cores < 4 ? cores : 4)))
+# Many tests start a Chromium of their own and then wait for it. More threads than this only slow each other down.
+TEST_THREADS ?= $(shell cores=$$(getconf _NPROCESSORS_ONLN); echo $$((cores < 4 ? cores + 1 : 4)))
 PROPTEST_CASES ?= 5000
 
 JS_TOOLS := .ci/js
