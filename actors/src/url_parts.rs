@@ -21,20 +21,21 @@ impl Scheme {
     }
 }
 
-/// They are raw, so this has no `Debug`.
-pub struct UrlParts<'a> {
-    /// `None` if the text is no URL, as what a React Native app gives to `fetch` need not be.
-    url: Option<Url>,
-    /// As it was written, without the `?`, and without a fragment, which is never sent.
-    pub query: &'a str,
+/// What comes before the `?`, and the query as it was written. A fragment is never sent, and is in neither.
+pub fn split_at_query(url: &str) -> (&str, &str) {
+    let sent = &url[..memchr::memchr(b'#', url.as_bytes()).unwrap_or(url.len())];
+    memchr::memchr(b'?', sent.as_bytes()).map_or((sent, ""), |at| (&sent[..at], &sent[at + 1..]))
 }
 
-impl<'a> UrlParts<'a> {
-    pub fn of(text: &'a str) -> Self {
-        let sent = &text[..memchr::memchr(b'#', text.as_bytes()).unwrap_or(text.len())];
-        let (before, query) =
-            memchr::memchr(b'?', sent.as_bytes()).map_or((sent, ""), |at| (&sent[..at], &sent[at + 1..]));
-        Self { url: Url::parse(before).ok(), query }
+/// They are raw, so this has no `Debug`.
+pub struct UrlParts {
+    /// `None` if the text is no URL, as what a React Native app gives to `fetch` need not be.
+    url: Option<Url>,
+}
+
+impl UrlParts {
+    pub fn of(before_query: &str) -> Self {
+        Self { url: Url::parse(before_query).ok() }
     }
 
     pub fn scheme_and_port(&self) -> Option<(Scheme, u16)> {
@@ -60,7 +61,8 @@ mod tests {
 
     #[test]
     fn text_that_is_no_url_still_gives_its_query() {
-        let parts = UrlParts::of("http://me:pass/word@host/?a=1#b");
-        assert_eq!((parts.scheme_and_port(), parts.host(), parts.path(), parts.query), (None, "", None, "a=1"));
+        let (before, query) = split_at_query("http://me:pass/word@host/?a=1#b");
+        let parts = UrlParts::of(before);
+        assert_eq!((parts.scheme_and_port(), parts.host(), parts.path(), query), (None, "", None, "a=1"));
     }
 }

@@ -133,10 +133,20 @@ impl<'a> Value<'a> {
         self.tree.read(self.node().key)
     }
 
+    /// The same, for comparing, which needs no check that it is text.
+    #[inline]
+    pub fn key_bytes(self) -> Cow<'a, [u8]> {
+        let key = self.node().key;
+        if key.has_escapes() {
+            self.key().into_owned().into_bytes().into()
+        } else {
+            self.tree.bytes[key.range()].into()
+        }
+    }
+
     #[inline]
     pub fn has_key(self, name: &str) -> bool {
-        let key = self.node().key;
-        if key.has_escapes() { self.key() == name } else { self.tree.bytes[key.range()] == *name.as_bytes() }
+        *self.key_bytes() == *name.as_bytes()
     }
 
     /// A string's content, or the source of a number or a boolean.

@@ -41,13 +41,13 @@ impl Keys {
         }
         let mut bits = 0;
         for member in value.children() {
-            bits |= Self::only(&member.key()).0;
+            bits |= Self::only(&member.key_bytes()).0;
         }
         Self(bits)
     }
 
-    fn only(key: &str) -> Self {
-        let ends = [key.bytes().next(), key.bytes().next_back()].map(|byte| usize::from(byte.unwrap_or_default()));
+    fn only(key: &[u8]) -> Self {
+        let ends = [key.first(), key.last()].map(|byte| usize::from(*byte.unwrap_or(&0)));
         Self(1 << ((key.len() + 5 * ends[0] + 11 * ends[1]) % 64))
     }
 }
@@ -77,7 +77,8 @@ impl From<String> for Path {
             _ => PathStep::Key(key.into(), key.parse().ok()),
         };
         let steps: Vec<_> = text.strip_prefix('?').unwrap_or(&text).split('.').map(step).collect();
-        let first_key = if let Some(PathStep::Key(key, _)) = steps.first() { Keys::only(key) } else { Keys::ALL };
+        let first_key =
+            if let Some(PathStep::Key(key, _)) = steps.first() { Keys::only(key.as_bytes()) } else { Keys::ALL };
         Self { is_in_query: text.starts_with('?'), is_unsafe: has_unsafe_last_key(&text), steps, first_key, text }
     }
 }

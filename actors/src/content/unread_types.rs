@@ -42,7 +42,9 @@ impl<'a> UnreadTypes<'a> {
             if counts && !is_list && self.is_missed(child) {
                 self.note_trail();
             }
-            self.look_in(child, counts || is_list);
+            if child.parts().next().is_some() {
+                self.look_in(child, counts || is_list);
+            }
             self.trail.pop();
         }
     }

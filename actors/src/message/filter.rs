@@ -20,6 +20,15 @@ pub struct Filter {
     pub globs: Globs,
 }
 
+/// Globs note what they have matched since their own window began, so a filter that has any is like no other.
+impl PartialEq for Filter {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.includes.texts, &self.excludes.texts, &self.methods)
+            == (&other.includes.texts, &other.excludes.texts, &other.methods)
+            && self.globs.is_empty()
+    }
+}
+
 impl Filter {
     /// `None` if the window wants every request.
     pub fn of(spec: &WindowSpec) -> Option<Self> {

@@ -2,6 +2,7 @@
 
 mod canaries;
 mod canary_hits;
+mod endpoint;
 mod filter;
 mod guarded_search;
 mod held;

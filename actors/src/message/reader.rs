@@ -5,23 +5,26 @@ use std::sync::Arc;
 use super::WindowSet;
 use super::canaries::Canaries;
 use super::canary_hits::MessageHits;
+use super::endpoint::RecentEndpoints;
 use super::filter::{Filter, Globs};
 use super::raw::RawRequest;
 use super::record::{PRECONNECT, RedactedRequest};
 use super::site::{Party, is_within};
 use crate::WindowSpec;
 use crate::content::{Address, Decoded, Plan};
-use crate::url_parts::UrlParts;
+use crate::url_parts::{UrlParts, split_at_query};
 
 #[derive(Default)]
 pub struct RequestReader {
     unfiltered: WindowSet,
+    /// The windows that have a filter, by what it lets through.
     filters: Vec<(WindowSet, Filter)>,
     reading_bodies: WindowSet,
     keeping_origins: WindowSet,
     /// The windows that read fields or types, by what they read.
     plans: Vec<(WindowSet, Plan)>,
     first_party_hosts: Vec<(WindowSet, String)>,
+    endpoints: RecentEndpoints,
     pub(crate) canaries: Canaries,
 }
 
@@ -29,7 +32,7 @@ impl RequestReader {
     pub fn add(&mut self, slot: usize, spec: &WindowSpec) {
         let window = 1 << slot;
         match Filter::of(spec) {
-            Some(filter) => self.filters.push((window, filter)),
+            Some(filter) => share(&mut self.filters, window, filter),
             None => self.unfiltered |= window,
         }
         self.first_party_hosts.extend(spec.own_hosts().map(|host| (window, host)));
@@ -41,30 +44,25 @@ impl RequestReader {
             self.keeping_origins |= window;
         }
         if spec.reads_values() {
-            let plan = spec.plan();
-            match self.plans.iter_mut().find(|(_, known)| *known == plan) {
-                Some((windows, _)) => *windows |= window,
-                None => self.plans.push((window, plan)),
-            }
+            share(&mut self.plans, window, spec.plan());
         }
     }
 
     pub fn remove(&mut self, slot: usize) {
         let window = 1 << slot;
-        self.filters.retain(|(owner, _)| *owner != window);
-        self.first_party_hosts.retain(|(owner, _)| *owner != window);
+        leave(&mut self.filters, window);
+        leave(&mut self.plans, window);
+        leave(&mut self.first_party_hosts, window);
         self.unfiltered &= !window;
         self.reading_bodies &= !window;
         self.keeping_origins &= !window;
         self.canaries.remove(window);
-        self.plans.retain_mut(|(windows, _)| {
-            *windows &= !window;
-            *windows != 0
-        });
+        // They hold raw paths, which must not outlive the window that saw them.
+        self.endpoints = RecentEndpoints::default();
     }
 
     pub fn globs_of(&self, slot: usize) -> Globs {
-        let filter = self.filters.iter().find(|(owner, _)| *owner == 1 << slot);
+        let filter = self.filters.iter().find(|(windows, _)| windows & 1 << slot != 0);
         filter.map(|(_, filter)| filter.globs.clone()).unwrap_or_default()
     }
 
@@ -93,16 +91,17 @@ impl RequestReader {
     }
 
     fn redact(&self, request: &RawRequest<'_>, windows: WindowSet) -> Arc<RedactedRequest> {
-        let url = UrlParts::of(request.url);
-        let mut record = RedactedRequest::redact(request, &url, self.canaries.restriction.as_ref());
+        let (before_query, query) = split_at_query(request.url);
+        let endpoint = self.endpoints.get(before_query);
+        let mut record = RedactedRequest::redact(request, &endpoint, self.canaries.restriction.as_ref());
         for (window, name) in &self.first_party_hosts {
-            if is_within(url.host(), name) {
+            if is_within(endpoint.raw.host(), name) {
                 record.named_by |= window;
             }
         }
         if windows & self.reading_bodies != 0 {
-            record.has_query = !url.query.is_empty();
-            self.read_content(request, &url, windows, &mut record);
+            record.has_query = !query.is_empty();
+            self.read_content(request, (&endpoint.raw, query), windows, &mut record);
         }
         Arc::new(record)
     }
@@ -110,11 +109,11 @@ impl RequestReader {
     fn read_content(
         &self,
         request: &RawRequest<'_>,
-        url: &UrlParts<'_>,
+        (url, query): (&UrlParts, &str),
         windows: WindowSet,
         record: &mut RedactedRequest,
     ) {
-        let decoded = Decoded::of(url.query, request.body.content(), windows & self.canaries.windows != 0);
+        let decoded = Decoded::of(query, request.body.content(), windows & self.canaries.windows != 0);
         let address = Address::of(request.method, url.path().unwrap_or_default(), request.resource_type);
         let plans = self.plans.iter().filter(|(owners, _)| owners & windows != 0);
         let is_first_party = matches!(record.outcome.get_mut().party, Party::First);
@@ -133,7 +132,7 @@ impl RequestReader {
         record.contents = contents.into();
         if windows & self.canaries.windows != 0 {
             let mut hits = MessageHits {
-                body: self.canaries.in_body(&decoded, url.query, request.body.bytes()),
+                body: self.canaries.in_body(&decoded, query, request.body.bytes()),
                 ..MessageHits::default()
             };
             // The URL and the headers of a socket were searched with its handshake.
@@ -154,4 +153,19 @@ impl RequestReader {
         }
         windows
     }
+}
+
+/// Windows that want the same thing share one entry, so that its work is done once.
+fn share<T: PartialEq>(entries: &mut Vec<(WindowSet, T)>, window: WindowSet, wanted: T) {
+    match entries.iter_mut().find(|(_, known)| *known == wanted) {
+        Some((windows, _)) => *windows |= window,
+        None => entries.push((window, wanted)),
+    }
+}
+
+fn leave<T>(entries: &mut Vec<(WindowSet, T)>, window: WindowSet) {
+    entries.retain_mut(|(windows, _)| {
+        *windows &= !window;
+        *windows != 0
+    });
 }

@@ -1,6 +1,7 @@
 //! The one redacted record of a request, which all windows share.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use compact_str::CompactString;
@@ -9,6 +10,7 @@ use serde_json::Map;
 
 use super::WindowSet;
 use super::canary_hits::MessageHits;
+use super::endpoint::{Endpoint, RedactedEndpoint};
 use super::origin::RedactedOrigin;
 use super::outcome::{RequestOutcome, ResponseSource};
 use super::raw::{Body, RawRequest};
@@ -17,9 +19,8 @@ use crate::cdp::hash;
 use crate::clock::millis_between;
 use crate::content::Content;
 use crate::ownership::Initiator;
-use crate::redact::{REDACTED, is_safe_segment, redact_parts};
+use crate::redact::{REDACTED, is_safe_segment};
 use crate::restriction::SharedRestriction;
-use crate::url_parts::{Scheme, UrlParts};
 use crate::{TargetKind, summary};
 
 /// About what the keys of the smallest record take in a summary.
@@ -30,9 +31,7 @@ pub struct RedactedRequest {
     pub at: Instant,
     /// Tells equal requests apart from those that only look equal once redacted.
     pub url_hash: u64,
-    scheme_and_port: Option<(Scheme, u16)>,
-    host: CompactString,
-    path: CompactString,
+    endpoint: Arc<RedactedEndpoint>,
     method: CompactString,
     /// `None` for a request that only the witness saw.
     target: Option<TargetKind>,
@@ -58,20 +57,16 @@ pub struct RedactedRequest {
 }
 
 impl RedactedRequest {
-    pub(super) fn redact(
-        request: &RawRequest<'_>,
-        url: &UrlParts<'_>,
-        restriction: Option<&SharedRestriction>,
-    ) -> Self {
-        let (mut host, mut path) = redact_parts(url);
+    pub(super) fn redact(request: &RawRequest<'_>, url: &Endpoint, restriction: Option<&SharedRestriction>) -> Self {
+        let mut endpoint = url.redacted.clone();
         let mut method = redact_method(request.method);
         if let Some(secret) = restriction.map(|restriction| restriction.secret_parts(request.method, request.url)) {
             // A secret can span segments, so the whole path goes. That also marks the record as one with a secret.
             if secret.method || secret.host || secret.path {
-                path = REDACTED.into();
+                Arc::make_mut(&mut endpoint).path = REDACTED.into();
             }
             if secret.host {
-                host = REDACTED.into();
+                Arc::make_mut(&mut endpoint).host = REDACTED.into();
             }
             if secret.method {
                 method = REDACTED.into();
@@ -80,9 +75,7 @@ impl RedactedRequest {
         Self {
             at: request.at,
             url_hash: hash(request.url),
-            scheme_and_port: url.scheme_and_port(),
-            host: CompactString::new(host),
-            path: CompactString::new(path),
+            endpoint,
             method,
             target: request.target,
             session: request.session,
@@ -97,7 +90,7 @@ impl RedactedRequest {
             has_query: false,
             named_by: 0,
             outcome: Mutex::new(RequestOutcome {
-                party: Party::of(url.host(), request.top_page),
+                party: Party::of(url.raw.host(), request.top_page),
                 may_be_queued: request.url.starts_with("https:"),
                 ..RequestOutcome::default()
             }),
@@ -126,7 +119,7 @@ impl RedactedRequest {
     }
 
     pub(super) fn weight(&self) -> usize {
-        MIN_RECORD_BYTES + self.host.len() + self.path.len()
+        MIN_RECORD_BYTES + self.endpoint.host.len() + self.endpoint.path.len()
     }
 
     pub(super) fn without_content(&self, window_start: Instant) -> summary::Record {
@@ -135,8 +128,8 @@ impl RedactedRequest {
         let if_unsent = |name: Option<&str>| name.filter(|_| sent == Some(false)).map(Into::into);
         summary::Record {
             elapsed_ms: millis_between(window_start, self.at),
-            host: self.host.to_string(),
-            path: self.path.to_string(),
+            host: self.endpoint.host.to_string(),
+            path: self.endpoint.path.to_string(),
             method: self.method.to_string(),
             body: Some(Map::new()),
             batch: None,
@@ -150,8 +143,8 @@ impl RedactedRequest {
             served_by: if_unsent(outcome.source.and_then(ResponseSource::name)),
             blocked: if_unsent(outcome.blocked()),
             repeat_of: None,
-            scheme: self.scheme_and_port.map(|(scheme, _)| scheme.name().into()),
-            port: self.scheme_and_port.map(|(_, port)| port),
+            scheme: self.endpoint.scheme_and_port.map(|(scheme, _)| scheme.name().into()),
+            port: self.endpoint.scheme_and_port.map(|(_, port)| port),
             request_bytes: outcome.request_bytes.filter(|_| sent == Some(true)),
             response_bytes: outcome.response_bytes.filter(|_| sent == Some(true)),
             source: self.is_witnessed().then(|| "witness".into()),
@@ -180,7 +173,12 @@ impl RedactedRequest {
 
 /// A script can send any word as a method.
 fn redact_method(method: &str) -> CompactString {
-    if is_safe_segment(method) { CompactString::from_str_to_uppercase(method) } else { REDACTED.into() }
+    if !is_safe_segment(method) {
+        return REDACTED.into();
+    }
+    let mut method = CompactString::new(method);
+    method.make_ascii_uppercase();
+    method
 }
 
 pub const PRECONNECT: &str = "preconnect";

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::shapes::{is_kept_segment, is_safe_label, is_safe_segment, is_safe_value};
-use crate::url_parts::UrlParts;
+use crate::url_parts::{UrlParts, split_at_query};
 
 pub const REDACTED: &str = "<redacted>";
 pub const MAX_PATH_CHARS: usize = 1_024;
@@ -21,18 +21,13 @@ pub fn is_network_url(url: &str) -> bool {
 
 /// The host without its port, and the path, both redacted.
 pub fn host_and_path(url: &str) -> (CompactString, CompactString) {
-    let url = UrlParts::of(url);
-    let (host, path) = redact_parts(&url);
-    (host.into(), path.into())
+    redact_parts(&UrlParts::of(split_at_query(url).0))
 }
 
 /// The same, of a URL that is already split.
-pub fn redact_parts<'a>(url: &'a UrlParts<'_>) -> (Cow<'a, str>, Cow<'a, str>) {
+pub fn redact_parts(url: &UrlParts) -> (CompactString, CompactString) {
     let host = if (1..=MAX_HOST_BYTES).contains(&url.host().len()) { redact_host(url.host()) } else { REDACTED.into() };
-    match url.path() {
-        Some(path) => (host, redact_path(path)),
-        None => (host, REDACTED.into()),
-    }
+    (CompactString::new(host), CompactString::new(url.path().map_or(REDACTED.into(), redact_path)))
 }
 
 pub fn host_of(url: &str) -> CompactString {

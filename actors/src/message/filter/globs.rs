@@ -33,6 +33,10 @@ impl Globs {
         Self(includes.iter().filter(|text| looks_like_a_pattern(text)).map(glob).collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     #[inline]
     pub fn note_matches(&self, url: &str) {
         for glob in &self.0 {

@@ -36,6 +36,7 @@ impl Role {
 
 /// The entries of one list of filters.
 pub struct UrlPieces {
+    pub texts: Vec<String>,
     parts: Vec<UrlPiece>,
     role: Role,
     /// The mark of a Punycode label, if any entry could name a host.
@@ -48,7 +49,13 @@ impl UrlPieces {
         let parts: Vec<_> = texts.iter().map(|text| UrlPiece::of(text, role)).collect();
         let may_name_a_host = texts.iter().any(|text| !text.starts_with('/') || text.starts_with("//"));
         let has_default_port = parts.iter().any(|part| part.has_default_port);
-        Self { parts, role, punycode: may_name_a_host.then(|| Finder::new("xn--")), has_default_port }
+        Self {
+            texts: texts.to_vec(),
+            parts,
+            role,
+            punycode: may_name_a_host.then(|| Finder::new("xn--")),
+            has_default_port,
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,6 +1,9 @@
+use std::time::Instant;
+
 use proptest::prelude::*;
 
 use super::*;
+use crate::message::{Body, RawRequest, RequestReader};
 
 fn including(part: &str) -> Filter {
     Filter::of(&WindowSpec::new("w").url_includes([part])).unwrap()
@@ -108,4 +111,22 @@ proptest! {
         prop_assert!(found(&text, &url).0);
         let _ = (found(&text, &other), found(&format!("{other}%"), &url));
     }
+}
+
+#[test]
+fn windows_with_one_filter_share_it_and_end_apart() {
+    let (mut reader, body) = (RequestReader::default(), Body::None);
+    for (slot, include) in ["/a", "/a", "/b", "/a*", "/a*"].into_iter().enumerate() {
+        reader.add(slot, &WindowSpec::new("test").url_includes([include]));
+        if slot == 3 {
+            reader.read(&RawRequest::new(Instant::now(), "GET", "http://x.test/a*", &body));
+        }
+    }
+    assert_eq!([3, 4].map(|slot| reader.globs_of(slot).unmatched().len()), [0, 1]);
+    let request = RawRequest::new(Instant::now(), "GET", "http://x.test/a", &body);
+    assert_eq!(reader.read(&request).unwrap().0, 0b11);
+    reader.remove(0);
+    assert_eq!(reader.read(&request).unwrap().0, 0b10);
+    reader.remove(1);
+    assert!(reader.read(&request).is_none());
 }
