@@ -22,16 +22,16 @@ use crate::summary::{DEFAULT_TYPE_FIELD, TypeElsewhere, Unreadable};
 /// The elements, types and fields that one record may hold.
 const MAX_KEPT: usize = 40_000;
 
-/// What one window takes from a message. All of it has passed redaction.
+/// What one window takes from a message. All of it has passed redaction. Each record has one, so it is kept small.
 #[derive(Debug, Default)]
 pub struct Content {
     pub is_batch: bool,
     /// One, unless it is a batch.
-    pub elements: usize,
+    pub elements: u32,
     pub types: SmallVec<[Owned<CompactString>; 1]>,
     /// Each with its place in the window's `body_json_fields`.
     pub fields: SmallVec<[Owned<(usize, FieldValue)>; 2]>,
-    pub protocol: Option<&'static str>,
+    pub protocol: Option<&'static String>,
     /// Whether its only type is a top-level `type` that `auto` took by guess.
     pub is_guessed: bool,
     pub unread_url: Option<Unreadable>,
@@ -41,7 +41,7 @@ pub struct Content {
     /// Most messages have none, and a window holds many.
     pub paths: Option<Box<Paths>>,
     /// Roughly the bytes that it takes, in memory and in a summary.
-    pub weight: usize,
+    pub weight: u32,
 }
 
 /// The places in a message that its record names.
@@ -83,7 +83,7 @@ impl Decoded {
             if content.types.iter().all(|(_, known)| known != name)
                 && let Some(path) = self.place_of_type(name, &content)
             {
-                content.weight += name.len() + path.len();
+                content.weight += (name.len() + path.len()) as u32;
                 content.paths.get_or_insert_default().types_elsewhere.push(TypeElsewhere { name: name.clone(), path });
             }
         }
@@ -93,7 +93,7 @@ impl Decoded {
     pub fn field_names(&self, plan: &Plan, address: Address<'_>) -> FieldList {
         let reading = self.follow(plan, address);
         let starts: Vec<_> = reading.starts.iter().map(|start| (start.value, start.is_query)).collect();
-        FieldList::of(&starts, &reading.events, reading.content.protocol)
+        FieldList::of(&starts, &reading.events, reading.content.protocol.map(String::as_str))
     }
 
     fn place_of_type(&self, name: &str, content: &Content) -> Option<String> {
@@ -386,7 +386,7 @@ impl<'a> Reading<'a> {
             + paths.iter().flat_map(|paths| &paths.unread_types).map(String::len).sum::<usize>();
         let is_guessed =
             self.plan.is_guessing && !types.is_empty() && !self.has_own_type && self.content.protocol.is_none();
-        Content { elements: count, weight, is_guessed, ..self.content }
+        Content { elements: count as u32, weight: weight as u32, is_guessed, ..self.content }
     }
 
     /// Adds the types that the URL's path names to `count` elements, and gives how many elements there are then.

@@ -121,7 +121,7 @@ impl RequestReader {
             let mut content = decoded.read(plan, address);
             if plan.lists_field_names && (!is_first_party || content.protocol.is_some()) {
                 let names = decoded.field_names(plan, address);
-                content.weight += names.weight();
+                content.weight += names.weight() as u32;
                 content.paths.get_or_insert_default().field_names = names;
             }
             content

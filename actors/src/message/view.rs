@@ -50,7 +50,7 @@ impl View {
 
     /// Roughly the least that the record adds to a summary. It bounds the memory of a window until its end.
     pub fn weight_of(&self, record: &RedactedRequest) -> usize {
-        let mut weight = record.weight() + self.content_of(record).map_or(0, |content| content.weight);
+        let mut weight = record.weight() + self.content_of(record).map_or(0, |content| content.weight as usize);
         if self.is_searched {
             record.amend_hits(|hits| weight += hits.body.weight());
         }
@@ -111,7 +111,7 @@ impl View {
 
     fn show_content(&self, content: &Content, shown: &mut Record) {
         if !self.fields.is_empty() {
-            let mut elements = vec![Map::new(); content.elements];
+            let mut elements = vec![Map::new(); content.elements as usize];
             for (owners, (index, value)) in &content.fields {
                 for owner in owners.clone() {
                     elements[owner as usize].insert(self.fields[*index].clone(), value.to_json());
@@ -123,7 +123,7 @@ impl View {
             shown.types = Some(content.types.iter().map(|(_, name)| name.to_string()).collect());
         }
         if self.lists_types && content.is_batch {
-            let (mut by_element, mut shared) = (vec![Vec::new(); content.elements], Vec::new());
+            let (mut by_element, mut shared) = (vec![Vec::new(); content.elements as usize], Vec::new());
             for (owners, name) in &content.types {
                 if owners.len() == 1 {
                     by_element[owners.start as usize].push(name.to_string());
@@ -140,7 +140,7 @@ impl View {
         // A mobile app's requests have no party unless hosts are named, and a top-level `type` is taken for its own.
         let is_of_mobile_app = shown.target.as_deref() == Some(TargetKind::App.name()) && shown.method != "WS";
         let is_in_doubt = content.is_guessed && shown.third_party.unwrap_or(!is_of_mobile_app);
-        shown.protocol = if is_in_doubt { Some(UNKNOWN_PROTOCOL.into()) } else { content.protocol.map(Into::into) };
+        shown.protocol = if is_in_doubt { Some(UNKNOWN_PROTOCOL.into()) } else { content.protocol.cloned() };
         if content.unread_url.or(content.unread_body).is_some() {
             shown.unread =
                 Some(Box::new(Unread { url: content.unread_url, body: content.unread_body, ..Unread::default() }));
