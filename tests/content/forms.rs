@@ -92,28 +92,31 @@ fn file_that_was_read_does_not_stand_in_for_one_of_the_same_name_and_size() {
     std::fs::write(&clean, "john@example.test").unwrap();
     std::fs::write(&leaking, EMAIL).unwrap();
     let page = rig.server.page("app.test/form.html", "<input type=file id=seen><p id=host>");
-    let choose = |field: &str, file: &Path| {
+    let choose = |field: &str, after_click: &str, file: &Path| {
         // Without the first command, the browser would show a chooser of its own.
         rig.tab.cdp.call("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
-        let expression = format!("{field}.click(), {field}");
+        let expression = format!("{field}.click(); {after_click}; {field}");
         let field = rig.tab.cdp.call("Runtime.evaluate", json!({"expression": expression, "userGesture": true}));
         rig.tab.cdp.call("DOM.setFileInputFiles", json!({"objectId": field["result"]["objectId"], "files": [file]}));
     };
-    for (place, file, expected) in [
-        ("document.body.append(other)", &clean, Outcome::Passed),
-        ("document.body.append(other)", &leaking, Outcome::Unproven),
-        ("host.attachShadow({mode: 'closed'}).append(other)", &leaking, Outcome::Unproven),
-        ("", &leaking, Outcome::Unproven),
+    let append = "document.body.append(other)";
+    for (place, after_click, file, expected) in [
+        (append, "", &clean, Outcome::Passed),
+        (append, "", &leaking, Outcome::Unproven),
+        (append, "other.remove()", &clean, Outcome::Passed),
+        (append, "other.remove()", &leaking, Outcome::Unproven),
+        ("host.attachShadow({mode: 'closed'}).append(other)", "", &leaking, Outcome::Unproven),
+        ("", "", &leaking, Outcome::Unproven),
     ] {
+        rig.tab.navigate(&page);
         let summary = rig.capture(watching(EMAIL).typed(true), || {
-            rig.tab.navigate(&page);
             rig.tab.run(&format!("self.other = seen.cloneNode(); other.id = ''; {place}"));
-            choose("seen", &clean);
-            choose("other", file);
+            choose("seen", "", &clean);
+            choose("other", after_click, file);
             rig.tab.run("const body = new FormData(); body.set('list', other.files[0]); await fetch('/up', {method: 'POST', body})");
             assert_eq!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(EMAIL), *file == leaking);
         });
-        assert_eq!(never_sent_to("/up", &summary), expected, "{place}: {:#?}", summary.requests);
+        assert_eq!(never_sent_to("/up", &summary), expected, "{place}; {after_click}: {:#?}", summary.requests);
     }
 }
 

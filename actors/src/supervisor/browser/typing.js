@@ -93,7 +93,11 @@
     else if (event instanceof ClipboardEvent) reportFiles(event.clipboardData?.files);
     else if (target instanceof HTMLInputElement) {
       if (event.type === "input") reportFiles(target.files);
-      else if (target.type === "file") tellOfFiles({ state: "choosing" });
+      else if (target.type === "file" && navigator.userActivation.isActive) {
+        // A script can take the field out of the document while its chooser is open.
+        target.addEventListener("input", handleFiles, { passive: true, signal: listening.signal });
+        tellOfFiles({ state: "choosing" });
+      }
     } else if (event.type === "input" && event.isTrusted && !(event instanceof InputEvent || target instanceof HTMLSelectElement)) {
       // The field is in a closed shadow root, and may be one for files.
       tellOfFiles({ state: "missed" });
