@@ -136,6 +136,11 @@ fn template_reads_only_a_node_that_can_have_run() {
     let mut start = capture("start", "w");
     start["canaries_later"] = json!(["phrase"]);
     assert_eq!(problems(&chain([start.clone(), read.clone(), given("end", "n1")])), "");
+    let nested =
+        |ends: [Value; 2]| chain([vec![start.clone(), read.clone(), capture("start", "inner")], ends.into()].concat());
+    assert_eq!(problems(&nested([given("end", "n1"), capture("end", "inner")])), "");
+    let inner_first = problems(&nested([capture("end", "inner"), given("end", "n1")]));
+    assert_has(&inner_first, &[r#""n3": it ends the window "inner" while another still awaits"#]);
     for unpaired in [[start, read.clone(), capture("end", "w")], [capture("start", "w"), read, given("end", "n1")]] {
         assert_has(&problems(&chain(unpaired)), &[r#""n2": its canaries must give a value for each name"#]);
     }

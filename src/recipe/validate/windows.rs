@@ -16,6 +16,7 @@ use crate::run::{ASSERT, CAPTURE};
 const OPEN: u8 = 1;
 const TYPED: u8 = 2;
 const UNTYPED: u8 = 4;
+const AWAITS_NO_CANARY: u8 = 8;
 
 /// The slot for windows whose id waits for a template, and so may be any.
 const ANY_WINDOW: usize = 0;
@@ -32,7 +33,7 @@ pub fn check(graph: &Graph, nodes: &[Option<Known>], problems: &mut Vec<Problem>
     problems.extend(unknown_names(graph, nodes));
     problems.extend(unpaired_canaries(graph, nodes));
     // The teardown can follow any node of the main graph.
-    let mut anywhere = vec![0; slots.len() + 1];
+    let mut anywhere = vec![AWAITS_NO_CANARY; slots.len() + 1];
     for order in &graph.orders {
         let mut arriving = vec![WindowStates::new(); nodes.len()];
         order.first().into_iter().for_each(|&root| arriving[root] = anywhere.clone());
@@ -77,9 +78,22 @@ fn pass_through(node: &Known, slot: usize, windows: &mut WindowStates) -> Option
         (_, Some("end")) if flags & OPEN == 0 => {
             return Some(format!("it is an end without its start: no node before it leaves {window} open"));
         }
-        (_, Some("end")) if slot == ANY_WINDOW => {}
-        (_, Some("end")) => windows[slot] &= !OPEN,
-        _ => windows[slot] |= OPEN | if may_capture_type(node) { TYPED } else { UNTYPED },
+        (_, Some("end")) if slot == ANY_WINDOW => windows.iter_mut().for_each(|flags| *flags |= AWAITS_NO_CANARY),
+        (_, Some("end")) => {
+            windows[slot] = windows[slot] & !OPEN | AWAITS_NO_CANARY;
+            if windows.iter().any(|other| other & AWAITS_NO_CANARY == 0) {
+                return Some(format!(
+                    "it ends {window} while another still awaits its canaries_later, so its summary could hold that \
+                     value and would show nothing. End the other window first"
+                ));
+            }
+        }
+        _ => {
+            windows[slot] |= OPEN | if may_capture_type(node) { TYPED } else { UNTYPED };
+            if slot != ANY_WINDOW && !list(node, "canaries_later").is_empty() {
+                windows[slot] &= !AWAITS_NO_CANARY;
+            }
+        }
     }
     None
 }
