@@ -30,11 +30,19 @@ def test_input(prove, page, clean_up):
     prove()
     page.get_by_role("link", name="Help").click()
     page.wait_for_url("**/help")
+
+@pytest.fixture
+def recorded(netproof):
+    with netproof.record():
+        yield
+
+def test_window_that_outlasts_the_page(recorded, page, shop):
+    page.goto(f"{shop.url}/pay")
 """
 
 
 def test_a_request_in_the_tail_fails_the_test_unless_someone_acted_first(pytester):
     make_project(pytester, TESTS)
     result = pytester.runpytest_subprocess()
-    result.assert_outcomes(passed=2, failed=1)
+    result.assert_outcomes(passed=3, failed=1)
     result.stdout.fnmatch_lines(["*= FAILURES =*", "*_ test_queued*", "*s after its end*", "*GET shop.test/order*"])

@@ -28,7 +28,9 @@ class Tail:
     def begin(self) -> None:
         """Call it when the test's window has ended."""
         self.has_begun = True
-        self._broker._control("capture-until-act", {"id": self._id})
+        # The window of a fixture can outlast the pages, whose closing has ended the tail.
+        if self._whole is None:
+            self._broker._control("capture-until-act", {"id": self._id})
 
     def is_needed(self) -> bool:
         """Whether a check depends on what it holds."""
