@@ -4,6 +4,7 @@
 const { spawn } = require("node:child_process");
 const { once } = require("node:events");
 const { binaryPath, cannotRun, stopped } = require("./binary.js");
+const { binaries } = require("./checks.js");
 const { connectToBroker, onLines } = require("./connection.js");
 const { NetproofError } = require("./error.js");
 const { recorder } = require("./record.js");
@@ -42,10 +43,14 @@ async function startBroker({ binary = binaryPath(), args = [] } = {}) {
     let windows = 0;
     /** @type {import("netproof").Broker["start"]} */
     const start = (params = {}) => control("capture-start", { ...params, id: params.id ?? `window-${++windows}` });
+    const asOwn = (/** @type {import("netproof").Summary} */ summary) => {
+      binaries.set(summary, binary);
+      return summary;
+    };
     /** @type {import("netproof").Broker["end"]} */
-    const end = (id, { canaries } = {}) => control("capture-end", { id, canaries });
+    const end = (id, { canaries } = {}) => control("capture-end", { id, canaries }).then(asOwn);
     /** @type {import("netproof").Broker["finish"]} */
-    const finish = (id, tabs, { canaries } = {}) => control("capture-finish", { id, tabs, canaries });
+    const finish = (id, tabs, { canaries } = {}) => control("capture-finish", { id, tabs, canaries }).then(asOwn);
     /** @type {import("netproof").Broker["giveCanaries"]} */
     const giveCanaries = (id, canaries) => control("capture-give", { id, canaries });
     /** @type {import("netproof").Broker["restartWorker"]} */

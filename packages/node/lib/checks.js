@@ -15,6 +15,9 @@ const PROOF = "--proof";
 /** The checks that each summary has passed, to be judged again with its tail. @type {WeakMap<Summary, Checks[]>} */
 const passedChecks = new WeakMap();
 
+/** The program that made each summary, which is also the one to judge it. @type {WeakMap<Summary, string>} */
+const binaries = new WeakMap();
+
 /** @param {string} message */
 const invalid = (message) => new NetproofError("invalid", message);
 
@@ -40,7 +43,7 @@ function asJson(checks) {
 function judge(summary, checks, flags = []) {
   if (!Array.isArray(summary?.requests)) throw invalid("checks need a summary. Did you await record(...)?");
   const files = [{ name: "summary.json", json: summary }, "--checks", { name: "checks.json", json: asJson(checks) }];
-  const { status, stdout, crash } = run("assert", [...files, "--front-end=node", ...flags]);
+  const { status, stdout, crash } = run("assert", [...files, "--front-end=node", ...flags], binaries.get(summary));
   const outcome = OUTCOME_OF_EXIT[String(status)];
   // A program that could not start may exit with 1 too, so the code counts only beside a verdict that agrees.
   if (!outcome || !new RegExp(`^(\\{\\s*"outcome": ")?${outcome}`).test(stdout)) throw crash();
@@ -72,4 +75,4 @@ function assertPasses(summary, checks) {
   notePass(summary, checks);
 }
 
-module.exports = { asJson, assertPasses, judge, notePass, passedAbsences, PROOF, verdictOf };
+module.exports = { asJson, assertPasses, binaries, judge, notePass, passedAbsences, PROOF, verdictOf };

@@ -16,9 +16,9 @@ const EXIT_INVALID = 2;
  * It does not yield, so a test cannot end before a check that it forgot to await.
  * @param {string} command
  * @param {(string | {name: string, json: unknown})[]} args An object stands for a temporary file that holds its JSON.
+ * @param {string} [binary]
  */
-function run(command, args) {
-  const binary = binaryPath();
+function run(command, args, binary = binaryPath()) {
   const folder = mkdtempSync(join(tmpdir(), "netproof-"));
   try {
     const words = args.map((arg) => {

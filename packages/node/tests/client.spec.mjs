@@ -82,3 +82,15 @@ test("a later canary is hidden in a window that ends before its own, and can als
     await broker.close();
   }
 });
+
+test("a broker's own binary also judges its summaries", async () => {
+  const binary = process.env.NETPROOF_BINARY;
+  const broker = await startBroker({ binary, args: BROKER_ARGS });
+  process.env.NETPROOF_BINARY = "no-such-netproof";
+  try {
+    await expect(broker.prove(NO_THIRD_PARTY, () => {})).rejects.toMatchObject({ code: "unproven" });
+  } finally {
+    process.env.NETPROOF_BINARY = binary;
+    await broker.close();
+  }
+});
