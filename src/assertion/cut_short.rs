@@ -32,7 +32,7 @@ impl Evidence<'_> {
             }
             CutShort::EndlessAlarms => (
                 "the extension's alarms kept setting new ones".into(),
-                "give an alarm that repeats the same name each time",
+                "look for an alarm that sets another of a new name each time",
             ),
             _ => ("a page did not answer, or could not be left".into(), "look for a script that never yields"),
         };

@@ -62,11 +62,15 @@ async fn gather<'a>(
     reach: Reach,
     extension_root: Option<&'a str>,
 ) -> Result<(Members, Option<Worker<'a>>), CallError> {
-    let worker = match extension_root {
-        Some(root) => Some(Worker::of(pipeline, root).await?),
-        None => None,
-    };
-    Ok((Members::find(pipeline, reach).await?, worker))
+    let members = Members::find(pipeline, reach).await?;
+    let Some(root) = extension_root else { return Ok((members, None)) };
+    match Worker::of(pipeline, root).await {
+        Ok(worker) => Ok((members, Some(worker))),
+        Err(error) => {
+            members.sessions.close().await;
+            Err(error)
+        }
+    }
 }
 
 /// Gives how the finishing ended. `None` if someone acted on a page first, so that the visit goes on.
