@@ -1,5 +1,6 @@
 //! What became of a request. The router fills it in after the windows have the record.
 
+use std::num::NonZeroU16;
 use std::time::Instant;
 
 use super::site::Party;
@@ -74,7 +75,7 @@ impl Failure {
 pub struct RequestOutcome {
     /// The network log can settle one that CDP left open.
     pub party: Party,
-    pub status: Option<u16>,
+    pub status: Option<NonZeroU16>,
     pub source: Option<ResponseSource>,
     /// Few requests fail, and a window holds many.
     pub failure: Option<Box<Failure>>,
@@ -121,7 +122,7 @@ impl RequestOutcome {
 
     /// Chromium aborts a response with no body if the app does not read it, which is no failure.
     pub fn error(&self, method: &str) -> Option<&str> {
-        let has_no_body = self.status.is_some_and(|status| method == "HEAD" || matches!(status, 204 | 205 | 304));
+        let has_no_body = self.status.is_some_and(|status| method == "HEAD" || matches!(status.get(), 204 | 205 | 304));
         Some(&*self.failure.as_ref()?.error).filter(|error| !(has_no_body && *error == "net::ERR_ABORTED"))
     }
 

@@ -1,6 +1,7 @@
 //! The one redacted record of a request, which all windows share.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -44,7 +45,7 @@ pub struct RedactedRequest {
     pub call: Option<u32>,
     pub has_body: bool,
     /// The size of the body, if the device gave it.
-    given_bytes: Option<u32>,
+    given_bytes: Option<NonZeroU32>,
     /// What the windows read of it. Those that want the same share one entry.
     pub(super) contents: Box<[(WindowSet, Content)]>,
     /// Set if a window that wants it has canaries.
@@ -84,7 +85,7 @@ impl RedactedRequest {
             origin: request.origin.map(|origin| Box::new(origin.redact(restriction))),
             call: request.call,
             has_body: !matches!(request.body, Body::None),
-            given_bytes: request.body.bytes().map(|bytes| bytes.len() as u32),
+            given_bytes: request.body.bytes().and_then(|bytes| NonZeroU32::new(bytes.len() as u32)),
             contents: Box::default(),
             hits: None,
             has_query: false,
@@ -115,7 +116,9 @@ impl RedactedRequest {
 
     /// Only the length that was sent shows that a file from disk is missing from a body, or that another was put in for it.
     pub(super) fn lacks_a_piece(&self) -> bool {
-        self.given_bytes.zip(self.outcome.lock().request_bytes).is_some_and(|(given, sent)| u64::from(given) != sent)
+        self.given_bytes
+            .zip(self.outcome.lock().request_bytes)
+            .is_some_and(|(given, sent)| u64::from(given.get()) != sent)
     }
 
     pub(super) fn weight(&self) -> usize {
@@ -136,7 +139,7 @@ impl RedactedRequest {
             target: self.target.map(|kind| kind.name().into()),
             target_number: self.target.map(|_| self.session),
             resource_type: self.resource_type.map(Into::into),
-            status: outcome.status,
+            status: outcome.status.map(u16::from),
             duration_ms: outcome.finished_at.map(|finished| millis_between(self.at, finished)),
             error: outcome.error(&self.method).map(Into::into),
             sent,

@@ -1,5 +1,6 @@
 //! Follows a device's requests from event to event, and makes each one's record.
 
+use std::num::NonZeroU16;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
@@ -240,7 +241,7 @@ impl RequestTracker {
         let source = if recent.is_from_memory { ResponseSource::Memory } else { response.source };
         if let Some(record) = &recent.record {
             let mut outcome = record.outcome.lock();
-            (outcome.status, outcome.source) = (Some(response.status).filter(|status| *status != 0), Some(source));
+            (outcome.status, outcome.source) = (NonZeroU16::new(response.status), Some(source));
         }
         if let Some(reported) = &mut self.reported {
             reported.handle_response(recent.report, source, response.began, at);

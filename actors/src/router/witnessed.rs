@@ -1,5 +1,6 @@
 //! Turns what a segment of the network log says into records, and into what it covers.
 
+use std::num::NonZeroU16;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -154,7 +155,7 @@ impl Records<'_> {
         let mut outcome = record.outcome.lock();
         (outcome.is_sent_in_log, outcome.request_bytes) = (entry.was_sent(), entry.upload_bytes);
         outcome.has_body_in_log = Some(entry.has_body());
-        outcome.status = send.and_then(|send| send.status);
+        outcome.status = send.and_then(|send| NonZeroU16::new(send.status?));
         outcome.failure = (entry.was_sent() == Some(false)).then(|| Box::new(Failure::new("failed", None)));
         drop(outcome);
         (windows, record)
@@ -184,13 +185,13 @@ impl Records<'_> {
         match &entry.sends[..] {
             [first, next, ..] => self.note_repeated(&mut outcome, first, next),
             // A page that has gone hears of no response, and one that fails a CORS check hears only of that.
-            [only] => outcome.status = outcome.status.or(only.status),
+            [only] => outcome.status = outcome.status.or(only.status.and_then(NonZeroU16::new)),
             [] => {}
         }
     }
 
     fn note_repeated(&self, outcome: &mut RequestOutcome, send: &WireSend, next: &WireSend) {
-        (outcome.status, outcome.response_bytes) = (send.status, None);
+        (outcome.status, outcome.response_bytes) = (send.status.and_then(NonZeroU16::new), None);
         outcome.failure = send.status.is_none().then(|| Box::new(Failure { error: DROPPED.into(), blocked: None }));
         outcome.finished_at = Some(self.segment.moment(next.timestamp));
     }
