@@ -52,6 +52,7 @@ TESTS = """
         options = {"canaries_later": ["phrase"], "forbidden_requests": ["canary=phrase"]}
         with pytest.raises(ProofError, match="phrase in data"), netproof.prove(**options) as window:
             window.give_canaries(phrase=ask("create"))
+        assert [request["path"] for request in window.summary["requests"]] == ["/api"]
 
     @pytest.mark.netproof_extension("dist", cover_install=True)
     def test_install_is_covered(netproof):

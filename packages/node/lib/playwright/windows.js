@@ -54,7 +54,11 @@ class TestWindows {
     const end = async (/** @type {string[] | null} */ tabs = []) => {
       this.#open.delete(end);
       const wasUsed = await hadPage();
-      const summary = await broker.finish(id, tabs);
+      const summary = await broker.finish(id, tabs).catch(async (error) => {
+        // A tail that went on awaiting a canary would have the test's later windows hide everything.
+        await tail?.end().catch(() => {});
+        throw error;
+      });
       // The broker outlives tests, so it cannot tell that the pages which it saw were those of an earlier one.
       if (!wasUsed) Object.assign(summary, { status: "unavailable", unavailableReasons: [NO_PAGE] });
       const name = `netproof-${number}-${id}.json`;

@@ -90,20 +90,27 @@ class Netproof:
         for earlier in tails:
             if earlier.has_begun:
                 earlier.end([])
-        with self._broker.record(id, output_dir=self._output_dir, **options) as window:
-            try:
-                if options.get("tail") is not False:
-                    tails.append(tail := Tail(self._broker, window, options))
-                yield window
-                if pages:
-                    pages.catch_up()
-            finally:
-                # The saved summary must say so too, or `netproof assert` would pass on it.
-                window._refusal = pages.refusal(self._test.funcargs.values()) if pages else None
-            if window._refusal:
-                raise NetproofError(window._refusal)
-            if finishes:
-                self._broker.finish(window, pages.own_tabs(self._test.funcargs.values()) if pages else None)
+        try:
+            with self._broker.record(id, output_dir=self._output_dir, **options) as window:
+                try:
+                    if options.get("tail") is not False:
+                        tails.append(tail := Tail(self._broker, window, options))
+                    yield window
+                    if pages:
+                        pages.catch_up()
+                finally:
+                    # The saved summary must say so too, or `netproof assert` would pass on it.
+                    window._refusal = pages.refusal(self._test.funcargs.values()) if pages else None
+                if window._refusal:
+                    raise NetproofError(window._refusal)
+                if finishes:
+                    self._broker.finish(window, pages.own_tabs(self._test.funcargs.values()) if pages else None)
+        except BaseException:
+            # A tail that went on awaiting a canary would have the test's later windows hide everything.
+            if tail:
+                with suppress(NetproofError):
+                    tail.end([])
+            raise
         if tail:
             tail.begin()
 
