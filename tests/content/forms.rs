@@ -143,6 +143,43 @@ fn length_counts_for_each_hop_in_whatever_order_it_is_reported() {
 }
 
 #[test]
+fn empty_body_is_told_from_a_streamed_one_in_whatever_order_its_hops_are_reported() {
+    let hop = |method: &str, status: Option<u16>| {
+        let redirect =
+            status.map(|status| json!({"status": status, "connectionId": 1, "remoteIPAddress": "127.0.0.1"}));
+        let request = json!({"url": "http://a.test/up", "method": method});
+        event("Network.requestWillBeSent", json!({"requestId": "1", "request": request, "redirectResponse": redirect}))
+    };
+    let sent = |headers| event("Network.requestWillBeSentExtraInfo", json!({"requestId": "1", "headers": headers}));
+    let (first, empty, no_length) = (hop("POST", None), sent(json!({"Content-Length": "0"})), sent(json!({})));
+    for (second, [of_first, of_second], expected) in [
+        (hop("GET", Some(303)), [&empty, &no_length], [Some(0), None]),
+        (hop("POST", Some(307)), [&empty, &empty], [Some(0), Some(0)]),
+        (hop("GET", Some(303)), [&no_length, &no_length], [None, None]),
+    ] {
+        for frames in [
+            [&first, of_first, &second, of_second],
+            [&first, of_first, of_second, &second],
+            [&first, &second, of_first, of_second],
+            [of_first, of_second, &first, &second],
+        ] {
+            let (observer, feed) = fed_observer(Settings::default());
+            let summary = capture(&observer, window().body_json_fields(["type"]), || {
+                frames.iter().for_each(|frame| feed.frame(frame));
+                let response = json!({"url": "http://a.test/up", "status": 200, "connectionId": 1, "remoteIPAddress": "127.0.0.1"});
+                feed.frame(&event("Network.responseReceived", json!({"requestId": "1", "response": response})));
+            });
+            assert_eq!(
+                Vec::from_iter(summary.requests.iter().map(|record| record.request_bytes)),
+                expected,
+                "{frames:#?}"
+            );
+            assert_eq!(summary.uninspectable_body_requests, u64::from(expected[0].is_none()), "{frames:#?}");
+        }
+    }
+}
+
+#[test]
 fn ordinary_bodies_have_the_length_that_was_sent() {
     let with_file = "(form => (form.append('note', 'Grüße\\n日本'), \
                      form.append('file', new File(['é\\r\\n'], 'ü.txt')), form))(new FormData())";

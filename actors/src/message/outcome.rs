@@ -116,8 +116,7 @@ impl RequestOutcome {
     /// An empty DELETE or OPTIONS is not, so without the log their streamed bodies are outside the claim.
     pub fn may_hide_a_body(&self, method: &str) -> bool {
         let lacks_a_length = || self.was_sent().unwrap_or(self.has_sent_headers) && self.request_bytes.is_none();
-        let often_has_a_body = !matches!(method, "GET" | "HEAD" | "DELETE" | "OPTIONS");
-        self.has_body_in_log.unwrap_or_else(|| often_has_a_body && lacks_a_length())
+        self.has_body_in_log.unwrap_or_else(|| often_has_a_body(method) && lacks_a_length())
     }
 
     /// Chromium aborts a response with no body if the app does not read it, which is no failure.
@@ -129,4 +128,8 @@ impl RequestOutcome {
     pub fn blocked(&self) -> Option<&'static str> {
         self.failure.as_ref()?.blocked
     }
+}
+
+pub fn often_has_a_body(method: &str) -> bool {
+    !matches!(method, "GET" | "HEAD" | "DELETE" | "OPTIONS")
 }

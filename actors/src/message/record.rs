@@ -13,7 +13,7 @@ use super::WindowSet;
 use super::canary_hits::MessageHits;
 use super::endpoint::{Endpoint, RedactedEndpoint};
 use super::origin::RedactedOrigin;
-use super::outcome::{RequestOutcome, ResponseSource};
+use super::outcome::{RequestOutcome, ResponseSource, often_has_a_body};
 use super::raw::{Body, RawRequest};
 use super::site::Party;
 use crate::cdp::hash;
@@ -107,6 +107,10 @@ impl RedactedRequest {
 
     pub fn is_witnessed(&self) -> bool {
         self.target.is_none()
+    }
+
+    pub fn often_has_a_body(&self) -> bool {
+        often_has_a_body(&self.method)
     }
 
     /// Whether it was reported without a body, and yet may have had one.

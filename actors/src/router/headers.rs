@@ -92,7 +92,7 @@ impl Chain {
                 all
             });
             hop.amend_hits(|hits| hits.sent_headers = all);
-            if hop.has_body {
+            if hop.has_body || self.body_size == Some(0) && hop.often_has_a_body() {
                 let mut outcome = hop.outcome.lock();
                 outcome.request_bytes = outcome.request_bytes.or(self.body_size);
             }

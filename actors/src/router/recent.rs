@@ -34,8 +34,6 @@ pub struct RecentRequest {
     /// The events for sent headers so far, less one for each earlier hop that went out. Such an event can come before
     /// or after its hop's own, so only a count above zero shows that this hop has gone out.
     pub sent_headers: i8,
-    /// Whether an event that came before its own hop had a length of zero, which tells an empty body from a streamed one.
-    pub is_next_hop_empty: bool,
 }
 
 #[derive(Default)]
@@ -67,7 +65,8 @@ impl RecentRequests {
         if self.early_headers.len() >= MAX_EARLY_HEADERS {
             self.early_headers.clear();
         }
-        self.early_headers.insert(key, body_size);
+        // Those of a later hop can be early too, and the first hop's come first.
+        self.early_headers.entry(key).or_insert(body_size);
     }
 
     /// The body's size, if known, of a request whose headers were reported before it was.

@@ -12,7 +12,7 @@ use super::sockets::OpenSockets;
 use crate::cdp::{RequestKey, hash, hash_bytes};
 use crate::coverage::{Cause, Notice, OpenGap};
 use crate::message::{
-    Body, Failure, RawRequest, RedactedRequest, RequestReader, ResponseSource, Unreadable, WEBSOCKET,
+    Body, Failure, RawRequest, RedactedRequest, RequestReader, ResponseSource, Unreadable, WEBSOCKET, often_has_a_body,
 };
 use crate::netlog::{
     Candidates, InterceptedBodies, InterceptedBody, InterceptedCredentials, Match, ReportedRequests, Segment,
@@ -100,7 +100,7 @@ impl RequestTracker {
             Event::HeadersSent(key, body_size) => {
                 self.handle_headers_sent(key, body_size, at);
                 if let Some(size) = body_size
-                    && reader.canaries.windows != 0
+                    && (size == 0 || reader.canaries.windows != 0)
                 {
                     self.sent_headers.handle_body_size(key, size);
                 }
@@ -151,7 +151,7 @@ impl RequestTracker {
     ) {
         let (session, mut first_hop) = (hash(&from.session), fingerprint(request));
         let (mut duplicated, mut sent_headers, mut initiator) = (false, 0i8, request.initiator);
-        let (mut call, mut body_size) = (self.calls.take(), None);
+        let mut call = self.calls.take();
         if let Some(known) = self.recent.get(key) {
             let is_same = if request.redirected_by.is_some() { known.duplicated } else { known.first_hop == first_hop };
             if known.session != session && known.loss_generation == self.loss_generation && is_same {
@@ -164,7 +164,6 @@ impl RequestTracker {
                 initiator = if known.initiator == Some(Initiator::Metro) { initiator } else { known.initiator };
                 let went_out = response.source == ResponseSource::Network && !known.is_from_memory;
                 sent_headers = known.sent_headers.saturating_sub(went_out.into());
-                body_size = known.is_next_hop_empty.then_some(0);
                 self.handle_response(key, response, at);
                 self.finish(key, response.wire_bytes, None, at);
             }
@@ -189,7 +188,8 @@ impl RequestTracker {
         };
         let wanted = reader.read(&raw);
         let record = wanted.as_ref().map(|(_, record)| record.clone());
-        if reader.canaries.windows != 0 {
+        // Only a length of zero tells an empty body from a streamed one.
+        if reader.canaries.windows != 0 || matches!(body, Body::None) && often_has_a_body(method) {
             self.sent_headers.handle_request(key, (request, from.kind), record.as_ref(), reader);
         }
         let report = self.reported.as_mut().map_or(0, |reported| {
@@ -211,10 +211,9 @@ impl RequestTracker {
             answered: false,
             is_from_memory: false,
             sent_headers: sent_headers.saturating_add(early_headers.is_some().into()),
-            is_next_hop_empty: body_size.is_some(),
         };
         if recent.sent_headers > 0 {
-            note_headers_sent(&recent, self.reported.as_mut(), early_headers.flatten().or(body_size), at);
+            note_headers_sent(&recent, self.reported.as_mut(), early_headers.flatten(), at);
         }
         self.recent.insert(key, recent);
         delivery.requests += 1;
@@ -228,8 +227,6 @@ impl RequestTracker {
         self.intercepted.forget(key);
         if recent.sent_headers == 1 {
             note_headers_sent(recent, self.reported.as_mut(), body_size, at);
-        } else {
-            recent.is_next_hop_empty |= body_size == Some(0);
         }
     }
 
