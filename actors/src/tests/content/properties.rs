@@ -68,6 +68,14 @@ proptest! {
     #[test]
     fn list_is_json_exactly_when_serde_json_says_so(inner in r#"([\[\]{}":,\\]|"a"|1 |null|\\u0041){0,8}"#) {
         let text = format!("[{inner}]");
-        prop_assert_eq!(read(typed_by("type"), "", &text).unread.is_none(), serde_json::from_str::<Value>(&text).is_ok());
+        let is_parsed = matches!(unread_body(read(typed_by("type"), "", &text)), None | Some(Unreadable::UnknownValue));
+        prop_assert_eq!(is_parsed, serde_json::from_str::<Value>(&text).is_ok());
     }
+}
+
+#[test]
+fn string_in_a_list_is_a_doubt_unless_it_is_a_word() {
+    let why = |text| unread_body(read(typed_by("type"), "", text));
+    let expected = [None, Some(Unreadable::UnknownValue), Some(Unreadable::UnknownText)];
+    assert_eq!([r#"["a"]"#, r#"[":","a"]"#, r#"[":""#].map(why), expected);
 }
