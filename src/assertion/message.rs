@@ -151,7 +151,7 @@ impl<'a> Message<'a> {
     /// Whether it may have one of these types where none was read. No name at all stands for any that nobody has seen.
     pub fn may_hide_a_type(&self, names: &[String]) -> bool {
         let is_ruled_out = || !names.is_empty() && names.iter().all(|name| self.was_searched_in_vain_for(name));
-        self.record.types_elsewhere.iter().any(|found| names.contains(&found.name))
+        self.record.types_elsewhere.iter().any(|found| names.contains(&found.name) || found.name.contains(REDACTED))
             || self.hidden.types && !is_ruled_out()
     }
 

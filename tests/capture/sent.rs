@@ -63,10 +63,10 @@ fn resends_after_a_401_a_dropped_connection_and_in_ranges_each_have_a_record() {
         true => "welcome".into_response(),
         false => (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic realm=shop")]).into_response(),
     });
-    let summary = rig.capture(window().body_json_fields(["type"]), || {
+    let summary = rig.capture(window().body_json_fields(["type"]).searched_types(["ann"]), || {
         rig.tab.run(
             r#"const call = new XMLHttpRequest();
-            call.open('POST', '/auth', true, 'ann', 'pw');
+            call.open('POST', '/auth?as=ann', true, 'ann', 'pw');
             await new Promise(done => { call.onloadend = done; call.send('{"type":"login"}') })"#,
         );
     });
@@ -75,6 +75,7 @@ fn resends_after_a_401_a_dropped_connection_and_in_ranges_each_have_a_record() {
     let expected = json!([[401, null, body, 16], [200, 0, body, 16]]);
     assert_eq!(keys(&summary, "/auth", &["status", "repeatOf", "body", "requestBytes"]), expected);
     assert_eq!(outcome_of(&summary, Assertion::new().forbidden_statuses([401])), Outcome::Failed);
+    assert_eq!(outcome_of(&summary, Assertion::new().forbidden_requests(["type=ann status=200"])), Outcome::Unproven);
     assert_eq!(outcome_of(&summary, Assertion::new().max_per_path(1).forbidden_statuses(["failed"])), Outcome::Passed);
 
     rig.server.route("shop.test/range", |hit| {

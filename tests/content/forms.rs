@@ -1,6 +1,4 @@
-//! Forms as only a browser makes them: with a file from disk, or in the charset of their page.
-
-use std::path::Path;
+//! Bodies as only a browser makes them: their lengths, and forms in the charset of their page.
 
 use netproof::{Assertion, Outcome, Record, Settings, Summary, Unreadable, WindowSpec};
 use serde_json::json;
@@ -8,116 +6,14 @@ use serde_json::json;
 use crate::support::frames::{event, fed_observer};
 use crate::support::{Rig, assert_complete, capture, outcome_of, window};
 
-const EMAIL: &str = "jane@example.test";
+pub const EMAIL: &str = "jane@example.test";
 
-fn watching(value: &str) -> WindowSpec {
+pub fn watching(value: &str) -> WindowSpec {
     window().canaries([("who", value)])
 }
 
-fn never_sent_to(path: &str, summary: &Summary) -> Outcome {
+pub fn never_sent_to(path: &str, summary: &Summary) -> Outcome {
     outcome_of(summary, Assertion::new().forbidden_requests([format!("{path} canary=who")]))
-}
-
-#[test]
-fn file_from_disk_lets_no_check_pass() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, format!("name,email\nJane,{EMAIL}\n")).unwrap();
-    let form = "<form method=post enctype=multipart/form-data action=/up><input type=file name=list></form>";
-    let fetch = |path| format!("await (await fetch('{path}', {{method: 'POST', body: new FormData(form)}})).text()");
-    let on_pagehide = "onpagehide = () => navigator.sendBeacon('/up', new FormData(form)); location = '/next.html'";
-    for (rig, is_witnessed) in [(Rig::new as fn() -> Rig, false), (Rig::witnessed, true)] {
-        let rig = rig();
-        let page = rig.server.page("app.test/form.html", form);
-        let mut ways = vec![fetch("/up"), fetch("/redirect/up"), "form.submit()".into()];
-        ways.push("await (await fetch('/up', {method: 'POST', body: form.list.files[0]})).text()".into());
-        ways.extend(is_witnessed.then(|| on_pagehide.into()));
-        for way in ways {
-            rig.tab.navigate(&page);
-            let input = rig.tab.cdp.call("Runtime.evaluate", json!({"expression": "document.forms[0].list"}));
-            let files = json!({"objectId": input["result"]["objectId"], "files": [file.path()]});
-            rig.tab.cdp.call("DOM.setFileInputFiles", files);
-            let summary = rig.capture(watching(EMAIL), || {
-                rig.tab.spawn(&format!("const form = document.forms[0]; {way}"));
-                assert!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(EMAIL));
-            });
-            let uploads: Vec<_> = summary.requests.iter().filter(|record| record.method == "POST").collect();
-            for upload in &uploads {
-                let is_unread =
-                    upload.unread.as_ref().is_some_and(|unread| unread.unsearched().any(|it| it.0 == "body"));
-                assert!(is_unread || !upload.canaries.is_empty(), "{way}: {upload:#?}");
-            }
-            assert!(!uploads.is_empty() && never_sent_to("/up", &summary) != Outcome::Passed, "{way}");
-        }
-    }
-}
-
-#[test]
-fn chosen_file_is_read_in_a_window_that_follows_typing() {
-    let (rig, folder) = (Rig::witnessed(), tempfile::tempdir().unwrap());
-    let form = "<form method=post enctype=multipart/form-data action=/up><input type=file name=list></form>";
-    let page = rig.server.page("app.test/form.html", form);
-    let ways = [
-        "form.submit()",
-        "fetch('/up', {method: 'POST', body: new FormData(form)})",
-        "fetch('/up', {method: 'POST', body: form.list.files[0]})",
-        "const call = new XMLHttpRequest(); call.open('POST', '/up'); call.send(form.list.files[0])",
-    ];
-    for (who, expected) in [(EMAIL, Outcome::Failed), ("john@example.test", Outcome::Passed)] {
-        let file = folder.path().join("people.csv");
-        std::fs::write(&file, format!("name,email\nJane,{who}\n")).unwrap();
-        for way in ways {
-            let summary = rig.capture(watching(EMAIL).typed(true), || {
-                rig.tab.navigate(&page);
-                // The upload begins before the listener can have read the file.
-                rig.tab.run(&format!("const form = document.forms[0]; form.onchange = () => {{ {way} }}"));
-                let input = rig.tab.cdp.call("Runtime.evaluate", json!({"expression": "document.forms[0].list"}));
-                rig.tab
-                    .cdp
-                    .call("DOM.setFileInputFiles", json!({"objectId": input["result"]["objectId"], "files": [file]}));
-                assert!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(who));
-            });
-            // The next window would take in the file that is still in the field.
-            rig.tab.navigate(&page);
-            // This body has no file name, so nothing says which file it is.
-            let expected = if way.contains("XMLHttpRequest") { Outcome::Unproven } else { expected };
-            assert_eq!(never_sent_to("/up", &summary), expected, "{way}: {:#?}", summary.requests);
-        }
-    }
-}
-
-#[test]
-fn file_that_was_read_does_not_stand_in_for_one_of_the_same_name_and_size() {
-    let (rig, folders) = (Rig::witnessed(), [(); 2].map(|()| tempfile::tempdir().unwrap()));
-    let [clean, leaking] = folders.each_ref().map(|folder| folder.path().join("people.csv"));
-    std::fs::write(&clean, "john@example.test").unwrap();
-    std::fs::write(&leaking, EMAIL).unwrap();
-    let page = rig.server.page("app.test/form.html", "<input type=file id=seen><p id=host>");
-    let choose = |field: &str, after_click: &str, file: &Path| {
-        // Without the first command, the browser would show a chooser of its own.
-        rig.tab.cdp.call("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
-        let expression = format!("{field}.click(); {after_click}; {field}");
-        let field = rig.tab.cdp.call("Runtime.evaluate", json!({"expression": expression, "userGesture": true}));
-        rig.tab.cdp.call("DOM.setFileInputFiles", json!({"objectId": field["result"]["objectId"], "files": [file]}));
-    };
-    let append = "document.body.append(other)";
-    for (place, after_click, file, expected) in [
-        (append, "", &clean, Outcome::Passed),
-        (append, "", &leaking, Outcome::Unproven),
-        (append, "other.remove()", &clean, Outcome::Passed),
-        (append, "other.remove()", &leaking, Outcome::Unproven),
-        ("host.attachShadow({mode: 'closed'}).append(other)", "", &leaking, Outcome::Unproven),
-        ("", "", &leaking, Outcome::Unproven),
-    ] {
-        rig.tab.navigate(&page);
-        let summary = rig.capture(watching(EMAIL).typed(true), || {
-            rig.tab.run(&format!("self.other = seen.cloneNode(); other.id = ''; {place}"));
-            choose("seen", "", &clean);
-            choose("other", after_click, file);
-            rig.tab.run("const body = new FormData(); body.set('list', other.files[0]); await fetch('/up', {method: 'POST', body})");
-            assert_eq!(String::from_utf8_lossy(&rig.server.wait_for("/up").body).contains(EMAIL), *file == leaking);
-        });
-        assert_eq!(never_sent_to("/up", &summary), expected, "{place}; {after_click}: {:#?}", summary.requests);
-    }
 }
 
 #[test]

@@ -10,3 +10,4 @@ mod socket_messages;
 mod type_search;
 mod typed;
 mod unload_bodies;
+mod uploads;

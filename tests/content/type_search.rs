@@ -2,7 +2,7 @@
 
 use netproof::{Assertion, Outcome, Status};
 
-use crate::support::{Rig, verdict_on, window};
+use crate::support::{Rig, outcome_of, verdict_on, window};
 
 #[test]
 fn type_is_proved_absent_in_an_unknown_protocol_unless_it_is_somewhere() {
@@ -35,5 +35,22 @@ fn type_is_proved_absent_in_an_unknown_protocol_unless_it_is_somewhere() {
         );
         // It is the search that proves it: a type that was not searched for stays open.
         assert!(unproven.is_some() || ban("refund").outcome == Outcome::Unproven, "{body}");
+    }
+}
+
+#[test]
+fn type_that_is_also_a_canary_is_hidden_and_not_proved_absent() {
+    let rig = Rig::new();
+    let spec = window().protocols(["auto"]).type_fields(["?en"]).searched_types(["subscription"]);
+    for (path, body) in [
+        ("/e?en=subscription", "'<call>ping</call>'"),
+        ("/e?en=ping", "JSON.stringify({type: 'ping', action: 'subscription'})"),
+    ] {
+        let summary = rig.capture(spec.clone().canaries([("word", "subscription")]), || rig.tab.post(path, body));
+        assert_eq!(
+            outcome_of(&summary, Assertion::new().forbidden_types(["subscription"])),
+            Outcome::Unproven,
+            "{path}"
+        );
     }
 }

@@ -65,6 +65,8 @@ pub struct Decoded {
     pub body: Root,
     /// The values of the query come before this one.
     pub first_of_body: ValueId,
+    /// If the body lacks files from disk: the message with those that were likely sent.
+    pub with_files: Option<Box<Decoded>>,
 }
 
 impl Decoded {
@@ -74,14 +76,18 @@ impl Decoded {
             .then(|| decoder.decode_with(|leaf, decoder| decoder.offer(leaf, Query), query.as_bytes()));
         let first_of_body = decoder.tree.nodes.len() as ValueId;
         let body = body.map(|bytes| decoder.decode(bytes?));
-        Self { tree: decoder.tree, query, body, first_of_body }
+        Self { tree: decoder.tree, query, body, first_of_body, with_files: None }
     }
 
     pub fn read(&self, plan: &Plan, address: Address<'_>) -> Content {
         let mut content = self.follow(plan, address).finish();
+        let searched = self.with_files.as_deref().unwrap_or(self);
+        if let Some(Err(why)) = searched.body {
+            why.note_in(&mut content.unread_body);
+        }
         for name in &plan.searched_types {
             if content.types.iter().all(|(_, known)| known != name)
-                && let Some(path) = self.place_of_type(name, &content)
+                && let Some(path) = searched.place_of_type(name, &content)
             {
                 content.weight += (name.len() + path.len()) as u32;
                 content.paths.get_or_insert_default().types_elsewhere.push(TypeElsewhere { name: name.clone(), path });
@@ -119,6 +125,7 @@ impl Decoded {
 
     fn follow<'a>(&'a self, plan: &'a Plan, address: Address<'a>) -> Reading<'a> {
         let mut reading = Reading::new(plan, address, self.body.is_some());
+        reading.lacks_files = self.with_files.is_some();
         reading.query = reading.start_of(&self.tree, self.query, true).map(Part::of);
         let body = reading.start_of(&self.tree, self.body, false).map(Part::of);
         reading.find_calls(body);
@@ -152,6 +159,7 @@ struct Reading<'a> {
     address: Address<'a>,
     query: Option<Part<'a>>,
     has_body: bool,
+    lacks_files: bool,
     /// The types that the URL's path names.
     calls: Vec<CompactString>,
     /// Whether a path of the window's own found a type.
@@ -173,12 +181,13 @@ struct Reading<'a> {
 impl<'a> Reading<'a> {
     fn new(plan: &'a Plan, address: Address<'a>, has_body: bool) -> Self {
         let (content, calls, elements, starts, events, read) = Default::default();
-        let (query, has_own_type, is_nameless, kept) = Default::default();
+        let (query, lacks_files, has_own_type, is_nameless, kept) = Default::default();
         Self {
             plan,
             address,
             query,
             has_body,
+            lacks_files,
             calls,
             has_own_type,
             is_nameless,
@@ -213,7 +222,7 @@ impl<'a> Reading<'a> {
     }
 
     fn note_unread(&mut self, is_query: bool, why: Unreadable, is_field: bool) {
-        if is_query { &mut self.content.unread_url } else { &mut self.content.unread_body }.get_or_insert(why);
+        why.note_in(if is_query { &mut self.content.unread_url } else { &mut self.content.unread_body });
         if is_field {
             self.content.uninspectable.get_or_insert(why);
         }
@@ -308,6 +317,7 @@ impl<'a> Reading<'a> {
                 _ => self.note_unread(path.is_in_query, Unreadable::UnsafeValue, true),
             },
             Encounter::RepeatedKey => self.note_unread(path.is_in_query, Unreadable::UnsafeValue, true),
+            Encounter::Undecoded if self.lacks_files => self.note_unread(false, Unreadable::PieceMissing, true),
             Encounter::Member(_) | Encounter::Lone(_) | Encounter::Undecoded => {}
         });
     }
@@ -331,6 +341,7 @@ impl<'a> Reading<'a> {
                 }
             }
             (Encounter::RepeatedKey, _) => self.note_unread(path.is_in_query, Unreadable::UnsafeValue, false),
+            (Encounter::Undecoded, _) if self.lacks_files => self.note_unread(false, Unreadable::PieceMissing, false),
             // The header of an item says what its attachment is.
             (Encounter::Undecoded, _) if start.kind() == ValueKind::Item => {}
             (Encounter::Undecoded, _) => self.note_unread(path.is_in_query, Unreadable::UnknownValue, false),

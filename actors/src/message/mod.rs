@@ -21,7 +21,7 @@ pub(crate) use canary_hits::Hits;
 pub use filter::{Globs, UNKNOWN_URL};
 pub use origin::{RawOrigin, RedactedOrigin};
 pub(crate) use outcome::{Failure, RequestOutcome, ResponseSource, often_has_a_body};
-pub use raw::{Body, RawRequest};
+pub use raw::{Body, RawRequest, Upload};
 pub use reader::RequestReader;
 pub(crate) use record::{PRECONNECT, PREFLIGHT, RedactedRequest, WEBSOCKET, resource_type};
 pub(crate) use search::Header;

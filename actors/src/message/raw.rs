@@ -16,9 +16,21 @@ pub enum Body {
     Text(String),
     /// Bytes that are not UTF-8.
     Bytes(Vec<u8>),
+    Upload(Box<Upload>),
     /// Not in the frame, and to be had from the device under this request id.
     Withheld(CompactString),
     Unreadable(Unreadable),
+}
+
+/// A form with files from the visitor's disk.
+///
+/// The files are those that were chosen under the same names, so they are only very likely the ones that were sent. No
+/// type, field or canary is taken from them, and they rule out no canary. All that they can do is raise a doubt.
+#[derive(Clone, Default)]
+pub struct Upload {
+    /// As the device gave it, with each of those files empty.
+    pub form: Vec<u8>,
+    pub with_files: Vec<u8>,
 }
 
 impl Body {
@@ -39,7 +51,7 @@ impl Body {
         match self {
             Self::Withheld(_) => Some(Err(Unreadable::NotRetrievable)),
             Self::Unreadable(why) => Some(Err(*why)),
-            Self::None | Self::Text(_) | Self::Bytes(_) => self.bytes().map(Ok),
+            Self::None | Self::Text(_) | Self::Bytes(_) | Self::Upload(_) => self.bytes().map(Ok),
         }
     }
 
@@ -49,8 +61,13 @@ impl Body {
         match self {
             Self::Text(text) => Some(text.as_bytes()),
             Self::Bytes(bytes) => Some(bytes),
+            Self::Upload(upload) => Some(&upload.form),
             Self::None | Self::Withheld(_) | Self::Unreadable(_) => None,
         }
+    }
+
+    pub(super) fn with_files(&self) -> Option<&[u8]> {
+        if let Self::Upload(upload) = self { Some(&upload.with_files) } else { None }
     }
 }
 

@@ -113,7 +113,9 @@ impl RequestReader {
         windows: WindowSet,
         record: &mut RedactedRequest,
     ) {
-        let decoded = Decoded::of(query, request.body.content(), windows & self.canaries.windows != 0);
+        let decode = |body| Decoded::of(query, body, windows & self.canaries.windows != 0);
+        let mut decoded = decode(request.body.content());
+        decoded.with_files = request.body.with_files().map(|body| decode(Some(Ok(body))).into());
         let address = Address::of(request.method, url.path().unwrap_or_default(), request.resource_type);
         let plans = self.plans.iter().filter(|(owners, _)| owners & windows != 0);
         let is_first_party = matches!(record.outcome.get_mut().party, Party::First);

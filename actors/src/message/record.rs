@@ -46,6 +46,7 @@ pub struct RedactedRequest {
     pub has_body: bool,
     /// The size of the body, if the device gave it.
     given_bytes: Option<NonZeroU32>,
+    pub(super) has_file_from_disk: bool,
     /// What the windows read of it. Those that want the same share one entry.
     pub(super) contents: Box<[(WindowSet, Content)]>,
     /// Set if a window that wants it has canaries.
@@ -73,6 +74,7 @@ impl RedactedRequest {
                 method = REDACTED.into();
             }
         }
+        let given = request.body.with_files().or(request.body.bytes());
         Self {
             at: request.at,
             url_hash: hash(request.url),
@@ -85,7 +87,8 @@ impl RedactedRequest {
             origin: request.origin.map(|origin| Box::new(origin.redact(restriction))),
             call: request.call,
             has_body: !matches!(request.body, Body::None),
-            given_bytes: request.body.bytes().and_then(|bytes| NonZeroU32::new(bytes.len() as u32)),
+            given_bytes: given.and_then(|bytes| NonZeroU32::new(bytes.len() as u32)),
+            has_file_from_disk: request.body.with_files().is_some(),
             contents: Box::default(),
             hits: None,
             has_query: false,

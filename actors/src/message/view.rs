@@ -105,6 +105,8 @@ impl View {
             shown.unread.get_or_insert_default().body = Some(Unreadable::Streamed);
         } else if record.lacks_a_piece() {
             shown.unread.get_or_insert_default().body = Some(Unreadable::PieceMissing);
+        } else if record.has_file_from_disk {
+            shown.unread.get_or_insert_default().has_file_from_disk = true;
         }
         shown
     }

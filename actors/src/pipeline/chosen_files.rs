@@ -1,18 +1,22 @@
 //! The files that were chosen in a page's fields, or dropped or pasted on it.
 //!
-//! Chromium shows the body of an upload with a hole where each such file is. The listener in the page reads the files,
-//! and they are put back here. Only its name and the length that was sent say which file a hole is, so no hole is filled
-//! once there is a file that was not read.
+//! Chromium shows the body of an upload with a hole where each such file is, and does not say which file that is. The
+//! listener in the page reads the files, and a hole is matched with one by its name and by the length that was sent.
+//! That shows that the hole is a visitor's file: a page can also make one of its own, with `webkitRequestFileSystem`.
+//! It does not prove what the file holds, so see [`Upload`] for how little depends on that.
 //!
 //! Giving the page a copy in memory would leave no hole, but a form that is sent again on a reload would then lack it.
+
+use std::collections::VecDeque;
 
 use base64::Engine;
 use memchr::memmem;
 use serde::Deserialize;
 
 use crate::cdp::{BASE64, FILES_BINDING, parse};
+use crate::message::{Body, Unreadable, Upload};
 
-/// A file past either bound is not read.
+/// Past either bound the oldest file is forgotten.
 const MAX_BYTES: usize = 16 << 20;
 const MAX_FILES: usize = 256;
 const NAME_MARK: &[u8] = b"; filename=\"";
@@ -21,14 +25,12 @@ const NAME_MARK: &[u8] = b"; filename=\"";
 #[derive(Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 enum Report {
-    /// A field that it can see is about to open a chooser.
-    Choosing,
     Chosen,
+    /// It has no `base64` if it could not be read.
     Read {
         name: String,
-        base64: String,
+        base64: Option<String>,
     },
-    Missed,
 }
 
 #[derive(PartialEq)]
@@ -40,10 +42,8 @@ struct File {
 /// It holds their content, so it has no `Debug`.
 #[derive(Default)]
 pub struct ChosenFiles {
-    files: Vec<File>,
+    files: VecDeque<File>,
     being_read: usize,
-    expects_a_chooser: bool,
-    has_missed_one: bool,
 }
 
 impl ChosenFiles {
@@ -53,75 +53,64 @@ impl ChosenFiles {
         let call = frame.contains(FILES_BINDING).then(|| parse(frame)).flatten();
         let call = call.filter(|call| call["params"]["name"] == FILES_BINDING);
         match call.and_then(|call| serde_json::from_str(call["params"]["payload"].as_str()?).ok()) {
-            Some(Report::Choosing) => self.expects_a_chooser = true,
             Some(Report::Chosen) => self.being_read += 1,
             Some(Report::Read { name, base64 }) => {
                 self.being_read = self.being_read.saturating_sub(1);
-                match BASE64.decode(base64) {
-                    Ok(bytes) => self.add(File { name, bytes }),
-                    Err(_) => self.note_missed(),
+                if let Some(Ok(bytes)) = base64.map(|text| BASE64.decode(text)) {
+                    self.add(File { name, bytes });
                 }
             }
-            Some(Report::Missed) => self.note_missed(),
             None => {}
         }
     }
 
-    /// Takes in a `Page.fileChooserOpened` frame. It is the only sign of a field that a script keeps outside the document.
-    pub fn handle_chooser(&mut self, frame: &str) {
-        // One that has no field is of `showOpenFilePicker`, whose files leave no hole.
-        let has_field = parse(frame).is_none_or(|event| !event["params"]["backendNodeId"].is_null());
-        if has_field && !std::mem::take(&mut self.expects_a_chooser) {
-            self.note_missed();
-        }
-    }
-
     fn add(&mut self, file: File) {
-        if !self.has_missed_one && !self.files.contains(&file) {
-            self.files.push(file);
-        }
-        if self.files.len() > MAX_FILES || self.files.iter().map(|file| file.bytes.len()).sum::<usize>() > MAX_BYTES {
-            self.note_missed();
+        self.files.retain(|known| *known != file);
+        self.files.push_back(file);
+        while self.files.len() > MAX_FILES || self.files.iter().map(|file| file.bytes.len()).sum::<usize>() > MAX_BYTES
+        {
+            self.files.pop_front();
         }
     }
 
-    pub fn is_worth_waiting(&self) -> bool {
-        self.being_read > 0 && !self.has_missed_one
+    pub fn is_reading(&self) -> bool {
+        self.being_read > 0
     }
 
-    pub fn note_missed(&mut self) {
-        (self.has_missed_one, self.files) = (true, Vec::new());
+    /// A page that closed while it read a file never says so.
+    pub fn stop_waiting(&mut self) {
+        self.being_read = 0;
     }
 
-    /// The whole body. `None` if it is not sure which file belongs in one of its holes.
-    pub fn fill(&self, parts: Vec<Option<Vec<u8>>>) -> Option<Vec<u8>> {
-        let (mut body, mut used) = (Vec::new(), Vec::new());
-        for part in parts {
-            match part {
-                Some(bytes) => body.extend(bytes),
-                None => {
-                    let file = self.file_named_last_in(&body)?;
-                    body.extend(&file.bytes);
-                    used.push(file);
-                }
-            }
-            if body.len() > MAX_BYTES {
-                return None;
+    /// The body that has these parts, and the size that it is sent with. `None` unless one file fits each of its holes.
+    pub fn body_of(&self, parts: Vec<Option<Vec<u8>>>, max_bytes: usize) -> Option<(Body, usize)> {
+        if !parts.contains(&None) {
+            let bytes: Vec<u8> = parts.into_iter().flatten().flatten().collect();
+            let size = bytes.len();
+            return (size > 0).then(|| (Body::of_bytes(bytes, max_bytes), size));
+        }
+        let (mut upload, mut size) = (Upload::default(), 0);
+        for part in &parts {
+            let bytes = match part {
+                Some(bytes) => bytes,
+                None => &self.file_named_last_in(&upload.form)?.bytes,
+            };
+            upload.form.extend(part.iter().flatten());
+            size += bytes.len();
+            if size <= max_bytes {
+                upload.with_files.extend(bytes);
             }
         }
-        // A script can send one file under the name of another.
-        for other in self.files.iter().filter(|file| !used.contains(file)) {
-            if used.iter().any(|file| file.bytes.len() == other.bytes.len() && file.bytes != other.bytes) {
-                return None;
-            }
-        }
-        Some(body).filter(|body| !body.is_empty())
+        Some((
+            if size > max_bytes { Body::Unreadable(Unreadable::TooLarge) } else { Body::Upload(upload.into()) },
+            size,
+        ))
     }
 
     fn file_named_last_in(&self, head: &[u8]) -> Option<&File> {
         let name = head[memmem::rfind(head, NAME_MARK)? + NAME_MARK.len()..].split(|byte| *byte == b'"').next()?;
         let mut candidates = self.files.iter().filter(|file| file.name.as_bytes() == name);
-        candidates.next().filter(|_| candidates.next().is_none() && self.being_read == 0)
+        candidates.next().filter(|_| candidates.next().is_none())
     }
 }
 
@@ -129,37 +118,35 @@ impl ChosenFiles {
 mod tests {
     use super::*;
 
-    fn chosen(files: &[(&str, &str)]) -> ChosenFiles {
+    fn filled(files: &[(&str, &str)], names: &[&str]) -> Option<String> {
         let mut chosen = ChosenFiles::default();
         for (name, text) in files {
             chosen.add(File { name: name.to_string(), bytes: text.as_bytes().into() });
         }
-        chosen
-    }
-
-    fn filled(chosen: &ChosenFiles, names: &[&str]) -> Option<String> {
         let head = |name| format!("; filename=\"{name}\"");
-        let body = chosen.fill(names.iter().flat_map(|name| [Some(head(name).into()), None]).collect())?;
-        Some(String::from_utf8(body).unwrap().replace("; filename=", ""))
+        let parts = names.iter().flat_map(|name| [Some(head(name).into()), None]).collect();
+        match chosen.body_of(parts, 100)? {
+            (Body::Upload(upload), size) => {
+                assert_eq!(upload.form, names.iter().map(head).collect::<String>().into_bytes());
+                assert_eq!(upload.with_files.len(), size);
+                Some(String::from_utf8(upload.with_files).unwrap().replace("; filename=", ""))
+            }
+            (_, size) => Some(format!("{size} bytes")),
+        }
     }
 
     #[test]
-    fn hole_gets_a_file_only_if_no_other_could_be_meant() {
-        assert_eq!(filled(&chosen(&[("a", "one"), ("b", "four"), ("b", "four")]), &["b"]).unwrap(), r#""b"four"#);
-        assert_eq!(filled(&chosen(&[("a", "one")]), &["another"]), None);
-        assert_eq!(filled(&chosen(&[("a", "one"), ("a", "four")]), &["a"]), None);
-        assert_eq!(filled(&chosen(&[]), &["a"]), None);
-        let of_one_size = chosen(&[("a", "one"), ("b", "two")]);
-        assert_eq!(filled(&of_one_size, &["a"]), None);
-        assert_eq!(filled(&of_one_size, &["a", "b"]).unwrap(), r#""a"one"b"two"#);
+    fn hole_gets_the_one_file_of_its_name() {
+        assert_eq!(filled(&[("a", "one"), ("b", "two"), ("b", "two")], &["b"]).unwrap(), r#""b"two"#);
+        assert_eq!(filled(&[("a", "one"), ("b", "two")], &["a", "b"]).unwrap(), r#""a"one"b"two"#);
+        assert_eq!(filled(&[("a", "one")], &["a", "another"]), None);
+        assert_eq!(filled(&[("a", "one"), ("a", "two")], &["a"]), None);
     }
 
     #[test]
-    fn no_file_stands_in_for_one_that_is_unread() {
-        let mut slow = chosen(&[("a", "one")]);
-        slow.being_read = 1;
-        assert_eq!(filled(&slow, &["a"]), None);
+    fn files_and_bodies_are_bounded() {
         let large = "x".repeat(MAX_BYTES);
-        assert_eq!(filled(&chosen(&[("a", "one"), ("b", &large), ("a", "two")]), &["a"]), None);
+        assert_eq!(filled(&[("a", "one"), ("b", &large)], &["a"]), None);
+        assert_eq!(filled(&[("a", &large[..100])], &["a"]).unwrap(), "114 bytes");
     }
 }

@@ -16,7 +16,6 @@ use super::release::Releases;
 use crate::cdp::{Link, PausedRequest};
 use crate::clock;
 use crate::coverage::Notice;
-use crate::message::Body;
 use crate::netlog::InterceptedBody;
 use crate::router::{Input, Query};
 use crate::supervisor::{Ask, Edge};
@@ -151,8 +150,6 @@ fn listen(actors: &Actors, link: Link) -> Running {
         }
         if envelope.method == "Runtime.bindingCalled" {
             chosen.send_modify(|chosen| chosen.handle_call(frame));
-        } else if envelope.method == "Page.fileChooserOpened" {
-            chosen.send_modify(|chosen| chosen.handle_chooser(frame));
         } else if envelope.method == "Fetch.requestPaused"
             && envelope.session.is_empty()
             && let Ok(paused) = PausedRequest::of(frame)
@@ -165,12 +162,12 @@ fn listen(actors: &Actors, link: Link) -> Running {
             }
             let (release, parts) = (releases.params_for(&paused), paused.body_parts(max_bytes));
             let (method, url, key) = (paused.method.decode().into(), paused.url.decode().into(), paused.network_key());
-            let awaits_a_file = parts.contains(&None) && chosen.borrow().is_worth_waiting();
+            let awaits_a_file = parts.contains(&None) && chosen.borrow().is_reading();
             let (router, answering, chosen) = (router.clone(), answering.clone(), chosen.clone());
             let let_go = move |chosen: &ChosenFiles| {
                 answering.send_unanswered("", "Fetch.continueRequest", release);
-                if let Some(bytes) = chosen.fill(parts) {
-                    let (size, body, at) = (bytes.len() as u64, Body::of_bytes(bytes, max_bytes), clock::now());
+                if let Some((body, size)) = chosen.body_of(parts, max_bytes) {
+                    let (size, at) = (size as u64, clock::now());
                     router.do_send(Input::Intercepted(Box::new(InterceptedBody { method, url, key, size, body, at })));
                 }
             };
@@ -178,9 +175,9 @@ fn listen(actors: &Actors, link: Link) -> Running {
                 // A form can be sent as soon as its file is chosen, and its page would be gone before it had read that.
                 actix::spawn(async move {
                     let mut changes = chosen.subscribe();
-                    let settled = changes.wait_for(|chosen| !chosen.is_worth_waiting());
+                    let settled = changes.wait_for(|chosen| !chosen.is_reading());
                     if tokio::time::timeout(MAX_FILE_WAIT, settled).await.is_err() {
-                        chosen.send_modify(ChosenFiles::note_missed);
+                        chosen.send_modify(ChosenFiles::stop_waiting);
                     }
                     let_go(&chosen.borrow());
                 });

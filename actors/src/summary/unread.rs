@@ -28,6 +28,9 @@ pub struct Unread {
     /// In an agent's capture: a part of it holds a secret, or may, and so was searched for no other value.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_hold_secret: bool,
+    /// It is a form with a file that the visitor chose. That is no event of the app's, but it may hold any canary.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_file_from_disk: bool,
 }
 
 /// Data that is neither text nor an id, and in no format that netproof knows.
@@ -48,7 +51,9 @@ impl Unread {
     /// only for types and fields. The headers matter to nothing but canaries.
     pub fn unsearched(&self) -> impl Iterator<Item = (&'static str, Unreadable)> + use<> {
         let secret = self.may_hold_secret.then_some(Unreadable::BesideSecret);
-        let parts = [("content", secret), ("url", self.url), ("headers", self.headers), ("body", self.body)];
+        let file = self.has_file_from_disk.then_some(Unreadable::PieceMissing);
+        let parts =
+            [("content", secret), ("url", self.url), ("headers", self.headers), ("body", self.body), ("body", file)];
         parts.into_iter().filter_map(|(part, why)| Some((part, why?))).filter(|(_, why)| !why.was_searched())
     }
 }
@@ -116,6 +121,15 @@ impl Unreadable {
     #[doc(hidden)]
     pub fn hides_only_unnamed_types(self) -> bool {
         matches!(self, Self::UnknownText | Self::NoKnownType | Self::UnknownValue)
+    }
+
+    /// Makes this the reason of a part, unless it has one already that hides as much.
+    #[doc(hidden)]
+    pub fn note_in(self, reason: &mut Option<Self>) {
+        let reach = |why: Self| (!why.was_searched(), !why.hides_only_unnamed_types());
+        if reason.is_none_or(|known| reach(known) < reach(self)) {
+            *reason = Some(self);
+        }
     }
 
     /// Whether the part was still searched for canaries in full, so that it lacks only types and fields.

@@ -45,7 +45,7 @@ pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
     }
     hide_across_url(record, scrubber);
     if (&record.path, &record.method) != (&before.path, &before.method) {
-        record.unread.get_or_insert_default().url.get_or_insert(Unreadable::HiddenValue);
+        Unreadable::HiddenValue.note_in(&mut record.unread.get_or_insert_default().url);
     }
     let elsewhere = record.types_elsewhere.iter_mut().flat_map(|found| [&mut found.name, &mut found.path]);
     let fields = record.canaries.iter_mut().flat_map(|hit| &mut hit.path);
@@ -74,7 +74,7 @@ pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
     }
     hide_in_field_names(record, scrubber);
     if lost_a_field || record.types != before.types {
-        record.unread.get_or_insert_default().body.get_or_insert(Unreadable::HiddenValue);
+        Unreadable::HiddenValue.note_in(&mut record.unread.get_or_insert_default().body);
     }
     Hidden { lost_a_field }
 }

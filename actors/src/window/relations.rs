@@ -55,6 +55,7 @@ impl Relations {
             (again.body, again.batch, again.types) = (first.body, first.batch, first.types);
             (again.element_types, again.protocol) = (first.element_types, first.protocol);
             (again.unread, again.unread_type_paths) = (first.unread, first.unread_type_paths);
+            again.types_elsewhere = first.types_elsewhere;
             (again.canaries, again.shared_types) = (first.canaries, first.shared_types);
             (again.field_names, again.more_field_names) = (first.field_names, first.more_field_names);
             (again.carries, again.third_party) = (first.carries, first.third_party);

@@ -58,7 +58,7 @@ export async function startShop(bugs) {
   server.on("request", async (request, response) => {
     const { hostname, pathname } = new URL(`http://${request.headers.host}${request.url}`);
     const body = await text(request);
-    log.push(`${request.method} ${hostname}${pathname} ${body && JSON.parse(body).type}`.trim());
+    log.push(`${request.method} ${hostname}${pathname} ${body.startsWith("{") ? JSON.parse(body).type : ""}`.trim());
     // The inline icon spares a request for /favicon.ico, which could fall on either side of a window's edge.
     response.setHeader("content-type", "text/html");
     response.end(pathname in html ? `<!doctype html><link rel="icon" href="data:,">${html[pathname]}` : "");

@@ -209,6 +209,8 @@ export interface Unread {
   unopened?: Unopened | null;
   /** In an agent's capture: a part of it holds a secret, or may, and so was searched for no other value. */
   mayHoldSecret?: boolean;
+  /** It is a form with a file that the visitor chose. That is no event of the app's, but it may hold any canary. */
+  hasFileFromDisk?: boolean;
 }
 
 /** Data that is neither text nor an id, and in no format that netproof knows. */

@@ -46,6 +46,6 @@ fn take_out_of(record: &mut Record, has_secret: impl Fn(&str) -> bool) {
         if record.types.iter().flatten().next().is_none() {
             record.protocol = None;
         }
-        record.unread.get_or_insert_default().body.get_or_insert(Unreadable::UnsafeValue);
+        Unreadable::UnsafeValue.note_in(&mut record.unread.get_or_insert_default().body);
     }
 }

@@ -30,6 +30,7 @@ pub const EVENTS: &[&str] = &[
     "Page.frameNavigated",
     "Page.frameStoppedLoading",
     "Page.downloadWillBegin",
+    "Page.fileChooserOpened",
     // It also ends a batch of frames, so that those after an input have a later time.
     "Runtime.bindingCalled",
 ];
@@ -52,6 +53,7 @@ impl Targets {
             "Inspector.targetCrashed" => self.handle_stopped(session, now),
             "Inspector.targetReloadedAfterCrash" => self.handle_restarted(session, now),
             "Page.frameNavigated" => self.handle_navigated(session, params, now),
+            "Page.fileChooserOpened" => self.handle_file_chooser(session, params),
             "Runtime.bindingCalled" => self.handle_binding_call(session, params),
             _ => self.handle_frame_event(method, session, params, now),
         }

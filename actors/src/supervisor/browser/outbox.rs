@@ -50,6 +50,9 @@ pub enum Purpose {
     ReadHistory,
     LookForRobot,
     RereadFields,
+    /// With the id of the field's node.
+    FindWorldOfField(u64),
+    FindFileField,
     Resume,
     ResumeAndDetach,
     /// With the number of the barrier.

@@ -32,6 +32,9 @@ impl Targets {
             (Purpose::ReadHistory, reply) => self.handle_history(&session, &reply.unwrap_or_default(), now),
             (Purpose::LookForRobot, reply) => self.handle_robot_answer(&reply.unwrap_or_default()),
             (Purpose::RereadFields, reply) => self.handle_fields_reread(&session, &reply.unwrap_or_default()),
+            (Purpose::FindWorldOfField(field), Ok(world)) => self.handle_world_of_field(&session, field, &world),
+            (Purpose::FindFileField, Ok(node)) => self.handle_file_field(&session, &node),
+            (Purpose::FindWorldOfField(_) | Purpose::FindFileField, Err(_)) => {}
             (Purpose::Ping(barrier), reply) => self.handle_ping(&session, barrier, reply.err()),
             (Purpose::ResumeAndDetach, _) => {
                 self.outbox.tell("", "Target.detachFromTarget", json!({"sessionId": session.as_str()}));

@@ -15,6 +15,8 @@
   const fields = new WeakMap();
   /** @type {Set<string>} */
   const reportedUrls = new Set();
+  /** @type {WeakSet<File>} */
+  const reportedFiles = new WeakSet();
 
   /** @param {Element} element */
   const textOf = (element) => {
@@ -75,15 +77,24 @@
   // Chromium leaves a file from disk out of the bodies that it reports.
   /** @param {FileList | null | undefined} list */
   const reportFiles = (list) => {
-    const files = [...(list ?? [])].filter((it) => it.size <= MAX_FILE_BYTES);
-    if (files.length > MAX_FILES) return tellOfFiles({ state: "missed" });
-    for (const file of files) {
+    for (const file of [...(list ?? [])].slice(0, MAX_FILES)) {
+      if (file.size > MAX_FILE_BYTES || reportedFiles.has(file)) continue;
+      reportedFiles.add(file);
       const [name, reader] = [file.name.toWellFormed(), new FileReader()];
       tellOfFiles({ state: "chosen" });
-      reader.onload = () => tellOfFiles({ state: "read", name, base64: String(reader.result).split(";base64,")[1] ?? "" });
-      reader.onerror = () => tellOfFiles({ state: "missed" });
+      reader.onloadend = () => {
+        const base64 = reader.error ? null : (String(reader.result).split(";base64,")[1] ?? "");
+        tellOfFiles({ state: "read", name, base64 });
+      };
       reader.readAsDataURL(file);
     }
+  };
+
+  // The events of a field do not reach the window if it is outside the document or in a closed shadow root.
+  /** @param {HTMLInputElement} field */
+  const watchFileField = (field) => {
+    field.addEventListener("input", handleFiles, { passive: true, signal: listening.signal });
+    reportFiles(field.files);
   };
 
   /** @param {Event} event */
@@ -91,17 +102,7 @@
     const [target] = event.composedPath();
     if (event instanceof DragEvent) reportFiles(event.dataTransfer?.files);
     else if (event instanceof ClipboardEvent) reportFiles(event.clipboardData?.files);
-    else if (target instanceof HTMLInputElement) {
-      if (event.type === "input") reportFiles(target.files);
-      else if (target.type === "file" && navigator.userActivation.isActive) {
-        // A script can take the field out of the document while its chooser is open.
-        target.addEventListener("input", handleFiles, { passive: true, signal: listening.signal });
-        tellOfFiles({ state: "choosing" });
-      }
-    } else if (event.type === "input" && event.isTrusted && !(event instanceof InputEvent || target instanceof HTMLSelectElement)) {
-      // The field is in a closed shadow root, and may be one for files.
-      tellOfFiles({ state: "missed" });
-    }
+    else if (target instanceof HTMLInputElement && target.type === "file") watchFileField(target);
   };
 
   /** @param {Element} element */
@@ -142,6 +143,7 @@
   Reflect.get(globalThis, "netproofListening")?.abort();
   const listening = new AbortController();
   Reflect.set(globalThis, "netproofListening", listening);
+  Reflect.set(globalThis, "netproofWatchFileField", watchFileField);
   const listen = () => {
     const options = { capture: true, passive: true, signal: listening.signal };
     for (const type of ["keydown", "paste", "beforeinput", "input"]) addEventListener(type, handleInput, options);

@@ -56,6 +56,26 @@ impl Targets {
         }
     }
 
+    /// A chooser is the only sign of a field that the listener cannot reach. It takes three commands to hand that over.
+    pub(super) fn handle_file_chooser(&mut self, session: &str, params: &Value) {
+        // One that has no field is of `showOpenFilePicker`, whose files Chromium shows.
+        if let Some(field) = params["backendNodeId"].as_u64() {
+            let world = json!({"frameId": params["frameId"], "worldName": WORLD});
+            self.outbox.ask(session, "Page.createIsolatedWorld", world, Purpose::FindWorldOfField(field));
+        }
+    }
+
+    pub(super) fn handle_world_of_field(&mut self, session: &str, field: u64, world: &Value) {
+        let node = json!({"backendNodeId": field, "executionContextId": world["executionContextId"]});
+        self.outbox.ask(session, "DOM.resolveNode", node, Purpose::FindFileField);
+    }
+
+    pub(super) fn handle_file_field(&mut self, session: &str, node: &Value) {
+        let (field, watch) = (&node["object"]["objectId"], "function () { netproofWatchFileField(this) }");
+        self.outbox.tell(session, "Runtime.callFunctionOn", json!({"objectId": field, "functionDeclaration": watch}));
+        self.outbox.tell(session, "Runtime.releaseObject", json!({"objectId": field}));
+    }
+
     pub(super) fn handle_binding_call(&mut self, session: &str, params: &Value) {
         if let Some(target) = self.observed.get(session).filter(|it| it.is_owned() && params["name"] == BINDING) {
             self.outbox.push(Action::Typing(text(&params["payload"]).into(), target.context));

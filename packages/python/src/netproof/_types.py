@@ -199,6 +199,7 @@ class Unread(TypedDict):
     body: NotRequired[str | None]
     unopened: NotRequired[Unopened | None]
     mayHoldSecret: NotRequired[bool]
+    hasFileFromDisk: NotRequired[bool]
 
 
 class Gap(TypedDict):
