@@ -1,5 +1,6 @@
 //! What an extension does once its pages are gone: its worker idles and is stopped, and then its alarms go off.
 
+use std::mem::take;
 use std::time::Duration;
 
 use netproof_actors::summary::CutShort;
@@ -10,7 +11,7 @@ use super::worker::{Worker, WorkerError};
 
 /// How long Chromium lets a worker idle before it stops it.
 const IDLE_TIME: Duration = Duration::from_secs(30);
-/// An alarm can set another. If there are still new ones after this many rounds, the visit is not finished.
+/// An alarm can set another. If there are still new names after this many rounds, the visit is not finished.
 const MAX_ROUNDS: usize = 8;
 
 /// Gives the least that the time ran after an alarm, and what cut that short.
@@ -25,7 +26,7 @@ pub async fn restart_and_fire_alarms(
     if let (_, Some(cut_short)) = clock.run_forward(window, wanted.min(IDLE_TIME)).await {
         return Ok((wanted, Some(cut_short)));
     }
-    let earlier = clock.while_ticking(worker.pending_alarms()).await?;
+    let mut earlier = clock.while_ticking(worker.pending_alarms()).await?;
     clock.without_workers(worker.stop()).await?;
     let (mut fired, mut least) = (Vec::new(), wanted);
     match clock.while_ticking(worker.start()).await {
@@ -33,13 +34,15 @@ pub async fn restart_and_fire_alarms(
         started => {
             started?;
             for round in 0..=MAX_ROUNDS {
-                let new = clock.while_ticking(worker.fire_alarms(&earlier, &fired)).await?;
-                if new.is_empty() && round > 0 {
+                let due = clock.while_ticking(worker.fire_alarms(take(&mut earlier), &fired)).await?;
+                if due.is_empty() && round > 0 {
                     break;
                 } else if round == MAX_ROUNDS {
-                    return Ok((least, Some(CutShort::EndlessAlarms)));
+                    // An alarm that keeps setting itself is how many extensions poll, so it is only left uncovered.
+                    let has_new_name = due.iter().any(|name| !fired.contains(name));
+                    return Ok((least, has_new_name.then_some(CutShort::EndlessAlarms)));
                 }
-                fired.extend(new);
+                fired.extend(due);
                 let (ran, cut_short) = clock.run_forward(window, wanted).await;
                 least = least.min(ran);
                 if cut_short.is_some() {

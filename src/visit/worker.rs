@@ -112,17 +112,17 @@ impl<'a> Worker<'a> {
         outcomes.recv().await.unwrap_or(Err(WorkerError::NotStarted))
     }
 
-    /// A list, which is empty if it does not run.
-    pub async fn pending_alarms(&self) -> Result<Value, WorkerError> {
-        let Some((_, session)) = self.attach().await? else { return Ok(json!([])) };
-        self.list(&session, "chrome.alarms?.getAll() ?? []").await.map(Value::Array)
+    /// There are none if it does not run.
+    pub async fn pending_alarms(&self) -> Result<Vec<Value>, WorkerError> {
+        let Some((_, session)) = self.attach().await? else { return Ok(Vec::new()) };
+        self.list(&session, "chrome.alarms?.getAll() ?? []").await
     }
 
-    /// Has the pending alarms and those from `earlier` go off, but for the ones in `fired`. Gives their names.
-    pub async fn fire_alarms(&self, earlier: &Value, fired: &[Value]) -> Result<Vec<Value>, WorkerError> {
+    /// Has the pending alarms and those from `earlier` go off, but for periodic ones in `fired`. Gives their names.
+    pub async fn fire_alarms(&self, earlier: Vec<Value>, fired: &[Value]) -> Result<Vec<Value>, WorkerError> {
         let (_, session) = self.attach().await?.ok_or(WorkerError::NotStarted)?;
         let function = FIRE_ALARMS.replace("export default", "");
-        self.list(&session, &format!("({function})({earlier}, {})", json!(fired))).await
+        self.list(&session, &format!("({function})({}, {})", json!(earlier), json!(fired))).await
     }
 
     async fn list(&self, session: &str, expression: &str) -> Result<Vec<Value>, WorkerError> {

@@ -158,6 +158,28 @@ fn alarms_that_keep_setting_new_ones_let_no_absence_pass() {
 }
 
 #[test]
+fn alarm_that_is_set_again_goes_off_again() {
+    for (sends_at, expected, is_left_out) in [(3, Outcome::Failed, false), (100, Outcome::Passed, true)] {
+        let server = Server::start();
+        let sandbox = extension(&server, "");
+        let worker = format!(
+            "let attempts = 0;
+            const set = () => chrome.alarms.create('retry', {{delayInMinutes: 5}});
+            chrome.runtime.onInstalled.addListener(set);
+            chrome.alarms.onAlarm.addListener(() => ++attempts < {sends_at} ? set() : fetch({:?}))",
+            server.url("api.test/order")
+        );
+        sandbox.write("worker.js", worker);
+        let observer = launch(&sandbox, true);
+        observer.start_blocking(window()).unwrap();
+        let summary = observer.finish_blocking("test").unwrap();
+        assert_complete(&summary);
+        assert_eq!(outcome_of(&summary, Assertion::new().forbidden_hosts(["api.test"])), expected);
+        assert_eq!(summary.scope.unwrap().not_covered.contains(&"extension_alarms".into()), is_left_out);
+    }
+}
+
+#[test]
 fn worker_that_does_not_start_lets_no_absence_pass() {
     for is_asleep in [false, true] {
         let (browser, extension) = Browser::with_extension();
