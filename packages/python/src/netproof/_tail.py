@@ -2,9 +2,10 @@
 
 import json
 import uuid
+from contextlib import suppress
 
 from ._broker import Broker
-from ._errors import ProofError
+from ._errors import NetproofError, ProofError
 from ._types import Summary, Verdict, WindowOptions
 from ._window import Window
 
@@ -37,13 +38,19 @@ class Tail:
         return bool(self._window._passed_absences)
 
     def is_awaited(self) -> bool:
-        return self._whole is None and self.is_needed()
+        """The checks of a fixture's window that is still open come only when the pages have closed."""
+        return self._whole is None and (self.is_needed() or not self.has_begun)
 
     def end(self, tabs: list[str] | None) -> Summary:
         """The visit of `tabs` is finished first, unless someone has acted. With None it is all of the browser's."""
         if self._whole is None:
             self._whole = self._broker._control("capture-finish", {"id": self._id, "tabs": tabs})
         return self._whole
+
+    def discard(self) -> None:
+        # A broker that has gone has failed the test already.
+        with suppress(NetproofError):
+            self.end([])
 
     def judge_again(self) -> None:
         """Raises `ProofError` if an absence that passed on the window does not hold with the tail."""

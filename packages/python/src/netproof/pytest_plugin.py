@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Collection, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -90,11 +90,13 @@ class Netproof:
         for earlier in tails:
             if earlier.has_begun:
                 earlier.end([])
-        try:
+        with ExitStack() as on_failure:
             with self._broker.record(id, output_dir=self._output_dir, **options) as window:
                 try:
                     if options.get("tail") is not False:
                         tails.append(tail := Tail(self._broker, window, options))
+                        # A tail that went on awaiting a canary would have the test's later windows hide everything.
+                        on_failure.callback(tail.discard)
                     yield window
                     if pages:
                         pages.catch_up()
@@ -105,12 +107,7 @@ class Netproof:
                     raise NetproofError(window._refusal)
                 if finishes:
                     self._broker.finish(window, pages.own_tabs(self._test.funcargs.values()) if pages else None)
-        except BaseException:
-            # A tail that went on awaiting a canary would have the test's later windows hide everything.
-            if tail:
-                with suppress(NetproofError):
-                    tail.end([])
-            raise
+            on_failure.pop_all()
         if tail:
             tail.begin()
 
@@ -277,9 +274,7 @@ def _settle_tails(test: pytest.Item, context: BrowserContext | None) -> None:
                 tail.judge_again()
     finally:
         for tail in tails:
-            # A broker that has gone has failed the test already.
-            with suppress(NetproofError):
-                tail.end([])
+            tail.discard()
 
 
 @pytest.hookimpl(trylast=True)
