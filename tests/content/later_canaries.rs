@@ -91,6 +91,23 @@ fn window_that_closed_itself_still_hides_the_value() {
 }
 
 #[test]
+fn awaiting_window_that_is_forgotten_leaves_nothing_to_show_beside_it() {
+    let (observer, feed) = fed_observer(Settings::default());
+    observer.start_blocking(WindowSpec::new("beside")).unwrap();
+    observer.start_blocking(awaiting().max_duration_ms(1_000)).unwrap();
+    post(&feed, "/in/wintergreen", "{}");
+    // Only 16 windows that have closed themselves are remembered.
+    for first in [0, 8] {
+        for number in first..first + 8 {
+            observer.start_blocking(WindowSpec::new(format!("w{number}")).max_duration_ms(1_000)).unwrap();
+        }
+        wait_until("the windows to close themselves", || observer.stats().open_windows.len() == 1);
+    }
+    let kept = observer.end_blocking("beside").unwrap();
+    assert!(kept.total_requests == 1 && !json!(kept).to_string().contains("wintergreen"), "{kept:?}");
+}
+
+#[test]
 fn window_that_never_learns_the_value_shows_nothing_of_it() {
     let (observer, feed) = fed_observer(Settings::default());
     let is_closed = |id| observer.stats().open_windows.iter().all(|open| open.id != id);

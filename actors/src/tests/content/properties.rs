@@ -68,8 +68,13 @@ proptest! {
     #[test]
     fn list_is_json_exactly_when_serde_json_says_so(inner in r#"([\[\]{}":,\\]|"a"|1 |null|\\u0041){0,8}"#) {
         let text = format!("[{inner}]");
-        let is_parsed = matches!(unread_body(read(typed_by("type"), "", &text)), None | Some(Unreadable::UnknownValue));
-        prop_assert_eq!(is_parsed, serde_json::from_str::<Value>(&text).is_ok());
+        let why = unread_body(read(typed_by("type"), "", &text));
+        let is_no_word = |item: &Value| item.as_str().is_some_and(|it| !it.chars().all(char::is_alphanumeric));
+        match serde_json::from_str::<Vec<Value>>(&text) {
+            Ok(list) if list.iter().any(is_no_word) => prop_assert!(matches!(why, None | Some(Unreadable::UnknownValue))),
+            Ok(_) => prop_assert_eq!(why, None),
+            Err(_) => prop_assert!(!matches!(why, None | Some(Unreadable::UnknownValue))),
+        }
     }
 }
 

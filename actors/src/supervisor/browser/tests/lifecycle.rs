@@ -23,6 +23,17 @@ fn target_that_goes_or_stops_is_reported_once() {
 }
 
 #[test]
+fn worker_that_stops_long_after_it_was_asked_to_is_a_loss() {
+    for (seconds, expected) in [(9, "Closed service_worker"), (10, "loss: Stopped service_worker")] {
+        let mut browser = Browser::with_tab();
+        add(&mut browser, "", "service_worker");
+        browser.targets.expect_stop("it", browser.now);
+        browser.now += std::time::Duration::from_secs(seconds);
+        assert_eq!(browser.crash("it").results, [expected]);
+    }
+}
+
+#[test]
 fn foreign_target_raises_no_gap() {
     let cases: &[Case] = &[
         ("closes", |b| _ = b.detach("tab"), &[]),
