@@ -53,11 +53,18 @@ impl Evidence<'_> {
             notes.extend(match self.places_of(name) {
                 _ if fields.is_empty() => Some("nothing was typed".into()),
                 _ if followed.is_empty() => None,
-                Some(places) => Some(format!("followed {}, and saw that in {places}", listed(followed))),
-                None => Some(format!("followed {}, and saw that go nowhere", listed(followed))),
+                Some(places) => Some(format!("followed {}, seen in {places}", listed(followed))),
+                None => Some(format!("followed {}, seen nowhere", listed(followed))),
             });
             let missed: Vec<_> = fields.into_iter().filter_map(why_not_followed).collect();
             notes.extend((!missed.is_empty()).then(|| listed(missed)));
+        }
+        // Without this, a value that went to the first party in a large upload would seem never to have been sent.
+        let records = self.summary.requests.iter().chain(&self.summary.messages);
+        let unsearched = records.filter(|it| it.unread.as_ref().is_some_and(|it| it.unsearched().next().is_some()));
+        let hosts: BTreeSet<_> = unsearched.map(|record| &record.host).collect();
+        if !notes.is_empty() && !hosts.is_empty() {
+            notes.push(format!("not all that went to {} could be searched", listed(hosts)));
         }
         notes
     }

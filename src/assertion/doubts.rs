@@ -175,7 +175,12 @@ impl<'a> Evidence<'a> {
         Obstacle::of(&messages, |count| {
             let parts = listed(messages.iter().filter_map(describe).collect::<BTreeSet<_>>());
             let ignore = self.how_to_ignore(&messages);
-            format!("{count} could not be inspected: {parts}. What cannot hold it can be left out with {ignore}")
+            let remedy = match messages.iter().find_map(|it| part_of(it)) {
+                Some((_, Unreadable::TooLarge)) => "Test with less data, as 1 MiB is read by default. ",
+                Some((_, Unreadable::PieceMissing)) => "Have the test give a file from memory. ",
+                _ => "",
+            };
+            format!("{count} could not be inspected: {parts}. {remedy}If you know that the check is not about what is in there, leave it out with {ignore}")
         })
     }
 

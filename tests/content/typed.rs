@@ -96,7 +96,7 @@ fn value_of_each_kind_of_field_is_found_and_never_stored() {
     let stored = json!(summary).to_string();
     assert!(["jane", "tr0ub", "knee", "line there", "4111 "].iter().all(|text| !stored.contains(text)), "{stored}");
     assert_says(ban(&summary, "canary=typed ads.test"), Outcome::Failed, "typed.email in a body");
-    assert_says(ban(&summary, "canary=typed.password ads.test"), Outcome::Passed, "saw that in a body to app.test");
+    assert_says(ban(&summary, "canary=typed.password ads.test"), Outcome::Passed, "seen in a body to app.test");
     assert_says(ban(&summary, "canary=typed.pasword"), Outcome::Unproven, "a field that the window did not have");
 
     // The next window reads the fields again, and one that does not ask has no part in it.

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use netproof::{Assertion, Outcome, Summary, WindowSpec};
+use netproof::{Assertion, Outcome, Status, Summary, WindowSpec};
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::forms::{EMAIL, never_sent_to, watching};
-use crate::support::{Rig, Tab, outcome_of, wait_until};
+use crate::support::{Rig, Tab, outcome_of, verdict_on, wait_until};
 
 const FORM: &str =
     "<form method=post enctype=multipart/form-data action=/up><input type=file name=list><input name=note></form>";
@@ -175,7 +175,10 @@ fn value_beside_a_file_is_found_and_one_for_the_first_party_is_no_obstacle() {
         rig.server.wait_for("/up");
     });
     assert_eq!(never_sent_to("/up", &summary), Outcome::Failed);
-    assert_eq!(outcome_of(&summary, Assertion::new().forbidden_requests(["party=third canary=who"])), Outcome::Passed);
+    let claim = Assertion::new().required_status(Status::Complete).forbidden_requests(["party=third canary=who"]);
+    let verdict = verdict_on(&summary, &claim);
+    assert_eq!(verdict.outcome, Outcome::Passed);
+    assert!(verdict.to_string().contains("not all that went to app.test could be searched"), "{verdict}");
 }
 
 #[test]
