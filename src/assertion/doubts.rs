@@ -180,7 +180,9 @@ impl<'a> Evidence<'a> {
                 Some((_, Unreadable::PieceMissing)) => "Have the test give a file from memory. ",
                 _ => "",
             };
-            format!("{count} could not be inspected: {parts}. {remedy}If you know that the check is not about what is in there, leave it out with {ignore}")
+            format!(
+                "{count} could not be inspected: {parts}. {remedy}If you know that the check is not about what is in there, leave it out with {ignore}"
+            )
         })
     }
 

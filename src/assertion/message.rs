@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
 use netproof_actors::redact::REDACTED;
-use netproof_actors::summary::{Record, Summary, UNKNOWN_PROTOCOL, Unreadable};
+use netproof_actors::summary::{Record, Summary, UNKNOWN_PROTOCOL, Unread, Unreadable};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use url::Host;
@@ -159,7 +159,9 @@ impl<'a> Message<'a> {
     fn was_searched_in_vain_for(&self, name: &str) -> bool {
         let is_name =
             |segment: &str| [segment].into_iter().chain(segment.split('.')).any(|it| it.eq_ignore_ascii_case(name));
-        let mut reasons = self.record.unread.iter().flat_map(|unread| [unread.url, unread.body]).flatten();
+        // What was hidden in its path is a canary. A type whose name is one is not among those that were searched for.
+        let of_url = |unread: &Unread| unread.url.filter(|why| *why != Unreadable::HiddenValue);
+        let mut reasons = self.record.unread.iter().flat_map(|unread| [of_url(unread), unread.body]).flatten();
         self.searched_types.iter().any(|searched| searched == name)
             && reasons.all(Unreadable::hides_only_unnamed_types)
             && !self.types().any(|own| own == name)

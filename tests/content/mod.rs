@@ -9,5 +9,7 @@ mod later_canaries;
 mod socket_messages;
 mod type_search;
 mod typed;
+mod typed_elsewhere;
+mod typed_words;
 mod unload_bodies;
 mod uploads;

@@ -5,35 +5,35 @@ use serde_json::json;
 
 use crate::support::{Rig, Tab, assert_complete, record, verdict_on, window};
 
-const EMAIL: &str = "jane.doe@example.test";
+pub const EMAIL: &str = "jane.doe@example.test";
 
-fn following() -> WindowSpec {
+pub fn following() -> WindowSpec {
     window().typed(true).protocols(["auto"])
 }
 
 /// As a driver's `fill` does it. `field` is an expression.
-fn fill(tab: &Tab, field: &str, text: &str) {
+pub fn fill(tab: &Tab, field: &str, text: &str) {
     tab.run(&format!("const field = {field}; field.focus(); field.select?.()"));
     tab.cdp.call("Input.insertText", json!({"text": text}));
 }
 
-fn press_keys(tab: &Tab, field: &str, text: &str) {
+pub fn press_keys(tab: &Tab, field: &str, text: &str) {
     tab.run(&format!("{field}.focus()"));
     for key in text.chars() {
         tab.cdp.call("Input.dispatchKeyEvent", json!({"type": "char", "text": key}));
     }
 }
 
-fn names(summary: &Summary, path: &str) -> Vec<String> {
+pub fn names(summary: &Summary, path: &str) -> Vec<String> {
     record(summary, path).canaries.iter().map(|hit| hit.name.clone()).collect()
 }
 
-fn ban(summary: &Summary, pattern: &str) -> Verdict {
+pub fn ban(summary: &Summary, pattern: &str) -> Verdict {
     verdict_on(summary, &Assertion::new().required_status(Status::Complete).forbidden_requests([pattern]))
 }
 
 #[track_caller]
-fn assert_says(verdict: Verdict, outcome: Outcome, words: &str) {
+pub fn assert_says(verdict: Verdict, outcome: Outcome, words: &str) {
     assert!(verdict.outcome == outcome && verdict.to_string().contains(words), "{verdict}");
 }
 

@@ -78,9 +78,13 @@ fn chosen_file_is_searched_for_a_type_that_is_named() {
     let rig = Rig::witnessed();
     let page = rig.server.page("app.test/form.html", FORM);
     let as_all_of_a_body = "const call = new XMLHttpRequest(); call.open('POST', '/up'); call.send(form.list.files[0])";
+    let under_another_name = "const body = new FormData(); body.set('list', form.list.files[0], 'other.txt');
+        fetch('/redirect/up', {method: 'POST', body})";
     for (way, [without, with]) in [
         ("form.submit()", [Outcome::Passed, Outcome::Unproven]),
         ("fetch('/up', {method: 'POST', body: new FormData(form)})", [Outcome::Passed, Outcome::Unproven]),
+        ("form.action = '/redirect/up'; form.submit()", [Outcome::Passed, Outcome::Unproven]),
+        (under_another_name, [Outcome::Passed, Outcome::Unproven]),
         // Chromium shows this one.
         ("fetch('/up', {method: 'POST', body: form.list.files[0]})", [Outcome::Passed, Outcome::Failed]),
         (as_all_of_a_body, [Outcome::Unproven; 2]),

@@ -58,9 +58,11 @@ impl InterceptedBodies {
         self.kept.iter().rfind(|kept| kept.key == Some(key)).map(|kept| &kept.body)
     }
 
-    /// The request has gone out as CDP reported it, so its own record has the body.
+    /// The request has gone out as CDP reported it, so its own record has the body. An upload stays for a redirect, whose
+    /// body is asked for before it is intercepted.
     pub fn forget(&mut self, key: RequestKey) {
         if let Some(at) = self.kept.iter().rposition(|kept| kept.key == Some(key))
+            && !matches!(self.kept[at].body, Body::Upload(_))
             && let Some(Kept { likeness: (_, size), .. }) = self.kept.remove(at)
         {
             self.bytes -= size;

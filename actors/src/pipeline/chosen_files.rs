@@ -109,8 +109,15 @@ impl ChosenFiles {
 
     fn file_named_last_in(&self, head: &[u8]) -> Option<&File> {
         let name = head[memmem::rfind(head, NAME_MARK)? + NAME_MARK.len()..].split(|byte| *byte == b'"').next()?;
-        let mut candidates = self.files.iter().filter(|file| file.name.as_bytes() == name);
-        candidates.next().filter(|_| candidates.next().is_none())
+        // A file from a folder is sent with its path, and a quote is escaped.
+        let name = String::from_utf8_lossy(name.rsplit(|byte| *byte == b'/').next()?).replace("%22", "\"");
+        let mut candidates = self.files.iter().filter(|file| file.name == name);
+        match (candidates.next(), candidates.next()) {
+            (Some(only), None) => Some(only),
+            // A script can send a file under a name of its own.
+            (None, _) if self.files.len() == 1 => self.files.front(),
+            _ => None,
+        }
     }
 }
 
@@ -139,14 +146,16 @@ mod tests {
     fn hole_gets_the_one_file_of_its_name() {
         assert_eq!(filled(&[("a", "one"), ("b", "two"), ("b", "two")], &["b"]).unwrap(), r#""b"two"#);
         assert_eq!(filled(&[("a", "one"), ("b", "two")], &["a", "b"]).unwrap(), r#""a"one"b"two"#);
-        assert_eq!(filled(&[("a", "one")], &["a", "another"]), None);
+        assert_eq!(filled(&[("a\"", "one"), ("b", "two")], &["in/a%22"]).unwrap(), r#""in/a%22"one"#);
+        assert_eq!(filled(&[("a", "one")], &["another"]).unwrap(), r#""another"one"#);
+        assert_eq!(filled(&[("a", "one"), ("b", "two")], &["a", "another"]), None);
         assert_eq!(filled(&[("a", "one"), ("a", "two")], &["a"]), None);
     }
 
     #[test]
     fn files_and_bodies_are_bounded() {
         let large = "x".repeat(MAX_BYTES);
-        assert_eq!(filled(&[("a", "one"), ("b", &large)], &["a"]), None);
+        assert_eq!(filled(&[("a", "one"), ("b", &large[1..]), ("c", "x")], &["a"]), None);
         assert_eq!(filled(&[("a", &large[..100])], &["a"]).unwrap(), "114 bytes");
     }
 }

@@ -268,7 +268,7 @@ impl Windows {
         let open = self.open[slot].take()?;
         if let Some(followed) = followed {
             // The windows that stay open must hide these too, though they may be forgotten by then.
-            let values = followed.values();
+            let values = followed.values_to_hide();
             for beside in self.open.iter().flatten().chain([&open]) {
                 beside.window.do_send(Update::Hide(values.clone()));
             }

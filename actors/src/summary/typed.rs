@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 /// In a pattern, the canary that stands for every typed value. A field's own name is this, a dot and a word.
 pub const TYPED: &str = "typed";
+pub(crate) const TYPED_PASSWORD: &str = "typed.password";
+/// A field for which the page has no name that may be kept.
+pub(crate) const TYPED_UNNAMED: &str = "typed.field";
 
 /// Whether `wanted`, as a pattern or a baseline has it, names the canary `name`.
 pub fn names_canary(wanted: &str, name: &str) -> bool {

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use foldhash::HashSet;
+use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use crate::content::UNNAMED;
 use crate::content::canary::Scrubber;
 use crate::redact::{MAX_PATH_CHARS, REDACTED};
-use crate::summary::{Counts, NO_EVENT, Record, Summary, Unreadable};
+use crate::summary::{Counts, NO_EVENT, Record, Summary, TYPED_PASSWORD, TYPED_UNNAMED, Unreadable, is_typed};
 
 /// What hiding did to a record.
 #[derive(Default)]
@@ -51,6 +52,9 @@ pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
     let fields = record.canaries.iter_mut().flat_map(|hit| &mut hit.path);
     for text in elsewhere.chain(fields).chain(&mut record.unread_type_paths) {
         scrub(text, scrubber);
+    }
+    for hit in &mut record.canaries {
+        hide_in_name_of_field(&mut hit.name, scrubber);
     }
     let holders = scrubber.holders_among(&kept_texts(record));
     let mut lost_a_field = false;
@@ -131,6 +135,10 @@ pub fn hide_around_records(summary: &mut Summary, scrubber: &Scrubber) {
     if scrubber.is_empty() {
         return;
     }
+    hide_beginnings(summary, scrubber);
+    for field in summary.scope.iter_mut().flat_map(|scope| &mut scope.typed).flatten() {
+        hide_in_name_of_field(&mut field.name, scrubber);
+    }
     summary.sockets.iter_mut().flat_map(|socket| &mut socket.host).for_each(|host| hide_whole(host, scrubber));
     let pages = summary.origins.iter_mut().flat_map(|origin| &mut origin.page);
     for url in pages.chain(summary.scripts.iter_mut().map(|script| &mut script.url)) {
@@ -148,6 +156,40 @@ pub fn hide_around_records(summary: &mut Summary, scrubber: &Scrubber) {
         texts.extend(scope.unmatched_globs.iter_mut().flat_map(|glob| [&mut glob.filter, &mut glob.substring]));
     }
     texts.into_iter().for_each(|text| scrub(text, scrubber));
+}
+
+/// A page can name a field after what was typed into another.
+fn hide_in_name_of_field(name: &mut String, scrubber: &Scrubber) {
+    if is_typed(name) && name != TYPED_PASSWORD && name.split_once('.').is_some_and(|(_, word)| scrubber.is_in(word)) {
+        *name = TYPED_UNNAMED.into();
+    }
+}
+
+/// A search box can send a path with each key. The first few are too short to tell from the app's own words, except that
+/// they stand where the whole value stands later.
+fn hide_beginnings(Summary { requests, scope, .. }: &mut Summary, scrubber: &Scrubber) {
+    let has_value = |record: &&Record| record.unread.as_ref().is_some_and(|it| it.url == Some(Unreadable::HiddenValue));
+    let folder_of = |record: &Record| Some(record.host.clone() + record.path.split_once(REDACTED)?.0);
+    let folders: HashSet<_> = requests.iter().filter(has_value).filter_map(folder_of).collect();
+    if folders.is_empty() {
+        return;
+    }
+    // The summary has these names anyway, and a check must see one that stands in a path.
+    let is_type = |text: &str| scope.iter().flat_map(|it| &it.searched_types).any(|it| it.eq_ignore_ascii_case(text));
+    let is_beginning = |text: &str| !text.is_empty() && !is_type(text) && scrubber.has_value_that_begins_with(text);
+    for record in requests {
+        let mut shown = record.host.clone();
+        for segment in record.path.split('/') {
+            let is_hidden = folders.contains(&shown) && is_beginning(&percent_decode_str(segment).decode_utf8_lossy());
+            shown += if is_hidden { REDACTED } else { segment };
+            shown.push('/');
+        }
+        let path = &shown[record.host.len()..shown.len() - 1];
+        if path != record.path {
+            record.path = path.into();
+            Unreadable::HiddenValue.note_in(&mut record.unread.get_or_insert_default().url);
+        }
+    }
 }
 
 /// Only the segments of the path that have a canary go, unless it reaches into the host.

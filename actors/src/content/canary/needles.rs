@@ -42,9 +42,10 @@ impl Needles {
     /// Calls `found` for each needle in `text` until it says to stop. `None` if the text was not searched to its end.
     pub fn find(&self, text: &[u8], mut found: impl FnMut(&Spelling, Range<usize>) -> bool) -> Option<()> {
         let mut try_at = |needle: &Spelling, start: usize| {
-            let goes_on =
-                !begins_with(&text[start..], &needle.bytes) || found(needle, start..start + needle.bytes.len());
-            goes_on.then_some(())
+            let place = start..start + needle.bytes.len();
+            let is_there =
+                begins_with(&text[start..], &needle.bytes) && !(needle.is_whole_word && is_in_a_name(text, &place));
+            (!is_there || found(needle, place)).then_some(())
         };
         for needle in &self.short {
             for start in 0..text.len() {
@@ -83,6 +84,14 @@ impl Needles {
         let first = self.needles.partition_point(|(head, _)| Some(*head) < wanted);
         self.needles[first..].iter().take_while(move |(head, _)| Some(*head) == wanted).map(|(_, needle)| needle)
     }
+}
+
+/// In binary data a length comes before a string, and what comes after it can look like a letter.
+fn is_in_a_name(text: &[u8], place: &Range<usize>) -> bool {
+    let is_of_a_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_-".contains(byte);
+    let before = text[..place.start].last();
+    let is_in_text = before.is_none_or(|byte| matches!(byte, b' '..=b'~'));
+    is_in_text && (before.is_some_and(is_of_a_name) || text.get(place.end).is_some_and(is_of_a_name))
 }
 
 /// It is the same in either letter case.

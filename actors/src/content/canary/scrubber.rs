@@ -16,12 +16,14 @@ const PIECE_BYTES: usize = 1 << 20;
 /// The words of a phrase can each have a line, so a piece begins this far before the end of the last.
 const OVERLAP_BYTES: usize = 4_096;
 /// There is room for all that can be typed in a window, beside the canaries of many.
-const MAX_HIDDEN_VALUES: usize = 10_240;
+const MAX_HIDDEN_VALUES: usize = 12_288;
 
 /// The default hides nothing. It has no `Debug`, because it holds the values.
 #[derive(Clone, Default)]
 pub struct Scrubber {
     finder: Option<Arc<Finder>>,
+    /// In lower case, and in order.
+    values: Arc<BTreeSet<String>>,
     spans_lines: bool,
     hides_everything: bool,
 }
@@ -32,6 +34,7 @@ impl Scrubber {
         let values: Vec<_> = values.filter(|value| !value.trim().is_empty()).collect();
         Self {
             finder: (!values.is_empty()).then(|| Arc::new(Finder::of(&values, Spellings::to_hide(&values)))),
+            values: Arc::new(values.iter().map(|value| value.to_lowercase()).collect()),
             spans_lines: values.iter().any(|value| value.contains('\n')),
             hides_everything: false,
         }
@@ -49,6 +52,11 @@ impl Scrubber {
     /// Whether `text` has a canary in any form, or could not be searched in full.
     pub fn is_in(&self, text: &str) -> bool {
         !self.ranges_in(text).is_empty()
+    }
+
+    pub(crate) fn has_value_that_begins_with(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        self.values.range(text.clone()..).next().is_some_and(|value| value.starts_with(&text))
     }
 
     /// `text` with each form of a canary replaced. A piece that could not be searched in full is replaced as a whole.

@@ -15,6 +15,14 @@ use crate::content::radix::Radix;
 /// The rarer spellings are many, so they are made of only this much of a value. A longer one is found by its start.
 const MAX_RESPELLED_CHARS: usize = 256;
 
+/// No keyboard has this character, so it can mark a value wherever that is passed on as text.
+const WHOLE_WORD_MARK: char = '\0';
+
+/// The same value, to be found and hidden only where it is no part of a longer name.
+pub fn as_whole_word(word: &str) -> String {
+    format!("{}{WHOLE_WORD_MARK}", word.trim())
+}
+
 /// From the inside out.
 pub type Encodings = SmallVec<[&'static str; 3]>;
 
@@ -24,6 +32,7 @@ pub struct Spelling {
     pub canary: usize,
     pub bytes: Vec<u8>,
     pub encodings: &'static [&'static str],
+    pub is_whole_word: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +62,8 @@ impl Spellings {
     fn of(values: &[String], is_text: fn(&str) -> bool) -> Self {
         let mut all = Self::default();
         for (canary, value) in values.iter().enumerate() {
+            let (word, first_needle) = (value.strip_suffix(WHOLE_WORD_MARK), all.needles.len());
+            let value = word.unwrap_or(value);
             let trimmed = value.trim();
             let numbers = numbers_of(canary, trimmed);
             if is_text(trimmed) {
@@ -63,7 +74,7 @@ impl Spellings {
                 all.needles.extend(spelled(canary, &["binary"], [bytes]));
                 all.needles.extend(spelled(canary, &["binary", "base64"], in_base64));
             }
-            let mut hashed = vec![value.clone(), trimmed.into(), trimmed.to_lowercase()];
+            let mut hashed = vec![value.into(), trimmed.into(), trimmed.to_lowercase()];
             hashed.extend(normal_forms(trimmed).into_iter().chain(normal_forms(&trimmed.to_lowercase())));
             hashed.extend(addresses_of(trimmed, |_| true));
             hashed.extend(numbers.iter().flat_map(Number::as_hashed));
@@ -71,6 +82,9 @@ impl Spellings {
                 all.add_hashes(canary, &text);
             }
             all.numbers.extend(numbers);
+            for needle in &mut all.needles[first_needle..] {
+                needle.is_whole_word = word.is_some() && matches!(needle.encodings, [] | ["charset"]);
+            }
         }
         all
     }
@@ -128,7 +142,12 @@ fn spelled(
     all: impl IntoIterator<Item = impl Into<Vec<u8>>>,
 ) -> impl Iterator<Item = Spelling> {
     let all = distinct(all.into_iter().map(|bytes| bytes.into().to_ascii_lowercase()));
-    all.into_iter().filter(|bytes| !bytes.is_empty()).map(move |bytes| Spelling { canary, bytes, encodings })
+    all.into_iter().filter(|bytes| !bytes.is_empty()).map(move |bytes| Spelling {
+        canary,
+        bytes,
+        encodings,
+        is_whole_word: false,
+    })
 }
 
 /// Letter by letter, as the search lowers a text.

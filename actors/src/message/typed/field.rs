@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::content::canary::is_searchable;
 use crate::redact::is_safe_segment;
-use crate::summary::TYPED;
+use crate::summary::{TYPED, TYPED_UNNAMED};
 
 const MAX_NAME_BYTES: usize = 34;
 /// A value that is half typed is looked for by this much of its beginning.
@@ -46,9 +46,9 @@ impl Field {
             let goes_on = grows && !is_searchable(&old) && self.value.starts_with(&old);
             if !(is_one_line && (goes_on || is_one_key_apart(shorter, longer))) {
                 keep(&old, Stage::Whole);
-            } else if self.has_grown && !grows {
-                keep(&old, Stage::Longest);
-            } else if !is_first_word(&old, &self.value) {
+            } else if self.has_grown && !grows && !is_one_word(&old) {
+                keep(without_scheme(&old), Stage::Longest);
+            } else {
                 keep(if may_be_hashed(&old) { &old } else { head_of(&old) }, Stage::Half);
             }
             self.has_grown = grows;
@@ -63,22 +63,39 @@ fn is_one_key_apart(shorter: &str, longer: &str) -> bool {
         && longer.chars().count() <= shorter.chars().count() + 2
 }
 
-/// The first word of a sentence, such as `Checkout`, is in too much else to show that the sentence was sent.
-fn is_first_word(old: &str, new: &str) -> bool {
-    old.trim_end().chars().all(char::is_alphabetic) && new.contains(' ')
+/// The beginning of a value, such as `Checkout`, can be a part of many a name that an app sends.
+pub fn is_one_word(text: &str) -> bool {
+    let word = text.trim_end();
+    word.len() < HEAD_CHARS && word.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 /// Every address on the web begins alike, so that part would be found everywhere.
+fn without_scheme(value: &str) -> &str {
+    let link = value.split_once("://").filter(|(scheme, _)| !scheme.contains(' '));
+    link.map_or(value, |(_, rest)| rest.strip_prefix("www.").unwrap_or(rest))
+}
+
 fn head_of(value: &str) -> &str {
-    let value = value.split_once("://").map_or(value, |(_, rest)| rest.strip_prefix("www.").unwrap_or(rest));
+    let value = without_scheme(value);
     value.char_indices().nth(HEAD_CHARS).map_or(value, |(end, _)| &value[..end])
+}
+
+/// The e-mail addresses in a longer line. An app sends each of a list by itself.
+pub fn addresses_in(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split(|letter: char| letter.is_whitespace() || ",;:<>()\"".contains(letter));
+    words
+        .map(|word| word.trim_end_matches(['.', '!', '?']))
+        .filter(move |word| is_address(word) && *word != line.trim())
+}
+
+fn is_address(text: &str) -> bool {
+    text.split_once('@').is_some_and(|(name, domain)| !name.is_empty() && domain.contains('.'))
 }
 
 /// Trackers hash an e-mail address or a number as soon as it looks like one. And the search for the
 /// beginning of a number does not find a longer one.
 pub fn may_be_hashed(value: &str) -> bool {
-    let is_address = value.split_once('@').is_some_and(|(_, domain)| domain.contains('.'));
-    value.len() <= MAX_HASHED_BYTES && (is_address || !value.contains(char::is_alphabetic))
+    value.len() <= MAX_HASHED_BYTES && (is_address(value) || !value.contains(char::is_alphabetic))
 }
 
 /// The canary's name, from the first of the page's names that is a plain word. Others may be data, or new on each load.
@@ -92,5 +109,5 @@ pub fn name_among(names: &[String]) -> Arc<str> {
             return format!("{TYPED}.{word}").into();
         }
     }
-    format!("{TYPED}.field").into()
+    TYPED_UNNAMED.into()
 }

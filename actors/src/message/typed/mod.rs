@@ -11,15 +11,17 @@ use serde::Deserialize;
 
 use self::field::{Field, Stage};
 use super::held::{Held, Sent};
-use crate::content::canary::is_searchable;
+use crate::content::canary::{as_whole_word, is_searchable};
 use crate::restriction::{ContextId, SharedRestriction};
-use crate::summary::{NotFollowed, TypedField};
+use crate::summary::{NotFollowed, TYPED_PASSWORD, TypedField};
 
 /// A field that is typed key by key has about ten.
 const MAX_VALUES: usize = 8_192;
 const MAX_VALUE_BYTES: usize = 2 << 20;
 /// Past this many, their values so far count as whole, and each begins anew with its next key.
 const MAX_FIELDS: usize = 1_024;
+/// A password that is too short to search for is still hidden, unless it is so plain that it would hide the app's words.
+const MIN_HIDDEN_CHARS: usize = 6;
 
 /// What `typing.js` says of one field.
 #[derive(Deserialize)]
@@ -60,14 +62,28 @@ struct Values {
     all: BTreeMap<(Origin, String), Entered>,
     bytes: usize,
     not_followed: BTreeSet<(Origin, NotFollowed)>,
+    short_passwords: BTreeSet<String>,
 }
 
 impl Values {
-    fn add(&mut self, origin: &Origin, text: &str, entered: Entered) {
+    fn add(&mut self, origin: &Origin, line: &str, entered: Entered) {
+        self.add_one(origin, line, entered);
+        if matches!(entered.stage, Stage::Longest | Stage::Whole) {
+            for address in field::addresses_in(line) {
+                self.add_one(origin, address, entered);
+            }
+        }
+    }
+
+    fn add_one(&mut self, origin: &Origin, text: &str, entered: Entered) {
         let key = (origin.clone(), text.to_owned());
         if !is_searchable(text) && entered.stage != Stage::Secret {
             if entered.stage == Stage::Whole && !text.trim().is_empty() {
                 self.leave_out(key.0, NotFollowed::TooShort);
+                let is_telling = text.len() >= MIN_HIDDEN_CHARS && !field::is_one_word(text);
+                if *origin.name == *TYPED_PASSWORD && is_telling && self.short_passwords.len() < MAX_FIELDS {
+                    self.short_passwords.insert(key.1);
+                }
             }
         } else if let Some(known) = self.all.get_mut(&key) {
             known.merge(entered);
@@ -91,6 +107,7 @@ impl Values {
         let origins = others.map(|((origin, _), _)| origin).chain(self.not_followed.iter().map(|(origin, _)| origin));
         self.not_followed = origins.map(|origin| (origin.clone(), NotFollowed::Unreadable)).collect();
         self.all.retain(|_, entered| entered.stage == Stage::Secret);
+        self.short_passwords.clear();
     }
 
     fn leave_out(&mut self, mut origin: Origin, why: NotFollowed) {
@@ -153,8 +170,9 @@ impl Typed {
         }
         let entered = values.all.iter().map(|((origin, text), entered)| (origin.context, text.as_str(), *entered));
         self.familiar.extend(familiar::words_among(entered, held, restriction.is_some()));
-        let mut followed = Followed { values: Vec::new(), not_followed: values.not_followed };
-        for ((origin, text), Entered { stage, .. }) in values.all {
+        let Values { all, not_followed, short_passwords, .. } = values;
+        let mut followed = Followed { values: Vec::new(), not_followed, short_passwords };
+        for ((origin, text), Entered { stage, .. }) in all {
             let is_half = stage == Stage::Half;
             let is_listed = |as_half| self.familiar.contains(&(origin.context, text.clone(), as_half));
             let is_familiar = stage != Stage::Secret && (is_listed(false) || is_listed(is_half));
@@ -165,9 +183,12 @@ impl Typed {
             }
             // The search for a shorter beginning finds this one too, in every form but a hash.
             let has_beginning = |(of, shorter): &(Origin, String)| *of == origin && text.starts_with(shorter);
-            if !(is_half && !field::may_be_hashed(&text) && followed.values.last().is_some_and(has_beginning)) {
-                followed.values.push((origin, text));
+            if is_half && !field::may_be_hashed(&text) && followed.values.last().is_some_and(has_beginning) {
+                continue;
             }
+            followed
+                .values
+                .push((origin, if is_half && field::is_one_word(&text) { as_whole_word(&text) } else { text }));
         }
         followed
     }
@@ -176,6 +197,7 @@ impl Typed {
 pub struct Followed {
     values: Vec<(Origin, String)>,
     not_followed: BTreeSet<(Origin, NotFollowed)>,
+    short_passwords: BTreeSet<String>,
 }
 
 impl Origin {
@@ -186,8 +208,8 @@ impl Origin {
 }
 
 impl Followed {
-    pub fn values(&self) -> Arc<[String]> {
-        self.values.iter().map(|(_, text)| text.clone()).collect()
+    pub fn values_to_hide(&self) -> Arc<[String]> {
+        self.values.iter().map(|(_, text)| text).chain(&self.short_passwords).cloned().collect()
     }
 
     pub fn canaries_in(&self, confinement: Option<ContextId>) -> Vec<(Arc<str>, String)> {

@@ -174,6 +174,7 @@ impl Targets {
             has_opener: described.opener.is_some(),
             was_asked_if_robot: false,
             reports_typing: false,
+            suggested_answer: 0,
             has_deep_stacks: false,
             stop_expected_until: None,
             collection: Collection::Requested,

@@ -31,6 +31,8 @@ pub const EVENTS: &[&str] = &[
     "Page.frameStoppedLoading",
     "Page.downloadWillBegin",
     "Page.fileChooserOpened",
+    "Page.javascriptDialogOpening",
+    "Page.javascriptDialogClosed",
     // It also ends a batch of frames, so that those after an input have a later time.
     "Runtime.bindingCalled",
 ];
@@ -54,6 +56,8 @@ impl Targets {
             "Inspector.targetReloadedAfterCrash" => self.handle_restarted(session, now),
             "Page.frameNavigated" => self.handle_navigated(session, params, now),
             "Page.fileChooserOpened" => self.handle_file_chooser(session, params),
+            "Page.javascriptDialogOpening" => self.handle_dialog_opening(session, params),
+            "Page.javascriptDialogClosed" => self.handle_dialog_closed(session, params),
             "Runtime.bindingCalled" => self.handle_binding_call(session, params),
             _ => self.handle_frame_event(method, session, params, now),
         }

@@ -125,6 +125,8 @@ pub struct TargetState {
     pub has_opener: bool,
     pub was_asked_if_robot: bool,
     pub reports_typing: bool,
+    /// The hash of the text that its last `prompt()` came with.
+    pub suggested_answer: u64,
     pub has_deep_stacks: bool,
     /// Set while netproof itself is about to stop it.
     pub stop_expected_until: Option<Instant>,

@@ -9,9 +9,11 @@
   const MAX_URLS = 2000;
   // No larger body is read.
   const MAX_FILE_BYTES = 1 << 20;
-  const MAX_FILES = 32;
+  // Nor are more files kept than this.
+  const MAX_FILES = 256;
+  const MAX_BYTES_OF_FILES = 16 << 20;
 
-  /** @type {WeakMap<Element, {id: string, lines: Set<string>}>} */
+  /** @type {WeakMap<Element, {id: string, lines: Set<string>, rereads: number}>} */
   const fields = new WeakMap();
   /** @type {Set<string>} */
   const reportedUrls = new Set();
@@ -38,10 +40,10 @@
     return isPassword ? ["password"] : names.map((name) => (name || "").toWellFormed());
   };
 
-  // A typed word that one of these has is no secret of the visitor's.
+  // A typed word that one of these has is no secret of the visitor's. Analytics send the time zone, which names a city.
   const newUrls = () => {
     const links = [...document.links].map((link) => link.href);
-    const urls = [];
+    const urls = reportedUrls.size === 0 ? [Intl.DateTimeFormat().resolvedOptions().timeZone] : [];
     for (const url of [location.href, ...performance.getEntriesByType("resource").map((it) => it.name), ...links]) {
       const address = url.split(/[?#]/, 1)[0].slice(0, 1024);
       if (/^[\w-]+:\/\//.test(address) && !reportedUrls.has(address) && reportedUrls.size < MAX_URLS) {
@@ -52,6 +54,12 @@
     return urls;
   };
 
+  const newId = () => crypto.getRandomValues(new Uint32Array(2)).join();
+
+  /** @type {(id: string, element: Element, lines: string[] | null, urls: string[]) => void} */
+  const tell = (id, element, lines, urls) =>
+    Reflect.get(globalThis, "netproofTyped")?.(JSON.stringify({ id, names: namesOf(element), lines, urls }));
+
   /**
    * @param {Element} element
    * @param {boolean} isBefore Whether the input is still to come, so that the field has only the app's own text.
@@ -60,15 +68,20 @@
     const text = textOf(element);
     const isReadable = text !== undefined && text.length <= MAX_FIELD_CHARS;
     const known = fields.get(element);
-    const field = known ?? { id: crypto.getRandomValues(new Uint32Array(2)).join(), lines: new Set() };
+    const field = known ?? { id: newId(), lines: new Set(), rereads: 0 };
     const all = linesOf(isReadable ? text : "");
     const lines = isBefore ? [] : [...all].filter((line) => !field.lines.has(line));
     if (!isBefore && all.size === 0 && field.lines.size > 0) lines.push("");
-    fields.set(element, { id: field.id, lines: all });
-    if (known && isReadable && lines.length === 0) return;
-    const urls = known ? [] : newUrls();
-    const said = { id: field.id, names: namesOf(element), lines: isReadable ? lines : null, urls };
-    Reflect.get(globalThis, "netproofTyped")?.(JSON.stringify(said));
+    field.lines = all;
+    fields.set(element, field);
+    if (!known || !isReadable || lines.length > 0) tell(field.id, element, isReadable ? lines : null, known ? [] : newUrls());
+    return field;
+  };
+
+  // The page can take the text for itself, and make a chip of it or spread it over several fields.
+  /** @type {(element: Element, text?: string | null) => void} */
+  const reportGiven = (element, text) => {
+    if (text) tell(newId(), element, text.length <= MAX_FIELD_CHARS ? [...linesOf(text)] : null, newUrls());
   };
 
   /** @param {object} said */
@@ -77,8 +90,10 @@
   // Chromium leaves a file from disk out of the bodies that it reports.
   /** @param {FileList | null | undefined} list */
   const reportFiles = (list) => {
+    let bytesLeft = MAX_BYTES_OF_FILES;
     for (const file of [...(list ?? [])].slice(0, MAX_FILES)) {
-      if (file.size > MAX_FILE_BYTES || reportedFiles.has(file)) continue;
+      if (file.size > Math.min(MAX_FILE_BYTES, bytesLeft) || reportedFiles.has(file)) continue;
+      bytesLeft -= file.size;
       reportedFiles.add(file);
       const [name, reader] = [file.name.toWellFormed(), new FileReader()];
       tellOfFiles({ state: "chosen" });
@@ -112,7 +127,9 @@
   /** @param {Event} event */
   const handleInput = (event) => {
     const [target] = event.composedPath();
-    if (!(target instanceof Element) || !isTypedInto(target)) return;
+    if (!(target instanceof Element)) return;
+    if (event instanceof ClipboardEvent) reportGiven(target, event.clipboardData?.getData("text"));
+    if (!isTypedInto(target)) return;
     // Only an event that the browser made shows that there is a field behind an element with no text of its own.
     if (textOf(target) === undefined && !(event.isTrusted && event instanceof InputEvent)) return;
     let element = target;
@@ -122,9 +139,18 @@
       if (element.matches("input") && textOf(element)) fields.get(element)?.lines.clear();
       return report(element, false);
     }
+    if (event instanceof DragEvent) reportGiven(element, event.dataTransfer?.getData("text"));
     // An editor or a mask can take the event for itself and write the text, and then no `input` follows.
-    if (!fields.has(element)) report(element, true);
-    setTimeout(report, 0, element, false);
+    const known = fields.get(element);
+    const hasOnlyTextOfApp = !known || (known.rereads === 0 && element.matches("[readonly]"));
+    const field = hasOnlyTextOfApp ? report(element, true) : known;
+    field.rereads++;
+    setTimeout(() => {
+      field.rereads--;
+      report(element, false);
+      const isMoreThanAKey = event instanceof InputEvent && (event.data?.length ?? 0) > 2;
+      if (isMoreThanAKey && event.defaultPrevented) reportGiven(element, event.data);
+    });
   };
 
   /** @param {Document | ShadowRoot} root */
@@ -144,15 +170,17 @@
   const listening = new AbortController();
   Reflect.set(globalThis, "netproofListening", listening);
   Reflect.set(globalThis, "netproofWatchFileField", watchFileField);
+  // `document.open()` removes the listeners, and editors call it on their frames.
+  const documentWatcher = new MutationObserver(() => listen());
+  listening.signal.addEventListener("abort", () => documentWatcher.disconnect());
   const listen = () => {
     const options = { capture: true, passive: true, signal: listening.signal };
-    for (const type of ["keydown", "paste", "beforeinput", "input"]) addEventListener(type, handleInput, options);
+    for (const type of ["keydown", "paste", "drop", "beforeinput", "input"]) addEventListener(type, handleInput, options);
     for (const type of ["click", "paste", "input", "drop"]) addEventListener(type, handleFiles, options);
+    // A popup's first window is given a second document, for which this script does not run again.
+    addEventListener("readystatechange", listen, options);
+    documentWatcher.observe(document, { childList: true });
   };
   listen();
-  // `document.open()` removes the listeners, and editors call it on their frames.
-  const documentWatcher = new MutationObserver(listen);
-  documentWatcher.observe(document, { childList: true });
-  listening.signal.addEventListener("abort", () => documentWatcher.disconnect());
   reportFieldsIn(document);
 }

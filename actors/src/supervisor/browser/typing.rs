@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use super::outbox::{Action, Purpose};
 use super::source::text;
 use super::targets::Targets;
-use crate::cdp::FILES_BINDING;
+use crate::cdp::{FILES_BINDING, hash};
 use crate::restriction::ContextId;
 
 const LISTENER: &str = include_str!("typing.js");
 /// As the listener calls it.
 const BINDING: &str = "netproofTyped";
 const WORLD: &str = "netproof-typing";
+/// No canary is longer.
+const MAX_LINE_CHARS: usize = 4_096;
 const ADD_SCRIPT: &str = "Page.addScriptToEvaluateOnNewDocument";
 
 fn script() -> Value {
@@ -74,6 +76,23 @@ impl Targets {
         let (field, watch) = (&node["object"]["objectId"], "function () { netproofWatchFileField(this) }");
         self.outbox.tell(session, "Runtime.callFunctionOn", json!({"objectId": field, "functionDeclaration": watch}));
         self.outbox.tell(session, "Runtime.releaseObject", json!({"objectId": field}));
+    }
+
+    pub(super) fn handle_dialog_opening(&mut self, session: &str, params: &Value) {
+        if let Some(target) = self.observed.get_mut(session) {
+            target.suggested_answer = hash(text(&params["defaultPrompt"]));
+        }
+    }
+
+    /// What is typed into `prompt()` raises no event in the page. It is reported as the listener reports a field.
+    pub(super) fn handle_dialog_closed(&mut self, session: &str, params: &Value) {
+        let Some(target) = self.observed.get(session).filter(|it| it.is_owned() && it.reports_typing) else { return };
+        let answer = text(&params["userInput"]);
+        if params["result"] == true && !answer.is_empty() && hash(answer) != target.suggested_answer {
+            let lines = (answer.chars().count() <= MAX_LINE_CHARS).then(|| Vec::from_iter(answer.lines()));
+            let report = json!({"id": hash(answer).to_string(), "names": ["prompt"], "lines": lines, "urls": []});
+            self.outbox.push(Action::Typing(report.to_string(), target.context));
+        }
     }
 
     pub(super) fn handle_binding_call(&mut self, session: &str, params: &Value) {
