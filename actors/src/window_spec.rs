@@ -216,7 +216,7 @@ impl WindowSpec {
     }
 
     /// Names and values to look for in all that is sent, such as `("email", "jane@example.test")`. A summary has the
-    /// names, and never a value. Up to 32, each of 8 to 4,096 characters, or of at least 10 digits.
+    /// names, and never a value. Up to 32, each of 8 to 4,096 characters, or of at least 9 digits.
     pub fn canaries(self, canaries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
         Self { canaries: Named::of(canaries), ..self }
     }

@@ -87,7 +87,7 @@ fn bad_canary_is_refused_before_anything_starts_and_without_its_value() {
     sandbox.write("flow.json", flow(json!({})).to_string());
     for (flags, form) in [
         ("--canary pin=hunter2".into(), "8 to 4096 characters"),
-        ("--canary pin=123456789".into(), "at least 10 digits"),
+        ("--canary pin=12345678".into(), "at least 9 digits"),
         ("--canary pin=".into(), "NAME=VALUE"),
         (format!("--canary {EMAIL}"), "NAME=VALUE"),
         ("--canary hunter2hunter2==".into(), "NAME=VALUE"),

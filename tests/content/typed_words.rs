@@ -3,7 +3,7 @@
 use netproof::{Assertion, Outcome};
 use serde_json::json;
 
-use super::typed::{EMAIL, fill, following, names, press_keys};
+use super::typed::{EMAIL, assert_says, ban, fill, following, names, press_keys};
 use crate::support::{Rig, Tab, outcome_of, record};
 
 fn press(tab: &Tab, key: &str, code: u8) {
@@ -60,6 +60,20 @@ fn each_address_of_a_list_is_followed() {
         rig.tab.post("/second", "'bob@example.test'");
     });
     assert_eq!([names(&summary, "/first"), names(&summary, "/second")], [["typed.invite"]; 2]);
+}
+
+#[test]
+fn social_security_number_is_followed_and_a_date_is_named() {
+    let rig = Rig::new();
+    rig.tab.navigate(&rig.server.page("app.test/form.html", "<input id=ssn><input id=born>"));
+    let summary = rig.capture(following(), || {
+        press_keys(&rig.tab, "ssn", "078-05-1120");
+        fill(&rig.tab, "born", "1990-05-17");
+        rig.tab.post("/bare", "'n=078051120'");
+        rig.tab.post("/longer", "'at=1078051120000&on=1990-05-17'");
+    });
+    assert_eq!(names(&summary, "/bare"), ["typed.ssn"]);
+    assert_says(ban(&summary, "/longer canary=typed"), Outcome::Passed, "typed.born had a value too short");
 }
 
 #[test]

@@ -106,6 +106,26 @@ fn chosen_file_is_searched_for_a_type_that_is_named() {
 }
 
 #[test]
+fn file_from_memory_is_read_in_each_hop_of_a_form() {
+    let rig = Rig::witnessed();
+    let page = rig.server.page("app.test/form.html", &FORM.replace("/up", "/redirect/up"));
+    // The second hop is reported and intercepted in either order.
+    for _ in 0..5 {
+        rig.tab.navigate(&page);
+        let summary = rig.capture(checking(), || {
+            rig.tab.spawn(
+                "const [form] = document.forms, chosen = new DataTransfer();
+                chosen.items.add(new File(['city,people'], 'list.csv'));
+                form.list.files = chosen.files;
+                form.submit()",
+            );
+            rig.server.wait_for("/up");
+        });
+        assert_eq!(never_sent_to("/up", &summary), Outcome::Passed, "{:#?}", summary.requests);
+    }
+}
+
+#[test]
 fn file_is_found_through_its_chooser_wherever_its_field_is() {
     let rig = Rig::witnessed();
     let page = rig.server.page("app.test/form.html", "<p id=host>");

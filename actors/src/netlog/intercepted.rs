@@ -58,11 +58,9 @@ impl InterceptedBodies {
         self.kept.iter().rfind(|kept| kept.key == Some(key)).map(|kept| &kept.body)
     }
 
-    /// The request has gone out as CDP reported it, so its own record has the body. An upload stays for a redirect, whose
-    /// body is asked for before it is intercepted.
+    /// The request has been answered as CDP reported it, so its own record has the body. Until then a redirect can need it.
     pub fn forget(&mut self, key: RequestKey) {
-        if let Some(at) = self.kept.iter().rposition(|kept| kept.key == Some(key))
-            && !matches!(self.kept[at].body, Body::Upload(_))
+        while let Some(at) = self.kept.iter().rposition(|kept| kept.key == Some(key))
             && let Some(Kept { likeness: (_, size), .. }) = self.kept.remove(at)
         {
             self.bytes -= size;

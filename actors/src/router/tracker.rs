@@ -61,7 +61,7 @@ impl RequestTracker {
         self.loss_generation = self.loss_generation.wrapping_add(1);
     }
 
-    /// A body is kept until its request is seen to go out, since until then the log may list that request by itself.
+    /// A body is kept until its request is answered, since until then the log may list that request by itself.
     pub fn handle_intercepted(&mut self, body: InterceptedBody) {
         if let Some(reported) = &self.reported {
             self.intercepted.add(body, reported);
@@ -114,7 +114,7 @@ impl RequestTracker {
                 Some(first_hop) if response.script_url.is_some_and(|url| url != first_hop) => {
                     gap(Cause::HiddenRedirect)
                 }
-                Some(_) => {}
+                Some(_) => self.intercepted.forget(key),
                 None => response.if_unseen.into_iter().for_each(gap),
             },
             Event::ServedFromMemory(key) => {
@@ -224,7 +224,6 @@ impl RequestTracker {
     fn handle_headers_sent(&mut self, key: RequestKey, body_size: Option<usize>, at: Instant) {
         let Some(recent) = self.recent.get(key) else { return self.recent.keep_early_headers(key, body_size) };
         recent.sent_headers = recent.sent_headers.saturating_add(1);
-        self.intercepted.forget(key);
         if recent.sent_headers == 1 {
             note_headers_sent(recent, self.reported.as_mut(), body_size, at);
         }

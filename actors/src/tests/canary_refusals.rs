@@ -13,7 +13,7 @@ fn bad_canary_is_refused_without_its_value() {
     let watching = |value: &str| spec().canaries([("it", value)]);
     for (spec, value, words) in [
         (watching("tiny7ch"), "tiny7ch", "8 to 4096"),
-        (watching("1234-5678-9"), "1234", "10 digits"),
+        (watching("1234-567-8"), "1234", "9 digits"),
         (spec().canaries([(EMAIL, "the-name")]), EMAIL, "entry 1"),
         (spec().canaries([("jane.doe", "JANE.DOE")]), "jane.doe", "holds a canary"),
         (WindowSpec::new("no-Marmalade").canaries([("it", "marmalade")]), "armalade", "holds a canary"),

@@ -12,7 +12,8 @@ const MAX_HIDDEN: usize = 256;
 const MAX_NAME_CHARS: usize = 40;
 const MIN_CHARS: usize = 8;
 const MAX_CHARS: usize = 4_096;
-pub const MIN_DIGITS: usize = 10;
+/// A social security number has this many. With one fewer, a date would be met by chance.
+pub const MIN_DIGITS: usize = 9;
 
 /// A value that has no `Debug`, and that a parser's error does not quote.
 #[derive(Clone, PartialEq, Serialize)]

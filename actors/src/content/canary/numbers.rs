@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 use std::ops::RangeInclusive;
 
-use super::named::{MIN_DIGITS, is_number};
+use super::named::is_number;
 use super::needles::HEAD;
 
 /// A form writes a space as `+`. The last ones are spaces and dashes that formatters put in to keep a number on one line.
@@ -13,6 +13,8 @@ const SEPARATORS: [&str; 13] =
 const MAX_SEPARATORS: usize = 8;
 /// Of a phone number with its country code.
 const PHONE_DIGITS: RangeInclusive<usize> = HEAD..=15;
+/// A shorter number without a plus is not taken for a phone's.
+const MIN_NATIONAL_DIGITS: usize = 10;
 
 /// It holds a value, so it has no `Debug`.
 pub struct Number {
@@ -54,7 +56,8 @@ fn has_plus(value: &str) -> bool {
 
 fn is_phone(value: &str, digits: &str) -> bool {
     let is_dialled = |letter: char| letter.is_ascii_digit() || separator_at(letter.to_string().as_bytes()).is_some();
-    let is_other = digits.len() < MIN_DIGITS || is_decimal(value.as_bytes()) || value.parse::<Ipv4Addr>().is_ok();
+    let is_other =
+        digits.len() < MIN_NATIONAL_DIGITS || is_decimal(value.as_bytes()) || value.parse::<Ipv4Addr>().is_ok();
     PHONE_DIGITS.contains(&digits.len()) && value.chars().all(is_dialled) && (has_plus(value) || !is_other)
 }
 

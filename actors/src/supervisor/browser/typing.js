@@ -13,7 +13,7 @@
   const MAX_FILES = 256;
   const MAX_BYTES_OF_FILES = 16 << 20;
 
-  /** @type {WeakMap<Element, {id: string, lines: Set<string>, rereads: number}>} */
+  /** @type {WeakMap<Element, {id: string, lines: Set<string>}>} */
   const fields = new WeakMap();
   /** @type {Set<string>} */
   const reportedUrls = new Set();
@@ -68,14 +68,13 @@
     const text = textOf(element);
     const isReadable = text !== undefined && text.length <= MAX_FIELD_CHARS;
     const known = fields.get(element);
-    const field = known ?? { id: newId(), lines: new Set(), rereads: 0 };
+    const field = known ?? { id: newId(), lines: new Set() };
     const all = linesOf(isReadable ? text : "");
     const lines = isBefore ? [] : [...all].filter((line) => !field.lines.has(line));
     if (!isBefore && all.size === 0 && field.lines.size > 0) lines.push("");
     field.lines = all;
     fields.set(element, field);
     if (!known || !isReadable || lines.length > 0) tell(field.id, element, isReadable ? lines : null, known ? [] : newUrls());
-    return field;
   };
 
   // The page can take the text for itself, and make a chip of it or spread it over several fields.
@@ -139,14 +138,13 @@
       if (element.matches("input") && textOf(element)) fields.get(element)?.lines.clear();
       return report(element, false);
     }
+    // The app fills a field that is read-only, and the visitor only passes through it or copies from it.
+    const isNoLetter = event instanceof KeyboardEvent && (event.key.length !== 1 || event.ctrlKey || event.metaKey);
+    if (isNoLetter && element.matches("[readonly]")) return;
     if (event instanceof DragEvent) reportGiven(element, event.dataTransfer?.getData("text"));
     // An editor or a mask can take the event for itself and write the text, and then no `input` follows.
-    const known = fields.get(element);
-    const hasOnlyTextOfApp = !known || (known.rereads === 0 && element.matches("[readonly]"));
-    const field = hasOnlyTextOfApp ? report(element, true) : known;
-    field.rereads++;
+    if (!fields.has(element)) report(element, true);
     setTimeout(() => {
-      field.rereads--;
       report(element, false);
       const isMoreThanAKey = event instanceof InputEvent && (event.data?.length ?? 0) > 2;
       if (isMoreThanAKey && event.defaultPrevented) reportGiven(element, event.data);
