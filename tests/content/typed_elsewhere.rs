@@ -10,7 +10,8 @@ use crate::support::Rig;
 fn text_that_the_page_takes_for_itself_is_followed() {
     let rig = Rig::new();
     let page = "<input id=chips onpaste='event.preventDefault()'><input id=dropped ondrop='event.preventDefault()'>
-        <input id=cancelled><p id=card><script>cancelled.onbeforeinput = event => event.preventDefault()</script>";
+        <input id=cancelled><p id=card contenteditable><script>
+        cancelled.onbeforeinput = event => { event.preventDefault(); fetch('/tag/' + event.data) }</script>";
     rig.tab.navigate(&rig.server.page("app.test/form.html", page));
     let summary = rig.capture(following(), || {
         rig.tab.run(
@@ -20,6 +21,7 @@ fn text_that_the_page_takes_for_itself_is_followed() {
             card.dispatchEvent(new DragEvent('drop', {dataTransfer: holding('card-of-the-app')}))",
         );
         fill(&rig.tab, "cancelled", "cancelled-value");
+        rig.server.wait_for("/tag/cancelled-value");
         rig.tab.run("await new Promise(done => setTimeout(done))");
         rig.tab.post("/all", "'pasted-value dropped-value cancelled-value'");
         rig.tab.post("/own", "'card-of-the-app'");

@@ -341,7 +341,9 @@ impl WindowContents {
     fn hide_canaries(&mut self, requests: &mut [Record], scrubber: &Scrubber) {
         for (index, request) in requests.iter_mut().enumerate() {
             let kept = &self.records[index];
-            if hide_in_record(request, scrubber).lost_a_field && self.view.uninspectable(kept).is_none() {
+            if hide_in_record(request, scrubber, &self.spec.searched_types).lost_a_field
+                && self.view.uninspectable(kept).is_none()
+            {
                 self.count_uninspectable(Unreadable::UnsafeValue, kept.at);
             }
         }

@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 
 use foldhash::HashSet;
-use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
+use super::beginnings::hide_beginnings;
 use crate::content::UNNAMED;
 use crate::content::canary::Scrubber;
 use crate::redact::{MAX_PATH_CHARS, REDACTED};
-use crate::summary::{Counts, NO_EVENT, Record, Summary, TYPED_PASSWORD, TYPED_UNNAMED, Unreadable, is_typed};
+use crate::summary::{
+    Counts, NO_EVENT, Record, Summary, TYPED_PASSWORD, TYPED_UNNAMED, TypeElsewhere, Unreadable, is_typed,
+};
 
 /// What hiding did to a record.
 #[derive(Default)]
@@ -22,8 +24,9 @@ pub fn hide_in_summary(summary: &mut Summary, scrubber: &Scrubber) {
     if scrubber.is_empty() {
         return;
     }
+    let searched_types = summary.scope.as_ref().map_or(&[][..], |scope| &scope.searched_types);
     for record in summary.requests.iter_mut().chain(&mut summary.messages) {
-        hide_in_record(record, scrubber);
+        hide_in_record(record, scrubber, searched_types);
     }
     hide_around_records(summary, scrubber);
     let Counts { by_method, by_host, by_type } = Counts::of(&summary.requests, summary.type_field());
@@ -31,7 +34,7 @@ pub fn hide_in_summary(summary: &mut Summary, scrubber: &Scrubber) {
 }
 
 /// A field or type that holds a canary is left out and makes the body unread, so that no check passes for lack of it.
-pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
+pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber, searched_types: &[String]) -> Hidden {
     if scrubber.is_empty() {
         return Hidden::default();
     }
@@ -47,6 +50,11 @@ pub fn hide_in_record(record: &mut Record, scrubber: &Scrubber) -> Hidden {
     hide_across_url(record, scrubber);
     if (&record.path, &record.method) != (&before.path, &before.method) {
         Unreadable::HiddenValue.note_in(&mut record.unread.get_or_insert_default().url);
+        // The name of a type can go with the value, as in `/track.<value>`.
+        let has = |path: &str, name: &str| path.split(['/', '.']).any(|piece| piece.eq_ignore_ascii_case(name));
+        for name in searched_types.iter().filter(|name| has(&before.path, name) && !has(&record.path, name)) {
+            record.types_elsewhere.push(TypeElsewhere { name: name.clone(), path: REDACTED.into() });
+        }
     }
     let elsewhere = record.types_elsewhere.iter_mut().flat_map(|found| [&mut found.name, &mut found.path]);
     let fields = record.canaries.iter_mut().flat_map(|hit| &mut hit.path);
@@ -135,7 +143,6 @@ pub fn hide_around_records(summary: &mut Summary, scrubber: &Scrubber) {
     if scrubber.is_empty() {
         return;
     }
-    hide_beginnings(summary, scrubber);
     for field in summary.scope.iter_mut().flat_map(|scope| &mut scope.typed).flatten() {
         hide_in_name_of_field(&mut field.name, scrubber);
     }
@@ -144,6 +151,7 @@ pub fn hide_around_records(summary: &mut Summary, scrubber: &Scrubber) {
     for url in pages.chain(summary.scripts.iter_mut().map(|script| &mut script.url)) {
         hide_in_url(url, scrubber);
     }
+    hide_beginnings(summary, scrubber);
     let mut texts: Vec<&mut String> = Vec::new();
     texts.extend(summary.unavailable_reasons.iter_mut().chain(&mut summary.coverage_gap_reasons));
     texts.extend(&mut summary.projected_body_fields);
@@ -162,33 +170,6 @@ pub fn hide_around_records(summary: &mut Summary, scrubber: &Scrubber) {
 fn hide_in_name_of_field(name: &mut String, scrubber: &Scrubber) {
     if is_typed(name) && name != TYPED_PASSWORD && name.split_once('.').is_some_and(|(_, word)| scrubber.is_in(word)) {
         *name = TYPED_UNNAMED.into();
-    }
-}
-
-/// A search box can send a path with each key. The first few are too short to tell from the app's own words, except that
-/// they stand where the whole value stands later.
-fn hide_beginnings(Summary { requests, scope, .. }: &mut Summary, scrubber: &Scrubber) {
-    let has_value = |record: &&Record| record.unread.as_ref().is_some_and(|it| it.url == Some(Unreadable::HiddenValue));
-    let folder_of = |record: &Record| Some(record.host.clone() + record.path.split_once(REDACTED)?.0);
-    let folders: HashSet<_> = requests.iter().filter(has_value).filter_map(folder_of).collect();
-    if folders.is_empty() {
-        return;
-    }
-    // The summary has these names anyway, and a check must see one that stands in a path.
-    let is_type = |text: &str| scope.iter().flat_map(|it| &it.searched_types).any(|it| it.eq_ignore_ascii_case(text));
-    let is_beginning = |text: &str| !text.is_empty() && !is_type(text) && scrubber.has_value_that_begins_with(text);
-    for record in requests {
-        let mut shown = record.host.clone();
-        for segment in record.path.split('/') {
-            let is_hidden = folders.contains(&shown) && is_beginning(&percent_decode_str(segment).decode_utf8_lossy());
-            shown += if is_hidden { REDACTED } else { segment };
-            shown.push('/');
-        }
-        let path = &shown[record.host.len()..shown.len() - 1];
-        if path != record.path {
-            record.path = path.into();
-            Unreadable::HiddenValue.note_in(&mut record.unread.get_or_insert_default().url);
-        }
     }
 }
 
@@ -231,7 +212,7 @@ mod tests {
                 "path": "/reset/blue/done",
             });
             let mut record: Record = serde_json::from_value(record).unwrap();
-            hide_in_record(&mut record, &Scrubber::new([canary]));
+            hide_in_record(&mut record, &Scrubber::new([canary]), &[]);
             assert_eq!((&*record.host, &*record.path), (host, path), "{canary}");
             assert_eq!(record.unread.is_some(), path.contains(REDACTED), "{canary}");
         }
@@ -243,7 +224,7 @@ mod tests {
             let mut record = json!({"elapsedMs": 0, "host": "a.test", "method": "POST", "path": "/"});
             record.as_object_mut().unwrap().extend(kept.as_object().unwrap().clone());
             let mut record: Record = serde_json::from_value(record).unwrap();
-            hide_in_record(&mut record, &Scrubber::new([canary]));
+            hide_in_record(&mut record, &Scrubber::new([canary]), &[]);
             record
         };
         let phrase = "legal winner thank year wave sausage worth useful";
@@ -270,7 +251,7 @@ mod tests {
         assert!(path.ends_with("/winterg"), "{path}");
         let record = json!({"elapsedMs": 0, "host": "a.test", "method": "GET", "path": path.as_str()});
         let mut record: Record = serde_json::from_value(record).unwrap();
-        hide_in_record(&mut record, &Scrubber::new(["wintergreen"]));
+        hide_in_record(&mut record, &Scrubber::new(["wintergreen"]), &[]);
         assert_eq!((&*record.path, record.unread.unwrap().url), (REDACTED, Some(Unreadable::HiddenValue)));
     }
 }

@@ -84,7 +84,8 @@ impl Messages {
             self.add(Record { elapsed_ms: gap.from_ms, ..message }, room);
         }
         for message in &mut self.kept {
-            hide_in_record(message, scrubber);
+            // The path of a socket says nothing of the type of one message.
+            hide_in_record(message, scrubber, &[]);
         }
         // The witness adds its messages late.
         self.kept.sort_by_key(|message| message.elapsed_ms);

@@ -1,5 +1,6 @@
 //! The window actor: keeps one window's records and gaps, and gives its summary.
 
+mod beginnings;
 mod bounds;
 mod claim;
 mod confinement;

@@ -13,6 +13,7 @@ mod spellings;
 
 pub use field::field_of;
 pub use named::{Named, Refusal, Secret, check_all, is_searchable, read_variables};
+pub use numbers::MIN_NATIONAL_DIGITS;
 pub use scrubber::{HiddenValues, Scrubber};
 pub use search::{Finder, Found, Searched};
 pub use spellings::as_whole_word;

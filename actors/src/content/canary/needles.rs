@@ -88,10 +88,19 @@ impl Needles {
 
 /// In binary data a length comes before a string, and what comes after it can look like a letter.
 fn is_in_a_name(text: &[u8], place: &Range<usize>) -> bool {
-    let is_of_a_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_-".contains(byte);
-    let before = text[..place.start].last();
-    let is_in_text = before.is_none_or(|byte| matches!(byte, b' '..=b'~'));
-    is_in_text && (before.is_some_and(is_of_a_name) || text.get(place.end).is_some_and(is_of_a_name))
+    let (before, after) = (&text[..place.start], &text[place.end..]);
+    let is_in_text = before.last().is_none_or(|byte| matches!(byte, b' '..=b'~'));
+    is_in_text && (goes_on_in(before.iter().rev()) || goes_on_in(after.iter()))
+}
+
+/// Whether the bytes beside a word, from the nearest on, are more of a name. An escape counts as more, since the text
+/// is searched again without its escapes.
+fn goes_on_in<'a>(mut beside: impl Iterator<Item = &'a u8>) -> bool {
+    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+    match beside.next() {
+        Some(b' ' | b'+') => beside.next().is_some_and(is_letter),
+        nearest => nearest.is_some_and(|byte| is_letter(byte) || b"_-%".contains(byte)),
+    }
 }
 
 /// It is the same in either letter case.

@@ -14,7 +14,7 @@ const MAX_SEPARATORS: usize = 8;
 /// Of a phone number with its country code.
 const PHONE_DIGITS: RangeInclusive<usize> = HEAD..=15;
 /// A shorter number without a plus is not taken for a phone's.
-const MIN_NATIONAL_DIGITS: usize = 10;
+pub const MIN_NATIONAL_DIGITS: usize = 10;
 
 /// It holds a value, so it has no `Debug`.
 pub struct Number {

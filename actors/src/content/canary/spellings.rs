@@ -18,7 +18,7 @@ const MAX_RESPELLED_CHARS: usize = 256;
 /// No keyboard has this character, so it can mark a value wherever that is passed on as text.
 const WHOLE_WORD_MARK: char = '\0';
 
-/// The same value, to be found and hidden only where it is no part of a longer name.
+/// The same value, to be found and hidden only where it is no part of a longer name or of a sentence.
 pub fn as_whole_word(word: &str) -> String {
     format!("{}{WHOLE_WORD_MARK}", word.trim())
 }

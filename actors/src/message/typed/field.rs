@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::content::canary::is_searchable;
+use crate::content::canary::{MIN_NATIONAL_DIGITS, is_searchable};
 use crate::redact::is_safe_segment;
 use crate::summary::{TYPED, TYPED_UNNAMED};
 
@@ -46,9 +46,9 @@ impl Field {
             let goes_on = grows && !is_searchable(&old) && self.value.starts_with(&old);
             if !(is_one_line && (goes_on || is_one_key_apart(shorter, longer))) {
                 keep(&old, Stage::Whole);
-            } else if self.has_grown && !grows && !is_one_word(&old) {
+            } else if self.has_grown && !grows {
                 keep(without_scheme(&old), Stage::Longest);
-            } else {
+            } else if !is_short_number(&old) {
                 keep(if may_be_hashed(&old) { &old } else { head_of(&old) }, Stage::Half);
             }
             self.has_grown = grows;
@@ -66,7 +66,12 @@ fn is_one_key_apart(shorter: &str, longer: &str) -> bool {
 /// The beginning of a value, such as `Checkout`, can be a part of many a name that an app sends.
 pub fn is_one_word(text: &str) -> bool {
     let word = text.trim_end();
-    word.len() < HEAD_CHARS && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+    word.chars().count() < HEAD_CHARS && word.chars().all(char::is_alphabetic)
+}
+
+/// On its way to `1234567890`, a field has `123456789`, which is many a test's id.
+fn is_short_number(text: &str) -> bool {
+    !text.contains(char::is_alphabetic) && text.bytes().filter(u8::is_ascii_digit).count() < MIN_NATIONAL_DIGITS
 }
 
 /// Every address on the web begins alike, so that part would be found everywhere.
@@ -83,9 +88,10 @@ fn head_of(value: &str) -> &str {
 /// The e-mail addresses in a longer line. An app sends each of a list by itself.
 pub fn addresses_in(line: &str) -> impl Iterator<Item = &str> {
     let words = line.split(|letter: char| letter.is_whitespace() || ",;:<>()\"".contains(letter));
-    words
-        .map(|word| word.trim_end_matches(['.', '!', '?']))
-        .filter(move |word| is_address(word) && *word != line.trim())
+    // A package and its version, as in `react@18.2.0`, are no address.
+    let has_top_domain = |word: &str| word.rsplit_once('.').is_some_and(|(_, top)| top.len() > 1 && is_one_word(top));
+    let words = words.map(|word| word.trim_end_matches(['.', '!', '?']));
+    words.filter(move |word| is_address(word) && has_top_domain(word) && *word != line.trim())
 }
 
 fn is_address(text: &str) -> bool {

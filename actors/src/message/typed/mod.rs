@@ -13,7 +13,7 @@ use self::field::{Field, Stage};
 use super::held::{Held, Sent};
 use crate::content::canary::{as_whole_word, is_searchable};
 use crate::restriction::{ContextId, SharedRestriction};
-use crate::summary::{NotFollowed, TYPED_PASSWORD, TypedField};
+use crate::summary::{NotFollowed, TYPED, TYPED_PASSWORD, TypedField};
 
 /// A field that is typed key by key has about ten.
 const MAX_VALUES: usize = 8_192;
@@ -101,6 +101,17 @@ impl Values {
         }
     }
 
+    /// A word in which a slip was mended, and which then went on, was never the field's value.
+    fn take_mended_words_for_half(&mut self) {
+        let mut values = self.all.iter_mut().peekable();
+        while let Some(((origin, text), entered)) = values.next() {
+            let goes_on = values.peek().is_some_and(|((of, next), _)| of == origin && next.starts_with(text));
+            if entered.stage == Stage::Longest && goes_on && field::is_one_word(text) {
+                entered.stage = Stage::Half;
+            }
+        }
+    }
+
     /// Any value may be a piece of a secret, and so even why it is not followed would tell something.
     fn give_up_all_but_secrets(&mut self) {
         let others = self.all.iter().filter(|(_, entered)| entered.stage != Stage::Secret);
@@ -165,19 +176,23 @@ impl Typed {
     pub fn followed(&mut self, held: &Held, restriction: Option<&SharedRestriction>) -> Followed {
         let mut values = self.earlier.clone();
         values.add_present(self.fields.values());
+        values.take_mended_words_for_half();
         if restriction.is_some_and(|it| it.0.may_hold_edited_secret()) {
             values.give_up_all_but_secrets();
         }
         let entered = values.all.iter().map(|((origin, text), entered)| (origin.context, text.as_str(), *entered));
         self.familiar.extend(familiar::words_among(entered, held, restriction.is_some()));
         let Values { all, not_followed, short_passwords, .. } = values;
+        let names: BTreeSet<_> = all.keys().map(|(origin, _)| origin.name.to_lowercase()).collect();
         let mut followed = Followed { values: Vec::new(), not_followed, short_passwords };
         for ((origin, text), Entered { stage, .. }) in all {
             let is_half = stage == Stage::Half;
             let is_listed = |as_half| self.familiar.contains(&(origin.context, text.clone(), as_half));
             let is_familiar = stage != Stage::Secret && (is_listed(false) || is_listed(is_half));
             // `password` is the beginning of many a test's password, and what SDKs call that field.
-            if is_familiar || is_half && origin.name.contains(&text.to_lowercase()) {
+            let word = text.trim_end().to_lowercase();
+            let is_name = origin.name.contains(&word) || names.contains(&format!("{TYPED}.{word}"));
+            if is_familiar || is_half && is_name {
                 followed.not_followed.extend((stage == Stage::Whole).then_some((origin, NotFollowed::WordOfTheApp)));
                 continue;
             }
@@ -186,9 +201,8 @@ impl Typed {
             if is_half && !field::may_be_hashed(&text) && followed.values.last().is_some_and(has_beginning) {
                 continue;
             }
-            followed
-                .values
-                .push((origin, if is_half && field::is_one_word(&text) { as_whole_word(&text) } else { text }));
+            let is_common_word = is_half && field::is_one_word(&text) && *origin.name != *TYPED_PASSWORD;
+            followed.values.push((origin, if is_common_word { as_whole_word(&text) } else { text }));
         }
         followed
     }

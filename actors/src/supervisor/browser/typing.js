@@ -78,9 +78,9 @@
   };
 
   // The page can take the text for itself, and make a chip of it or spread it over several fields.
-  /** @type {(element: Element, text?: string | null) => void} */
-  const reportGiven = (element, text) => {
-    if (text) tell(newId(), element, text.length <= MAX_FIELD_CHARS ? [...linesOf(text)] : null, newUrls());
+  /** @type {(element: Element, text?: string | null, id?: string) => void} */
+  const reportGiven = (element, text, id = newId()) => {
+    if (text) tell(id, element, text.length <= MAX_FIELD_CHARS ? [...linesOf(text)] : null, newUrls());
   };
 
   /** @param {object} said */
@@ -127,12 +127,12 @@
   const handleInput = (event) => {
     const [target] = event.composedPath();
     if (!(target instanceof Element)) return;
-    if (event instanceof ClipboardEvent) reportGiven(target, event.clipboardData?.getData("text"));
+    let element = target;
+    while (element.parentElement?.isContentEditable && !element.matches("input, textarea")) element = element.parentElement;
+    if (event instanceof ClipboardEvent) reportGiven(element, event.clipboardData?.getData("text"));
     if (!isTypedInto(target)) return;
     // Only an event that the browser made shows that there is a field behind an element with no text of its own.
     if (textOf(target) === undefined && !(event.isTrusted && event instanceof InputEvent)) return;
-    let element = target;
-    while (element.parentElement?.isContentEditable && !element.matches("input, textarea")) element = element.parentElement;
     if (event.type === "input") {
       // A line of its own is typed as a whole, even if it is what the app had put there.
       if (element.matches("input") && textOf(element)) fields.get(element)?.lines.clear();
@@ -141,13 +141,14 @@
     // The app fills a field that is read-only, and the visitor only passes through it or copies from it.
     const isNoLetter = event instanceof KeyboardEvent && (event.key.length !== 1 || event.ctrlKey || event.metaKey);
     if (isNoLetter && element.matches("[readonly]")) return;
-    if (event instanceof DragEvent) reportGiven(element, event.dataTransfer?.getData("text"));
+    // What is dropped on an editor is often a block of the app's own.
+    if (event instanceof DragEvent && element.matches("input, textarea")) reportGiven(element, event.dataTransfer?.getData("text"));
     // An editor or a mask can take the event for itself and write the text, and then no `input` follows.
     if (!fields.has(element)) report(element, true);
     setTimeout(() => {
       report(element, false);
       const isMoreThanAKey = event instanceof InputEvent && (event.data?.length ?? 0) > 2;
-      if (isMoreThanAKey && event.defaultPrevented) reportGiven(element, event.data);
+      if (isMoreThanAKey && event.defaultPrevented) reportGiven(element, event.data, fields.get(element)?.id);
     });
   };
 
