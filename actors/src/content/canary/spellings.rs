@@ -98,7 +98,8 @@ impl Spellings {
         let composed = distinct(cases.iter().map(|text| compose(text)).chain(addresses.clone()));
         let starts = distinct(cases.iter().flat_map(|text| normal_forms(text)).chain(addresses));
         let wholes = distinct([value.to_ascii_lowercase(), lower(value), lower(&value.to_uppercase())]);
-        let texts = distinct(wholes.iter().chain(&starts));
+        let slug = Some(as_in_a_slug(&start)).filter(|slug| slug.len() >= HEAD);
+        let texts = distinct(wholes.iter().chain(&starts).chain(&slug));
         self.has_other_letters |= texts.iter().any(|text| !text.is_ascii());
 
         self.needles.extend(spelled(canary, &[], texts.iter().flat_map(|text| punctuations_of(text))));
@@ -172,6 +173,12 @@ fn cases_of(text: &str) -> Vec<String> {
 /// `é` is one character or two, and keyboards and file systems differ in which they give.
 fn normal_forms(text: &str) -> [String; 2] {
     [compose(text), DecomposingNormalizerBorrowed::new_nfd().normalize(text).into()]
+}
+
+/// Apps make a path of a title by dropping its accents and apostrophes. Any separator stands for a space anyway.
+fn as_in_a_slug(text: &str) -> String {
+    let decomposed = DecomposingNormalizerBorrowed::new_nfd().normalize(text);
+    lower(&decomposed.replace(|letter| matches!(letter, '\u{300}'..='\u{36f}' | '\'' | '’'), ""))
 }
 
 fn compose(text: &str) -> String {

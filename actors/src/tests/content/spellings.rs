@@ -47,6 +47,13 @@ fn text_is_found_in_the_charset_of_any_page() {
 }
 
 #[test]
+fn title_is_found_as_a_slug() {
+    assert_found_and_hidden("Anna Müller's divorce", "page=/notes/anna-mullers-divorce");
+    assert_found_and_hidden(NAME, "user=jose_muller");
+    assert_not_found(NAME, "user=jose_miller");
+}
+
+#[test]
 fn text_is_found_in_utf16_with_no_mark() {
     for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
         for value in [EMAIL, NAME] {
