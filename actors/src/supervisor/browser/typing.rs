@@ -90,7 +90,8 @@ impl Targets {
         let answer = text(&params["userInput"]);
         if params["result"] == true && !answer.is_empty() && hash(answer) != target.suggested_answer {
             let lines = (answer.chars().count() <= MAX_LINE_CHARS).then(|| Vec::from_iter(answer.lines()));
-            let report = json!({"id": hash(answer).to_string(), "names": ["prompt"], "lines": lines, "urls": []});
+            let report =
+                json!({"id": format!("{session} {}", hash(answer)), "names": ["prompt"], "lines": lines, "urls": []});
             self.outbox.push(Action::Typing(report.to_string(), target.context));
         }
     }
