@@ -24,6 +24,7 @@ class Tail:
         self._id = f"tail-{uuid.uuid4()}"
         self._whole: Summary | None = None
         self.has_begun = False
+        self._is_discarded = False
         broker._start(self._id, {**options, **_WIDEST}, window)
 
     def begin(self) -> None:
@@ -39,7 +40,7 @@ class Tail:
 
     def is_awaited(self) -> bool:
         """The checks of a fixture's window that is still open come only when the pages have closed."""
-        return self._whole is None and (self.is_needed() or not self.has_begun)
+        return self._whole is None and not self._is_discarded and (self.is_needed() or not self.has_begun)
 
     def end(self, tabs: list[str] | None) -> Summary:
         """The visit of `tabs` is finished first, unless someone has acted. With None it is all of the browser's."""
@@ -48,6 +49,7 @@ class Tail:
         return self._whole
 
     def discard(self) -> None:
+        self._is_discarded = True
         # A broker that has gone has failed the test already.
         with suppress(NetproofError):
             self.end([])
